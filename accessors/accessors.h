@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+
+#include "absl/time/time.h"
+
+namespace gcs {
+
+// Include the header of each one that you use, such as accessors/task_info_accessor.h.
+class ActorInfoAccessor;
+class AdminAccessor;
+class ChannelAccessor;
+class ErrorInfoAccessor;
+class JobInfoAccessor;
+class KeyValueAccessor;
+class NodeInfoAccessor;
+class ObjectInfoAccessor;
+class TaskInfoAccessor;
+class WorkerInfoAccessor;
+
+// All of a control store, as applications see it. The accessors last as long as this does.
+class Accessors {
+ public:
+  virtual ~Accessors() = default;
+
+  virtual ActorInfoAccessor& Actors() = 0;
+  virtual AdminAccessor& Admin() = 0;
+  virtual ChannelAccessor& Channels() = 0;
+  virtual ErrorInfoAccessor& Errors() = 0;
+  virtual JobInfoAccessor& Jobs() = 0;
+  virtual KeyValueAccessor& Kv() = 0;
+  virtual NodeInfoAccessor& Nodes() = 0;
+  virtual ObjectInfoAccessor& Objects() = 0;
+  virtual TaskInfoAccessor& Tasks() = 0;
+  virtual WorkerInfoAccessor& Workers() = 0;
+
+  // The same client, with another deadline for each call. Destroying the result ends nothing.
+  virtual std::unique_ptr<Accessors> WithTimeout(absl::Duration timeout) = 0;
+};
+
+}  // namespace gcs

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+
+namespace CLI {
+class App;
+}
+
+namespace gcs {
+
+// Declares a program's commands and options. It wraps CLI11, which is slow to compile, so that one
+// file includes that.
+class Command {
+ public:
+  static constexpr int kUsageError = 2;
+
+  // The program itself.
+  Command(const std::string& name, const std::string& description);
+
+  // Its parent's options may also come after it.
+  Command Add(const std::string& name, const std::string& description);
+  // Called if this is the command that was chosen, once all is parsed.
+  Command& OnChosen(std::function<void()> action);
+
+  // A `name` without dashes is a positional argument. `parse` is called with each value.
+  using Parser = std::function<absl::Status(const std::string&)>;
+  Command& Required(const std::string& name, const std::string& help, Parser parse);
+  Command& Optional(const std::string& name, const std::string& help, Parser parse);
+  Command& Repeated(const std::string& name, const std::string& help, Parser parse);
+  Command& Flag(const std::string& name, const std::string& help, std::function<void()> set);
+
+  // Returns the exit code if the program should end now: after --help, --version or an error.
+  std::optional<int> Parse(int argc, const char* const* argv);
+
+ private:
+  explicit Command(std::shared_ptr<CLI::App> app) : app_(std::move(app)) {}
+
+  std::shared_ptr<CLI::App> app_;
+};
+
+absl::Status ParseValue(const std::string& text, std::string& value);
+absl::Status ParseValue(const std::string& text, uint64_t& value);
+absl::Status ParseValue(const std::string& text, int64_t& value);
+absl::Status ParseValue(const std::string& text, double& value);
+// Such as "500ms" or "1h30m". At least a millisecond, and finite.
+absl::Status ParseValue(const std::string& text, absl::Duration& value);
+
+template <typename T>
+Command::Parser Into(T& target) {
+  return [&target](const std::string& text) { return ParseValue(text, target); };
+}
+
+}  // namespace gcs

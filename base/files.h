@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+
+namespace gcs {
+
+// Owns an open file descriptor, or -1.
+class FileDescriptor {
+ public:
+  explicit FileDescriptor(int fd = -1) : fd_(fd) {}
+  FileDescriptor(FileDescriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  FileDescriptor& operator=(FileDescriptor&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~FileDescriptor();
+
+  int get() const { return fd_; }
+
+ private:
+  int fd_;
+};
+
+// "cannot `action` `path`", with the reason that errno gives.
+absl::Status FileError(absl::string_view action, absl::string_view path);
+
+absl::StatusOr<std::string> ReadFile(const std::string& path);
+
+// The first line of a file, without the byte-order mark and line ending that an editor may add.
+absl::StatusOr<std::string> ReadSecret(const std::string& path);
+
+// Creates or overwrites the file, and returns once its content is on the disk.
+absl::Status WriteFileSynced(const std::string& path, absl::string_view content);
+
+}  // namespace gcs

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <google/protobuf/stubs/logging.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "absl/synchronization/mutex.h"
+
+namespace gcs {
+
+// Settings for the whole process, which a library has no business making. Call it first in main.
+inline void SetUpProgram() {
+  // Debian's Abseil has it on, and it taxes every gRPC call.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  // Malformed input is reported to whoever sent it, and must not be able to fill the log.
+  google::protobuf::SetLogHandler(nullptr);
+}
+
+// Holds SIGINT and SIGTERM back for Wait. Create it before any thread is started.
+class StopSignals {
+ public:
+  StopSignals() {
+    sigemptyset(&signals_);
+    sigaddset(&signals_, SIGINT);
+    sigaddset(&signals_, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+  }
+
+  void Wait() const {
+    int signal = 0;
+    sigwait(&signals_, &signal);
+  }
+
+  // Ends a Wait, from any thread.
+  static void Raise() { kill(getpid(), SIGTERM); }
+
+ private:
+  sigset_t signals_{};
+};
+
+}  // namespace gcs

@@ -1,0 +1,77 @@
+cc_library(
+    name = "app",
+    srcs = ["app.cc"],
+    hdrs = ["app.h"],
+    deps = [
+        ":arguments",
+        ":output",
+        "//accessors",
+        "//accessors:await",
+        "//client:gcs_client",
+        "//client:options",
+    ],
+)
+
+cc_library(
+    name = "arguments",
+    srcs = ["arguments.cc"],
+    hdrs = ["arguments.h"],
+    deps = [
+        "//base:bytes",
+        "//base:command_line",
+        "//base:files",
+        "//base:status",
+        "//proto:common",
+        "//proto:enums",
+        "//third_party:absl",
+        "//third_party:protobuf",
+    ],
+)
+
+cc_library(
+    name = "output",
+    srcs = ["output.cc"],
+    hdrs = ["output.h"],
+    deps = [
+        "//accessors:subscription",
+        "//base:bytes",
+        "//proto:enums",
+        "//third_party:absl",
+        "//third_party:json",
+        "//third_party:protobuf",
+    ],
+)
+
+cc_binary(
+    name = "gcsctl",
+    srcs = [
+        "actor_commands.cc",
+        "commands.h",
+        "gcsctl.cc",
+        "job_commands.cc",
+        "key_commands.cc",
+        "message_commands.cc",
+        "node_commands.cc",
+        "object_commands.cc",
+        "status_commands.cc",
+        "task_commands.cc",
+        "worker_commands.cc",
+    ],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":app",
+        "//accessors:actor_info_accessor",
+        "//accessors:admin_accessor",
+        "//accessors:channel_accessor",
+        "//accessors:error_info_accessor",
+        "//accessors:job_info_accessor",
+        "//accessors:key_value_accessor",
+        "//accessors:node_info_accessor",
+        "//accessors:object_info_accessor",
+        "//accessors:task_info_accessor",
+        "//accessors:worker_info_accessor",
+        "//base:bytes",
+        "//base:program",
+        "//third_party:absl",
+    ],
+)

@@ -1,0 +1,88 @@
+#include "cli/app.h"
+
+#include <iostream>
+
+#include "client/gcs_client.h"
+
+namespace gcs::cli {
+namespace {
+
+int ExitCode(const absl::Status& status) {
+  switch (status.code()) {
+    case absl::StatusCode::kOk:
+      return 0;
+    case absl::StatusCode::kInvalidArgument:
+      return Command::kUsageError;
+    case absl::StatusCode::kNotFound:
+      return 3;
+    case absl::StatusCode::kAlreadyExists:
+    case absl::StatusCode::kAborted:
+    case absl::StatusCode::kFailedPrecondition:
+      return 4;
+    case absl::StatusCode::kUnavailable:
+    case absl::StatusCode::kDeadlineExceeded:
+      return 5;
+    default:
+      return 1;
+  }
+}
+
+}  // namespace
+
+App::App()
+    : root_("gcsctl",
+            "Reads and changes a Global Control Store. Write a binary id or key as 0x and its hex "
+            "digits.") {
+  client_options_.name = "gcsctl";
+  client_options_.connect_timeout = absl::Seconds(2);
+  root_
+      .Optional("--server", "HOST:PORT, or several with commas. Default: 127.0.0.1:7379",
+                Into(client_options_.address))
+      .Optional("--timeout", "For each call, and to find a server. Default: 30s and 2s",
+                [this](const std::string& text) {
+                  GCS_RETURN_IF_ERROR(ParseValue(text, client_options_.timeout));
+                  client_options_.connect_timeout = client_options_.timeout;
+                  return absl::OkStatus();
+                })
+      .Optional("-o,--output", "table or json. Default: table", [this](const std::string& text) {
+        output_.set_json(text == "json");
+        return text == "json" || text == "table" ? absl::OkStatus() : Invalid("use table or json");
+      });
+}
+
+int App::Run(int argc, const char* const* argv) {
+  if (const std::optional<int> exit_code = root_.Parse(argc, argv)) return *exit_code;
+  const auto client = GcsClient::Connect(client_options_);
+  absl::Status status = client.ok() ? chosen_(**client) : client.status();
+  if (!std::cout.flush()) status.Update(absl::InternalError("cannot write the output"));
+  if (!status.ok()) std::cerr << "gcsctl: " << status.message() << "\n";
+  return ExitCode(status);
+}
+
+Command App::Add(Command& parent, const std::string& name, const std::string& help, Action action) {
+  return parent.Add(name, help).OnChosen([this, action = std::move(action)] { chosen_ = action; });
+}
+
+Command App::AddAnyWatch(Command& parent, const std::string& name, const std::string& help,
+                         std::function<Subscription(Accessors&, StatusCallback)> subscribe) {
+  const auto watch = [this, subscribe = std::move(subscribe)](Accessors& store) {
+    Subscription subscription;
+    GCS_RETURN_IF_ERROR(Await([&](auto done) { subscription = subscribe(store, done); }));
+    const Lock lock(mutex_);
+    while (changes_left_ > 0) mutex_.Wait();
+    return absl::OkStatus();
+  };
+  return Add(parent, name, help, watch)
+      .Optional("--count", "End after this many lines", Into(changes_left_))
+      .Optional("--resume-from", "Continue from a cursor that `-o json` printed",
+                IntoCursor(subscribe_options_.resume_from));
+}
+
+void App::CountChange(absl::FunctionRef<void()> print) {
+  const Lock lock(mutex_);
+  if (changes_left_ == 0) return;
+  print();
+  if (--changes_left_ == 0) mutex_.Notify();
+}
+
+}  // namespace gcs::cli

@@ -1,0 +1,125 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "accessors/accessors.h"
+#include "accessors/await.h"
+#include "cli/arguments.h"
+#include "cli/output.h"
+#include "client/options.h"
+
+namespace gcs::cli {
+
+// gcsctl: its global options, and the kinds of command from which the others are declared. A
+// command's `call` gets the store once all arguments are parsed, and passes `done` to an accessor.
+class App {
+ public:
+  using Action = std::function<absl::Status(Accessors& store)>;
+
+  App();
+
+  // Returns the exit code.
+  int Run(int argc, const char* const* argv);
+
+  Command& root() { return root_; }
+  const Output& output() const { return output_; }
+
+  // A place for arguments that lasts as long as the app.
+  template <typename T>
+  T& Make() {
+    const auto made = std::make_shared<T>();
+    owned_.push_back(made);
+    return *made;
+  }
+
+  Command Add(Command& parent, const std::string& name, const std::string& help, Action action);
+
+  // call(store, done), for a call that yields only a status.
+  template <typename Call>
+  Command AddPlain(Command& parent, const std::string& name, const std::string& help, Call call) {
+    return Add(parent, name, help, [this, call](Accessors& store) {
+      GCS_RETURN_IF_ERROR(Await([&](auto done) { call(store, done); }));
+      output_.PrintResult({});
+      return absl::OkStatus();
+    });
+  }
+
+  // call(store, done), for a call that yields one T, which is printed as `field`.
+  template <typename T = Revision, typename Call>
+  Command AddWrite(Command& parent, const std::string& name, const std::string& help, Call call,
+                   const char* field = "revision") {
+    return Add(parent, name, help, [this, call, field](Accessors& store) {
+      GCS_ASSIGN_OR_RETURN(const T result, Await<T>([&](auto done) { call(store, done); }));
+      output_.PrintResult({{field, result}});
+      return absl::OkStatus();
+    });
+  }
+
+  // call(store, done)
+  template <typename Record, typename Call>
+  Command AddGet(Command& parent, const std::string& name, const std::string& help, Call call) {
+    return Add(parent, name, help, [this, call](Accessors& store) {
+      GCS_ASSIGN_OR_RETURN(const auto record, Await<Record>([&](auto done) { call(store, done); }));
+      output_.PrintRecord(record);
+      return absl::OkStatus();
+    });
+  }
+
+  // call(store, page, done)
+  template <typename Record, typename PageType = Page<Record>, typename Call>
+  Command AddList(Command& parent, const std::string& name, const std::string& help,
+                  const Columns& columns, Call call) {
+    return Add(parent, name, help, [this, call, columns](Accessors& store) {
+      const auto list = [&](auto page, auto done) { call(store, page, done); };
+      GCS_ASSIGN_OR_RETURN(const auto records, (AwaitAll<Record, PageType>(list)));
+      output_.PrintList(records, columns);
+      return absl::OkStatus();
+    });
+  }
+
+  // call(store, options, on_change, done), which returns the subscription.
+  template <typename Record, typename Call>
+  Command AddWatch(Command& parent, const std::string& name, const std::string& help,
+                   const Columns& columns, Call call) {
+    return AddAnyWatch(parent, name, help, [this, call, columns](Accessors& store, auto done) {
+      const ChangeCallback<Record> print = [this, columns](const Change<Record>& change) {
+        CountChange([&] { output_.PrintChange(change, columns); });
+      };
+      return call(store, subscribe_options_, print, done);
+    });
+  }
+
+ private:
+  Command AddAnyWatch(Command& parent, const std::string& name, const std::string& help,
+                      std::function<Subscription(Accessors&, StatusCallback)> subscribe);
+  // Calls `print` unless --count is reached.
+  void CountChange(absl::FunctionRef<void()> print);
+
+  Command root_;
+  ClientOptions client_options_;
+  Output output_;
+  Action chosen_;
+  std::vector<std::shared_ptr<void>> owned_;
+
+  SubscribeOptions subscribe_options_;
+  Mutex mutex_;
+  uint64_t changes_left_ = UINT64_MAX;
+};
+
+// Adds --if-revision.
+inline Command IfRevisionOption(Command command, Revision& revision) {
+  return command.Optional("--if-revision", "Only if the record is at this revision",
+                          Into(revision));
+}
+
+// Adds --job, --node and --state.
+template <typename Filter>
+Command FilterOptions(Command command, Filter& filter) {
+  return command.Optional("--job", "", IntoId(filter.job_id))
+      .Optional("--node", "", IntoId(filter.node_id))
+      .Optional("--state", Choices<decltype(filter.state)>(), IntoEnum(filter.state));
+}
+
+}  // namespace gcs::cli

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "cli/app.h"
+
+namespace gcs::cli {
+
+void AddStatusCommands(App& app);
+void AddKeyCommands(App& app);
+void AddNodeCommands(App& app);
+void AddJobCommands(App& app);
+void AddWorkerCommands(App& app);
+void AddActorCommands(App& app);
+void AddTaskCommands(App& app);
+void AddObjectCommands(App& app);
+void AddMessageCommands(App& app);
+
+}  // namespace gcs::cli

@@ -1,0 +1,87 @@
+#include "client/gcs_client.h"
+
+#include <future>
+#include <thread>
+
+#include "base/bytes.h"
+#include "base/grpc_loop.h"
+#include "base/host_port.h"
+#include "base/worker_thread.h"
+#include "client/connection.h"
+#include "client/grpc_transport.h"
+#include "client/remote/remote.h"
+
+namespace gcs {
+namespace {
+
+// Shared with its thread, which outlives a client that is destroyed on that thread.
+struct Network {
+  GrpcLoop loop{std::make_unique<grpc::CompletionQueue>()};
+  std::unique_ptr<client::Transport> transport = client::MakeGrpcTransport(loop);
+};
+
+class Client final : public client::RemoteAccessors<GcsClient> {
+ public:
+  Client(std::shared_ptr<Network> network, std::shared_ptr<client::Engine> engine,
+         absl::Duration timeout, bool owns_executor)
+      : RemoteAccessors({engine, timeout}),
+        network_(std::move(network)),
+        engine_(std::move(engine)),
+        owns_executor_(owns_executor),
+        thread_([network = network_] { network->loop.Run(); }) {}
+
+  ~Client() override {
+    engine_->Close([&loop = network_->loop] { loop.Stop(); });
+    JoinUnlessSelf(thread_);
+    if (owns_executor_ && !InCallback()) engine_->delivery().WaitUntilIdle();
+  }
+
+  absl::Status AwaitServer(absl::Duration timeout) {
+    std::promise<absl::Status> promise;
+    std::future<absl::Status> result = promise.get_future();
+    engine_->RunOnLoop([this, timeout, promise = std::move(promise)]() mutable {
+      engine_->connection().AwaitServer(
+          timeout, [promise = std::move(promise)](const absl::Status& status,
+                                                  const std::string& /*reply*/) mutable {
+            promise.set_value(status);
+          });
+    });
+    return result.get();
+  }
+
+ private:
+  const std::shared_ptr<Network> network_;
+  const std::shared_ptr<client::Engine> engine_;
+  const bool owns_executor_;
+  std::thread thread_;
+};
+
+absl::Status Check(const ClientOptions& options) {
+  for (const std::string& address : client::SplitAddresses(options.address)) {
+    GCS_RETURN_IF_ERROR(HostPort::Parse(address).status());
+  }
+  if (options.timeout <= absl::ZeroDuration()) return Invalid("the timeout is not positive");
+  if (options.name.size() > kMaxNameBytes || Printable(options.name) != options.name) {
+    return Invalid("the client's name is not text of up to ", kMaxNameBytes, " bytes");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<GcsClient>> GcsClient::Connect(ClientOptions options) {
+  GCS_RETURN_IF_ERROR(Check(options));
+  const bool owns_executor = options.executor == nullptr;
+  if (owns_executor) options.executor = std::make_shared<WorkerThread>();
+  auto network = std::make_shared<Network>();
+  auto engine =
+      client::Engine::Start(network->loop, *network->transport, Random::FromEntropy(), options);
+  auto client = std::make_unique<Client>(std::move(network), std::move(engine), options.timeout,
+                                         owns_executor);
+  if (options.connect_timeout > absl::ZeroDuration()) {
+    GCS_RETURN_IF_ERROR(client->AwaitServer(options.connect_timeout));
+  }
+  return client;
+}
+
+}  // namespace gcs

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "accessors/accessors.h"
+#include "client/options.h"
+
+namespace gcs {
+
+// A connection to the control store. It finds the server again by itself, repeats unanswered calls
+// so that each write applies once, and carries subscriptions over. It never ends the process.
+//
+// Any thread may destroy it, also from a callback. Unfinished calls then complete with CANCELLED,
+// and no change callback starts afterwards. With the default executor, and from outside a callback,
+// the destructor returns only when every callback has.
+class GcsClient : public Accessors {
+ public:
+  // UNAVAILABLE, with the addresses and the cause, if no server answers in `connect_timeout`.
+  static absl::StatusOr<std::unique_ptr<GcsClient>> Connect(ClientOptions options = {});
+};
+
+}  // namespace gcs

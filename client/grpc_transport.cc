@@ -1,0 +1,131 @@
+#include "client/grpc_transport.h"
+
+#include <grpcpp/create_channel.h>
+#include <grpcpp/generic/generic_stub.h>
+
+#include <optional>
+
+#include "base/grpc_bytes.h"
+
+namespace gcs::client {
+namespace {
+
+// A channel of its own for each attempt, so that gRPC's back-off does not add to ours.
+std::shared_ptr<grpc::Channel> NewChannel(const std::string& address) {
+  grpc::ChannelArguments arguments;
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 2'000);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 3'000);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  arguments.SetMaxReceiveMessageSize(-1);
+  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+}
+
+// Lives until the last of its operations has completed.
+class Call : public std::enable_shared_from_this<Call> {
+ public:
+  Call(GrpcLoop& loop, const std::string& address, Transport::Listener& listener)
+      : loop_(loop),
+        listener_(&listener),
+        stub_(NewChannel(address)),
+        stream_(stub_.PrepareCall(&context_, "/gcs.v1.SessionService/Connect", &loop.queue())) {}
+
+  void Start() {
+    stream_->StartCall(Expect([this](bool ok) {
+      if (!ok) {
+        Finish();
+        return;
+      }
+      started_ = true;
+      if (first_write_) Write(*std::exchange(first_write_, std::nullopt));
+      Read();
+    }));
+  }
+
+  void Write(const grpc::ByteBuffer& bytes) {
+    if (!started_) {
+      first_write_ = bytes;
+      return;
+    }
+    stream_->Write(bytes, Expect([this](bool ok) {
+                     if (ok && listener_ != nullptr) listener_->OnWritten();
+                   }));
+  }
+
+  void Abandon() {
+    listener_ = nullptr;
+    context_.TryCancel();
+  }
+
+ private:
+  template <typename Function>
+  void* Expect(Function function) {
+    return loop_.Expect([self = shared_from_this(), function](bool ok) { function(ok); });
+  }
+
+  void Read() {
+    stream_->Read(&incoming_, Expect([this](bool ok) {
+      if (!ok || listener_ == nullptr || !Parse(incoming_, frame_)) {
+        if (ok) context_.TryCancel();
+        Finish();
+        return;
+      }
+      Read();
+      listener_->OnFrame(frame_);
+    }));
+  }
+
+  void Finish() {
+    started_ = false;
+    stream_->Finish(&status_, Expect([this](bool /*ok*/) {
+      if (listener_ == nullptr) return;
+      std::exchange(listener_, nullptr)
+          ->OnClosed(
+              {static_cast<absl::StatusCode>(status_.error_code()), status_.error_message()});
+    }));
+  }
+
+  GrpcLoop& loop_;
+  Transport::Listener* listener_;
+  grpc::GenericStub stub_;
+  grpc::ClientContext context_;
+  const std::unique_ptr<grpc::GenericClientAsyncReaderWriter> stream_;
+  bool started_ = false;
+  std::optional<grpc::ByteBuffer> first_write_;
+  grpc::ByteBuffer incoming_;
+  v1::ServerFrame frame_;  // Reused, to save allocations.
+  grpc::Status status_;
+};
+
+class GrpcStream final : public Transport::Stream {
+ public:
+  explicit GrpcStream(std::shared_ptr<Call> call) : call_(std::move(call)) { call_->Start(); }
+  ~GrpcStream() override { call_->Abandon(); }
+
+  void Write(const v1::ClientFrame& frame) override { call_->Write(ToBuffer(frame)); }
+
+ private:
+  const std::shared_ptr<Call> call_;
+};
+
+class GrpcTransport final : public Transport {
+ public:
+  explicit GrpcTransport(GrpcLoop& loop) : loop_(loop) {}
+
+  std::unique_ptr<Stream> Open(const std::string& address, Listener& listener) override {
+    return std::make_unique<GrpcStream>(std::make_shared<Call>(loop_, address, listener));
+  }
+
+ private:
+  GrpcLoop& loop_;
+};
+
+}  // namespace
+
+std::unique_ptr<Transport> MakeGrpcTransport(GrpcLoop& loop) {
+  return std::make_unique<GrpcTransport>(loop);
+}
+
+}  // namespace gcs::client

@@ -1,0 +1,231 @@
+#include "server/control/actors.h"
+
+#include "proto/enums.h"
+#include "server/control/actor_checkpoints.h"
+#include "server/control/actor_life.h"
+#include "server/control/checks.h"
+#include "server/control/jobs.h"
+#include "server/control/nodes.h"
+#include "server/control/paging.h"
+#include "server/control/workers.h"
+
+namespace gcs::control {
+namespace {
+
+std::string Name(v1::ActorState state) { return ShortName(v1::ActorState_descriptor(), state); }
+
+// Requires the node and worker that the address names to be alive, and fills in the worker's node.
+absl::Status ResolveAddress(Context& context, v1::Address& address) {
+  if (!address.worker_id().empty()) {
+    GCS_RETURN_IF_ERROR(RequireLive(context.txn, kWorkers, "worker", address.worker_id()));
+    const std::string node_id = context.txn.Get(kWorkers, address.worker_id())->node_id();
+    if (!address.node_id().empty() && address.node_id() != node_id) {
+      return Invalid("worker ", Quoted(address.worker_id()), " is on node ", Quoted(node_id),
+                     ", not on ", Quoted(address.node_id()));
+    }
+    address.set_node_id(node_id);
+  }
+  if (address.node_id().empty()) return absl::OkStatus();
+  return RequireLive(context.txn, kNodes, "node", address.node_id());
+}
+
+state::Row FindByName(Context& context, absl::string_view name_space, absl::string_view name) {
+  return context.txn.First(
+      state::Selector{&kActors}.Where(kByName, ActorNameTerm(name_space, name)));
+}
+
+absl::Status CheckNames(absl::string_view name_space, absl::string_view name) {
+  GCS_RETURN_IF_ERROR(CheckName("the namespace", name_space));
+  return CheckName("the actor's name", name);
+}
+
+absl::Status CheckSpec(const v1::Actor& actor) {
+  GCS_RETURN_IF_ERROR(CheckNames(actor.namespace_(), actor.name()));
+  GCS_RETURN_IF_ERROR(CheckQuantities(actor.required_resources()));
+  if (actor.max_restarts() < -1) return Invalid("max_restarts is below -1, which means no limit");
+  if (actor.max_checkpoints() > kMaxCheckpoints) {
+    return Invalid("max_checkpoints is ", actor.max_checkpoints(), "; the limit is ",
+                   kMaxCheckpoints);
+  }
+  if (actor.state() < v1::ACTOR_STATE_UNSPECIFIED || actor.state() > v1::ACTOR_STATE_ALIVE) {
+    return Invalid("an actor cannot be registered as ", Name(actor.state()));
+  }
+  if (!actor.detached() && actor.job_id().empty() && actor.owner().node_id().empty() &&
+      actor.owner().worker_id().empty()) {
+    return Invalid("an actor that is not detached needs an owner or a job");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Store(Context& context, v1::Actor& actor) {
+  if (actor.state() == v1::ACTOR_STATE_ALIVE) {
+    if (actor.address().node_id().empty()) {
+      return Invalid("an ALIVE actor needs an address with a node or a worker");
+    }
+    if (actor.start_time_ms() == 0) actor.set_start_time_ms(context.now_ms);
+  }
+  return PutChecked(context.txn, kActors, "the actor", actor.id(), actor);
+}
+
+absl::Status Register(Context& context, const v1::RegisterActorRequest& request,
+                      v1::RegisterActorReply& reply) {
+  v1::Actor actor = request.actor();
+  GCS_RETURN_IF_ERROR(RequireNew(context.txn, kActors, "actor", actor.id()));
+  GCS_RETURN_IF_ERROR(CheckSpec(actor));
+  if (!actor.job_id().empty()) {
+    GCS_RETURN_IF_ERROR(RequireLive(context.txn, kJobs, "job", actor.job_id()));
+  }
+  if (actor.has_owner()) GCS_RETURN_IF_ERROR(ResolveAddress(context, *actor.mutable_owner()));
+  if (actor.has_address()) GCS_RETURN_IF_ERROR(ResolveAddress(context, *actor.mutable_address()));
+  if (const state::Row holder = FindByName(context, actor.namespace_(), actor.name())) {
+    return AlreadyExists("the name ", Quoted(actor.name()), " in namespace ",
+                         Quoted(actor.namespace_()), " belongs to actor ", Quoted(holder.key()));
+  }
+  if (actor.state() == v1::ACTOR_STATE_UNSPECIFIED) {
+    actor.set_state(v1::ACTOR_STATE_DEPENDENCIES_UNREADY);
+  }
+  if (actor.max_checkpoints() == 0) actor.set_max_checkpoints(kDefaultCheckpoints);
+  actor.set_manager(v1::ACTOR_MANAGER_CLIENT);
+  actor.clear_num_restarts();
+  actor.clear_num_preemption_restarts();
+  actor.clear_num_lineage_restarts();
+  actor.clear_death_cause();
+  actor.clear_destroyed();
+  actor.clear_checkpoint_bytes();
+  actor.set_register_time_ms(context.now_ms);
+  actor.clear_start_time_ms();
+  actor.clear_end_time_ms();
+  reply.set_revision(context.txn.revision());
+  return Store(context, actor);
+}
+
+bool MayMove(const v1::Actor& actor, v1::ActorState to) {
+  if (actor.destroyed()) return false;
+  if (to == v1::ACTOR_STATE_DEAD || to == actor.state()) return true;
+  switch (actor.state()) {
+    case v1::ACTOR_STATE_DEPENDENCIES_UNREADY:
+      return to == v1::ACTOR_STATE_PENDING_CREATION;
+    case v1::ACTOR_STATE_PENDING_CREATION:
+      return to == v1::ACTOR_STATE_ALIVE || to == v1::ACTOR_STATE_RESTARTING;
+    case v1::ACTOR_STATE_ALIVE:
+      return to == v1::ACTOR_STATE_RESTARTING;
+    case v1::ACTOR_STATE_RESTARTING:
+      return to == v1::ACTOR_STATE_ALIVE;
+    default:
+      return to == v1::ACTOR_STATE_RESTARTING && IsRestartableByLineage(actor);
+  }
+}
+
+absl::Status Move(Context& context, v1::Actor& actor, v1::ActorState to,
+                  const v1::ActorDeathCause& cause) {
+  if (!MayMove(actor, to)) {
+    return FailedPrecondition("actor ", Quoted(actor.id()), " cannot go from ", Name(actor.state()),
+                              actor.destroyed() ? " and destroyed" : "", " to ", Name(to));
+  }
+  if (to == v1::ACTOR_STATE_DEAD) {
+    Die(actor, cause, context.now_ms);
+  } else if (to == v1::ACTOR_STATE_RESTARTING && actor.state() != to) {
+    if (!HasRestartsLeft(actor)) {
+      return FailedPrecondition("actor ", Quoted(actor.id()), " has used its ",
+                                actor.max_restarts(), " restarts");
+    }
+    Restart(actor, cause);
+  } else {
+    actor.set_state(to);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Update(Context& context, const v1::UpdateActorRequest& request,
+                    v1::UpdateActorReply& reply) {
+  const v1::ActorDeathCause& cause = request.death_cause();
+  GCS_RETURN_IF_ERROR(CheckEnum("the state", request.state(), v1::ActorState_IsValid));
+  GCS_RETURN_IF_ERROR(CheckEnum("the cause", cause.reason(), v1::ActorDeathCause::Reason_IsValid));
+  GCS_RETURN_IF_ERROR(CheckSize("the cause", cause.message().size(), kMaxMessageBytes));
+  v1::Actor actor;
+  GCS_RETURN_IF_ERROR(
+      Require(context.txn, kActors, "actor", request.actor_id(), actor, request.if_revision()));
+  if (actor.manager() != v1::ACTOR_MANAGER_CLIENT) {
+    return FailedPrecondition("actor ", Quoted(actor.id()), " is managed by the server");
+  }
+  if (request.state() != v1::ACTOR_STATE_UNSPECIFIED) {
+    GCS_RETURN_IF_ERROR(Move(context, actor, request.state(), cause));
+  } else if (actor.state() == v1::ACTOR_STATE_DEAD) {
+    return FailedPrecondition("actor ", Quoted(actor.id()), " is dead");
+  }
+  if (request.has_address()) {
+    *actor.mutable_address() = request.address();
+    GCS_RETURN_IF_ERROR(ResolveAddress(context, *actor.mutable_address()));
+  }
+  if (request.has_payload()) actor.set_payload(request.payload());
+  reply.set_revision(context.txn.revision());
+  return Store(context, actor);
+}
+
+absl::Status Kill(Context& context, const v1::KillActorRequest& request,
+                  v1::KillActorReply& reply) {
+  GCS_RETURN_IF_ERROR(CheckSize("the message", request.message().size(), kMaxMessageBytes));
+  v1::Actor actor;
+  GCS_RETURN_IF_ERROR(
+      Require(context.txn, kActors, "actor", request.actor_id(), actor, request.if_revision()));
+  const bool has_nothing_to_crash = actor.state() == v1::ACTOR_STATE_DEAD ||
+                                    actor.state() == v1::ACTOR_STATE_DEPENDENCIES_UNREADY;
+  if (!actor.destroyed() && !(request.allow_restart() && has_nothing_to_crash)) {
+    v1::ActorDeathCause cause = DeathCause(v1::ActorDeathCause::REASON_KILLED, request.message());
+    if (request.allow_restart()) {
+      Crash(actor, std::move(cause), context.now_ms);
+    } else {
+      Die(actor, std::move(cause), context.now_ms);
+    }
+    context.txn.Put(kActors, actor.id(), actor);
+  }
+  reply.set_revision(actor.revision());
+  return absl::OkStatus();
+}
+
+absl::Status Get(Context& context, const v1::GetActorRequest& request, v1::GetActorReply& reply) {
+  return Require(context.txn, kActors, "actor", request.actor_id(), *reply.mutable_actor());
+}
+
+absl::Status GetByName(Context& context, const v1::GetActorByNameRequest& request,
+                       v1::GetActorByNameReply& reply) {
+  if (request.name().empty()) return Invalid("the actor's name is empty");
+  GCS_RETURN_IF_ERROR(CheckNames(request.namespace_(), request.name()));
+  const state::Row row = FindByName(context, request.namespace_(), request.name());
+  if (!row) {
+    return NotFound("no actor is named ", Quoted(request.name()), " in namespace ",
+                    Quoted(request.namespace_()));
+  }
+  kActors.Decode(row, *reply.mutable_actor());
+  return absl::OkStatus();
+}
+
+absl::StatusOr<state::Selector> Select(const v1::ActorFilter& filter) {
+  GCS_RETURN_IF_ERROR(CheckOptionalIds({{"node", filter.node_id()}, {"job", filter.job_id()}}));
+  GCS_RETURN_IF_ERROR(CheckEnum("the state", filter.state(), v1::ActorState_IsValid));
+  return state::Selector{&kActors}
+      .Where(kByNode, filter.node_id())
+      .Where(kByJob, filter.job_id())
+      .Where(kByState, StateTerm(filter.state()));
+}
+
+absl::Status List(Context& context, const v1::ListActorsRequest& request,
+                  v1::ListActorsReply& reply) {
+  GCS_ASSIGN_OR_RETURN(const state::Selector selector, Select(request.filter()));
+  return ListRecords(context.txn, kActors, selector, request.page(), *reply.mutable_page(),
+                     *reply.mutable_actors());
+}
+
+FeedOrError Watch(Context& context, const v1::WatchActorsRequest& request) {
+  GCS_RETURN_IF_ERROR(CheckOptionalId("actor", request.actor_id()));
+  GCS_ASSIGN_OR_RETURN(state::Selector selector, Select(request.filter()));
+  return context.world.hub->Watch(selector.Only(request.actor_id()), ResumeFrom(request));
+}
+
+}  // namespace
+
+void AddActorRules(Rules& rules) {
+  rules.AddAll(Register, Update, Kill, Get, GetByName, List, Watch);
+}
+
+}  // namespace gcs::control

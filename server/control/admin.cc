@@ -1,0 +1,78 @@
+#include "server/control/admin.h"
+
+#include <algorithm>
+
+#include "base/bytes.h"
+#include "base/version.h"
+#include "gcs/v1/admin.pb.h"
+#include "server/control/cleanups.h"
+
+namespace gcs::control {
+namespace {
+
+constexpr size_t kSubscribersShown = 100;
+
+void DescribeStorage(const World& world, v1::StorageStatus& storage) {
+  const storage::Backend& backend = world.committer.backend();
+  const absl::Duration waiting = absl::Trunc(world.committer.waiting_for(), absl::Seconds(1));
+  if (const absl::Status problem = backend.health().problem; !problem.ok()) {
+    storage.set_problem(Printable(problem.message()));
+  } else if (!backend.HoldsLease()) {
+    storage.set_problem("the lease on the store has not been renewed in time");
+  } else if (waiting > absl::ZeroDuration()) {
+    storage.set_problem("a commit has been waiting for " + absl::FormatDuration(waiting));
+  }
+  storage.set_healthy(storage.problem().empty());
+  storage.set_location(Printable(backend.location()));
+  storage.set_pending_bytes(world.durable.pending_bytes());
+}
+
+void DescribeTables(const state::Database& database, bool durable, v1::ServerStatus& status) {
+  for (const state::TableSpec* spec : database.tables()) {
+    v1::TableStatus& table = *status.add_tables();
+    table.set_name(spec->name);
+    table.set_rows(database.size(*spec).rows);
+    table.set_bytes(database.size(*spec).bytes);
+    table.set_durable(durable);
+  }
+}
+
+void DescribeSubscribers(const World& world, v1::ServerStatus& status) {
+  std::vector<std::pair<state::Feed::Report, absl::string_view>> reports;
+  reports.reserve(world.subscribers.size());
+  for (const auto& [client, feed] : world.subscribers) reports.emplace_back(feed->report(), client);
+  std::ranges::sort(reports, std::greater(), [](const auto& one) { return one.first.lag; });
+  status.set_subscriber_count(reports.size());
+  reports.resize(std::min(reports.size(), kSubscribersShown));
+  for (const auto& [report, client] : reports) {
+    v1::SubscriberStatus& subscriber = *status.add_subscribers();
+    subscriber.set_client(Printable(client));
+    subscriber.set_subject(report.subject);
+    subscriber.set_lag(report.lag);
+    subscriber.set_syncing(report.syncing);
+  }
+}
+
+absl::Status GetStatus(Context& context, const v1::GetStatusRequest& /*request*/,
+                       v1::GetStatusReply& reply) {
+  const World& world = context.world;
+  v1::ServerStatus& status = *reply.mutable_status();
+  status.set_cluster_id(world.cluster_id);
+  status.set_revision(world.durable.durable());
+  status.set_role(v1::ROLE_LEADER);
+  status.set_version(kVersion);
+  status.set_start_time_ms(absl::ToUnixMillis(world.start_time));
+  status.set_oldest_revision(world.hub->log().floor().revision);
+  status.set_pending_cleanups(world.durable.size(kCleanups).rows);
+  DescribeStorage(world, *status.mutable_storage());
+  DescribeTables(world.durable, /*durable=*/true, status);
+  DescribeTables(world.soft, /*durable=*/false, status);
+  DescribeSubscribers(world, status);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+void AddAdminRules(Rules& rules) { rules.Add(GetStatus); }
+
+}  // namespace gcs::control

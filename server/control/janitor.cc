@@ -1,0 +1,68 @@
+#include "server/control/janitor.h"
+
+#include "server/control/cleanups.h"
+#include "server/control/keys.h"
+#include "server/control/nodes.h"
+#include "server/control/task_leases.h"
+
+namespace gcs::control {
+namespace {
+
+// A turn has to drop rows faster than requests can finish them in the time of one commit.
+constexpr int kEvictionStepsPerTurn = 16;
+
+}  // namespace
+
+Janitor::Janitor(World& world, Receipts& receipts)
+    : world_(world),
+      receipts_(receipts),
+      turn_(world.loop, [this] { TakeTurn(); }),
+      evictor_(world, [this] { Wake(); }) {
+  world.durable.ObserveApplied(kCleanups, [this](const state::Change& change) {
+    if (change.after) Wake();
+  });
+}
+
+void Janitor::TakeTurn() {
+  const auto evict = [&](bool soft) {
+    for (int step = 0; step < kEvictionStepsPerTurn && evictor_.HasWork(soft); ++step) {
+      Commit([&](Context& context) { evictor_.Step(context, soft); });
+    }
+  };
+  evict(/*soft=*/true);
+  if (evictor_.HasWork(/*soft=*/true)) Wake();
+  if (written_ > world_.durable.durable() || !HasDurableWork()) return;
+
+  const Revision before = world_.durable.applied();
+  Commit([&](Context& context) { ExpireDue(context); });
+  Commit([&](Context& context) { cascades_.Step(context); });
+  evict(/*soft=*/false);
+  if (world_.durable.applied() == before) {
+    Wake();
+    return;
+  }
+  written_ = world_.durable.applied();
+  world_.durable.WhenDurable(written_, [this] { Wake(); });
+}
+
+bool Janitor::HasDurableWork() {
+  return world_.deadlines.AnyDue() || cascades_.HasWork(world_) || evictor_.HasWork(/*soft=*/false);
+}
+
+void Janitor::Commit(absl::FunctionRef<void(Context&)> step) {
+  Context context(world_);
+  step(context);
+  context.Commit();
+}
+
+void Janitor::ExpireDue(Context& context) {
+  while (!context.txn.full() && world_.deadlines.AnyDue()) {
+    const auto [table_id, key] = world_.deadlines.TakeDue();
+    if (table_id == kNodesTable) OnNodeSilent(context, key);
+    if (table_id == kTaskLeasesTable) EndLease(context, key);
+    if (table_id == kKeysTable) EraseKey(context, key);
+    if (table_id == kReceiptsTable) receipts_.Expire(context, key);
+  }
+}
+
+}  // namespace gcs::control

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "base/limits.h"
+#include "base/random.h"
+#include "server/state/feed.h"
+
+namespace gcs::control {
+
+// Topics that keep their latest messages in memory. Messages are numbered within their topic, so a
+// subscriber that falls behind, or comes back too late, learns how many it missed. It must outlive
+// its feeds.
+class MessageBus {
+ public:
+  // Past the first, a topic drops its oldest messages. Past the second, the quietest topics do.
+  static constexpr size_t kTopicBytes = 8 * kMiB;
+  static constexpr size_t kTotalBytes = 64 * kMiB;
+
+  explicit MessageBus(Random& random);
+  ~MessageBus();
+
+  void Publish(const std::string& topic, absl::string_view message);
+  // To each topic that exists and whose name starts with `prefix`.
+  void Broadcast(const std::string& prefix, absl::string_view message);
+
+  // Without a cursor, the feed starts with the next message.
+  std::unique_ptr<state::Feed> Watch(const std::string& topic, const v1::Cursor* resume_from);
+
+  size_t bytes() const { return bytes_; }
+
+ private:
+  struct Topic;
+  class TopicFeed;
+
+  Topic& Open(const std::string& name);
+  void Append(Topic& topic, absl::string_view message);
+  void DropOldest(Topic& topic);
+  void MarkUsed(Topic& topic);
+  void Trim();
+
+  Random& random_;
+  std::map<std::string, std::unique_ptr<Topic>> topics_;
+  // The topics that have something to give up, least recently used first.
+  std::list<Topic*> by_use_;
+  size_t bytes_ = 0;
+};
+
+}  // namespace gcs::control

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "gcs/v1/node.pb.h"
+#include "server/control/rule.h"
+#include "server/control/schema.h"
+
+namespace gcs::control {
+
+void IndexNode(const v1::Node& node, state::Terms& terms);
+inline constexpr state::Table<v1::Node, IndexNode> kNodes{kNodesTable, "nodes", kWatchable};
+
+void AddNodeRules(Rules& rules);
+
+// Keeps a deadline armed for each live node that sends heartbeats.
+void TrackNodeDeadlines(World& world);
+void OnNodeSilent(Context& context, absl::string_view node_id);
+
+// Loads a live node in order to change it.
+absl::Status RequireLiveNode(Context& context, absl::string_view node_id, Revision if_revision,
+                             v1::Node& node);
+
+}  // namespace gcs::control

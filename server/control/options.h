@@ -1,0 +1,31 @@
+#pragma once
+
+#include "absl/time/time.h"
+#include "base/limits.h"
+
+namespace gcs::control {
+
+// How many finished things a table keeps. Past either limit, those that ended first are deleted.
+struct Retention {
+  uint64_t rows;
+  uint64_t bytes = 256 * kMiB;
+};
+
+struct Options {
+  // For nodes that name no timeout of their own.
+  absl::Duration node_timeout = absl::Seconds(10);
+  // How far a subscriber may fall behind before it has to start again from a snapshot.
+  size_t change_log_bytes = 64 * kMiB;
+  // How long after a client's last write its retries are still recognised.
+  absl::Duration client_record_ttl = absl::Minutes(10);
+  size_t max_client_records = 100'000;
+
+  Retention dead_nodes{1'000};
+  Retention finished_jobs{10'000};
+  Retention dead_workers{100'000};
+  Retention dead_actors{100'000};
+  Retention finished_tasks{1'000'000, 512 * kMiB};
+  Retention task_events{100'000, 128 * kMiB};
+};
+
+}  // namespace gcs::control

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "gcs/v1/task.pb.h"
+#include "server/control/rule.h"
+#include "server/control/schema.h"
+
+namespace gcs::control {
+
+void IndexTaskEvents(const v1::TaskEvents& events, state::Terms& terms);
+// Soft. By task id and attempt.
+inline constexpr state::Table<v1::TaskEvents, IndexTaskEvents> kTaskEvents{
+    kTaskEventsTable, "task_events", kNotWatchable};
+
+void AddTaskEventRules(Rules& rules);
+
+}  // namespace gcs::control

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "gcs/v1/worker.pb.h"
+#include "server/control/rule.h"
+#include "server/control/schema.h"
+
+namespace gcs::control {
+
+void IndexWorker(const v1::Worker& worker, state::Terms& terms);
+inline constexpr state::Table<v1::Worker, IndexWorker> kWorkers{kWorkersTable, "workers",
+                                                                kWatchable};
+
+void AddWorkerRules(Rules& rules);
+
+// For each worker under the dead node in kByNode.
+void EndWorkerOfDeadNode(Context& context, absl::string_view node_id, const state::Row& worker);
+
+}  // namespace gcs::control

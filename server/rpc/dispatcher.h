@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "server/control/core.h"
+
+namespace gcs::rpc {
+
+class Session;
+
+// A rule, with a request and a reply that all its small calls reuse.
+struct Method {
+  const control::Rule* rule;
+  std::unique_ptr<google::protobuf::Message> request{};
+  std::unique_ptr<google::protobuf::Message> reply{};
+};
+
+// What all callers of gcs.v1 share. It must outlive them.
+class Dispatcher {
+ public:
+  // `background` parses, assembles and frees large messages, which would hold up the loop.
+  Dispatcher(control::Core& core, Executor& background) : core_(core), background_(background) {
+    for (const control::Rule& rule : core.rules()) {
+      Method& method = methods_.emplace_back(Method{&rule});
+      method.request.reset(rule.request_prototype->New());
+      if (rule.reply_prototype != nullptr) method.reply.reset(rule.reply_prototype->New());
+    }
+  }
+
+  control::World& world() { return core_.world(); }
+  control::Receipts& receipts() { return core_.receipts(); }
+  Executor& background() { return background_; }
+  std::vector<Method>& methods() { return methods_; }
+
+  // Frees `garbage` off the loop.
+  template <typename T>
+  void Discard(T garbage) {
+    background_.Post([garbage = std::move(garbage)] {});
+  }
+
+  // The open session of each client.
+  absl::flat_hash_map<std::string, Session*>& sessions() { return sessions_; }
+
+ private:
+  control::Core& core_;
+  Executor& background_;
+  std::vector<Method> methods_;
+  absl::flat_hash_map<std::string, Session*> sessions_;
+};
+
+}  // namespace gcs::rpc

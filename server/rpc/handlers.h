@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+
+#include "server/rpc/dispatcher.h"
+#include "server/rpc/server_call.h"
+
+namespace gcs::rpc {
+
+// Serves a method of gcs.v1 as an ordinary unary or server-streaming call.
+std::unique_ptr<ServerCall::Handler> ServeMethod(ServerCall& call, Dispatcher& dispatcher,
+                                                 Method& method);
+
+// Serves SessionService.Connect.
+std::unique_ptr<ServerCall::Handler> ServeSession(ServerCall& call, Dispatcher& dispatcher);
+
+}  // namespace gcs::rpc

@@ -1,0 +1,74 @@
+#include "server/rpc/server_call.h"
+
+namespace gcs::rpc {
+
+void ServerCall::AcceptAll(GrpcLoop& loop, grpc::AsyncGenericService& service,
+                           const Router& router) {
+  const auto owner = std::make_shared<ServerCall>(loop);
+  ServerCall* call = owner.get();
+  void* done = call->Expect([call](bool /*ok*/) {
+    call->finished_ = true;
+    call->status_after_write_.reset();
+    call->handler_.reset();
+  });
+  call->context_.AsyncNotifyWhenDone(done);
+  auto* queue = static_cast<grpc::ServerCompletionQueue*>(&loop.queue());
+  service.RequestCall(&call->context_, &call->stream_, queue, queue,
+                      call->Expect([call, done, &service, &router](bool ok) {
+                        if (!ok) {
+                          call->loop_.Forget(done);
+                          return;
+                        }
+                        AcceptAll(call->loop_, service, router);
+                        call->handler_ = router(*call);
+                      }));
+}
+
+absl::string_view ServerCall::Metadata(const char* key) const {
+  const auto found = context_.client_metadata().find(key);
+  if (found == context_.client_metadata().end()) return {};
+  return {found->second.data(), found->second.size()};
+}
+
+void ServerCall::Read() {
+  if (finished_) return;
+  stream_.Read(&incoming_, Expect([this](bool ok) {
+    if (finished_) return;
+    if (ok) {
+      handler_->OnMessage(incoming_);
+    } else {
+      handler_->OnEndOfMessages();
+    }
+  }));
+}
+
+void ServerCall::Write(const grpc::ByteBuffer& message) {
+  if (finished_) return;
+  writing_ = true;
+  stream_.Write(message, Expect([this](bool ok) {
+                  writing_ = false;
+                  if (status_after_write_) {
+                    finished_ = false;
+                    Finish(*std::exchange(status_after_write_, std::nullopt));
+                  } else if (ok && !finished_) {
+                    handler_->OnWritten();
+                  }
+                }));
+}
+
+void ServerCall::WriteAndFinish(const grpc::ByteBuffer& message) {
+  if (std::exchange(finished_, true)) return;
+  stream_.WriteAndFinish(message, {}, grpc::Status::OK, Expect([](bool /*ok*/) {}));
+}
+
+void ServerCall::Finish(const absl::Status& status) {
+  if (std::exchange(finished_, true)) return;
+  if (writing_) {
+    status_after_write_ = status;
+    return;
+  }
+  stream_.Finish({static_cast<grpc::StatusCode>(status.code()), std::string(status.message())},
+                 Expect([](bool /*ok*/) {}));
+}
+
+}  // namespace gcs::rpc

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+
+#include "base/event_loop.h"
+#include "server/state/database.h"
+#include "storage/backend.h"
+
+namespace gcs::state {
+
+// Carries a database's pending changes to the backend, and marks them durable when they arrive.
+// While one round of batches is on its way, the next collects.
+class Committer {
+ public:
+  Committer(EventLoop& loop, Database& database, std::unique_ptr<storage::Backend> backend);
+
+  // Fills the empty database from the backend. Call it once, first.
+  absl::Status Recover();
+
+  // Whether so much is pending that new writes should wait.
+  bool backlogged() const { return database_.pending_bytes() >= kMaxPendingBytes; }
+  // How long the round that is on its way has taken so far. Zero if there is none.
+  absl::Duration waiting_for() const;
+
+  const storage::Backend& backend() const { return *backend_; }
+
+ private:
+  static constexpr size_t kMaxPendingBytes = 64 * kMiB;
+
+  void SendRound();
+  // Takes pending changes from `next` on, and moves `next` past them.
+  storage::Batch FillBatch(size_t& next) const;
+  void OnStored(Revision revision, const absl::Status& status);
+
+  EventLoop& loop_;
+  Database& database_;
+  const std::unique_ptr<storage::Backend> backend_;
+  Timer send_;
+  int batches_in_flight_ = 0;
+  absl::Duration round_start_;
+  Lifeline lifeline_;
+};
+
+}  // namespace gcs::state

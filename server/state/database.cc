@@ -1,0 +1,134 @@
+#include "server/state/database.h"
+
+#include <algorithm>
+
+#include "base/bytes.h"
+#include "base/status.h"
+
+namespace gcs::state {
+namespace {
+
+// Visits the index key of each term that `row` has and `other` lacks.
+void ForEachEntryOnlyIn(const Row& row, const Row& other,
+                        absl::FunctionRef<void(const std::string&)> visit) {
+  const Row::TermList terms = row.terms();
+  if (terms.empty()) return;
+  Row::TermList others = other.terms();
+  std::ranges::sort(others);
+  for (const absl::string_view term : terms) {
+    if (!std::ranges::binary_search(others, term)) visit(absl::StrCat(term, row.key()));
+  }
+}
+
+size_t PendingBytes(const Change& change) {
+  return sizeof(Change) + change.before.bytes() + change.after.bytes();
+}
+
+}  // namespace
+
+Database::Group::Group(Database& database) : database_(database) {
+  GCS_CHECK(database.group_ == nullptr);
+  database.group_ = this;
+}
+
+Database::Database(absl::Span<const TableSpec* const> tables)
+    : specs_(tables.begin(), tables.end()) {
+  for (const TableSpec* spec : tables) {
+    GCS_CHECK(spec->id < kMaxTables && tables_[spec->id].spec == nullptr);
+    tables_[spec->id].spec = spec;
+  }
+}
+
+void Database::ObserveApplied(const TableSpec& table, Observer observer) {
+  tables_[table.id].applied_observers.push_back(std::move(observer));
+}
+
+void Database::ObserveDurable(const TableSpec& table, Observer observer) {
+  tables_[table.id].durable_observers.push_back(std::move(observer));
+}
+
+absl::Status Database::Restore(uint8_t table_id, absl::string_view key, Revision revision,
+                               absl::string_view value) {
+  const TableSpec* spec = table_id < kMaxTables ? tables_[table_id].spec : nullptr;
+  if (spec == nullptr) return DataLoss("the store has a row of the unknown table ", table_id);
+  terms_.Clear();
+  if (!spec->index_stored(value, terms_)) {
+    return DataLoss("row ", Quoted(key), " of table ", spec->name, " is damaged");
+  }
+  Write(*spec, key, Row(key, revision, value, terms_.packed()));
+  return absl::OkStatus();
+}
+
+void Database::FinishRestore(Revision revision) {
+  applied_ = durable_ = revision;
+  for (const TableSpec* spec : specs_) {
+    const TableState& table = tables_[spec->id];
+    for (auto at = table.view.rows.Seek(""); at.valid(); at.Next()) {
+      const Change change{spec, Row(), at.row(), at.row().revision()};
+      for (const Observer& observer : table.applied_observers) observer(change);
+      Retire(change);
+    }
+  }
+}
+
+Row Database::Write(const TableSpec& table, absl::string_view key, const Row& row) {
+  GCS_CHECK(tables_[table.id].spec == &table);
+  View& view = tables_[table.id].view;
+  Row previous = row ? view.rows.Put(row) : view.rows.Erase(key);
+  ForEachEntryOnlyIn(previous, row, [&](const std::string& entry) { view.index.Erase(entry); });
+  ForEachEntryOnlyIn(row, previous, [&](const std::string& entry) { view.index.Put({entry, 0}); });
+  return previous;
+}
+
+void Database::Commit(std::vector<Change>& changes) {
+  applied_ = changes.front().revision;
+  bool joins_previous = group_ != nullptr && !group_->empty();
+  for (Change& change : changes) {
+    TableState& table = tables_[change.table->id];
+    if (!change.after) table.erased_rows[change.key()] = applied_;
+    ForEachEntryOnlyIn(change.before, change.after,
+                       [&](const std::string& entry) { table.erased_entries[entry] = applied_; });
+    for (const Observer& observer : table.applied_observers) observer(change);
+    if (group_ != nullptr) {
+      ++group_->writes_;
+      group_->bytes_ += change.after.bytes();
+    }
+    pending_bytes_ += PendingBytes(change);
+    pending_.push_back({std::move(change), std::exchange(joins_previous, true)});
+  }
+  changes.clear();
+  if (on_commit_) on_commit_();
+}
+
+void Database::MarkDurable(Revision revision) {
+  GCS_CHECK(durable_ <= revision && revision <= applied_);
+  durable_ = revision;
+  for (; !pending_.empty() && pending_.front().change.revision <= revision; pending_.pop_front()) {
+    pending_bytes_ -= PendingBytes(pending_.front().change);
+    Retire(pending_.front().change);
+  }
+  while (!waiters_.empty() && waiters_.begin()->first <= revision) {
+    waiters_.extract(waiters_.begin()).mapped()();
+  }
+}
+
+void Database::Retire(const Change& change) {
+  TableState& table = tables_[change.table->id];
+  const auto forget = [&](Erasures& erasures, absl::string_view key) {
+    const auto found = erasures.find(key);
+    if (found != erasures.end() && found->second <= durable_) erasures.erase(found);
+  };
+  if (!change.after) forget(table.erased_rows, change.key());
+  ForEachEntryOnlyIn(change.before, change.after,
+                     [&](const std::string& entry) { forget(table.erased_entries, entry); });
+  table.size.rows += (change.after ? 1 : 0) - (change.before ? 1 : 0);
+  table.size.bytes += change.after.bytes() - change.before.bytes();
+  for (const Observer& observer : table.durable_observers) observer(change);
+}
+
+void Database::WhenDurable(Revision revision, Work work) {
+  GCS_CHECK(revision > durable_);
+  waiters_.emplace(revision, std::move(work));
+}
+
+}  // namespace gcs::state

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "absl/container/btree_map.h"
+#include "absl/status/status.h"
+#include "absl/types/span.h"
+#include "base/executor.h"
+#include "server/state/view.h"
+
+namespace gcs::state {
+
+// The tables, and the line between what is applied and what is durable. A Transaction changes them
+// in memory at once. Its changes are then pending, and nothing that shows them may leave the
+// server, until MarkDurable passes their revision. For one thread only.
+class Database {
+ public:
+  using Observer = std::function<void(const Change&)>;
+
+  struct Pending {
+    Change change;
+    // Whether it must be stored in the same batch as the one before it.
+    bool joins_previous;
+  };
+
+  struct Size {
+    uint64_t rows = 0;
+    uint64_t bytes = 0;
+  };
+
+  // Transactions that commit while one of these exists are stored together or not at all.
+  class Group {
+   public:
+    explicit Group(Database& database);
+    Group(const Group&) = delete;
+    Group& operator=(const Group&) = delete;
+    ~Group() { database_.group_ = nullptr; }
+
+    bool empty() const { return writes_ == 0; }
+    // A full group leaves just enough room in a batch for one more transaction and an amendment.
+    bool full() const { return writes_ >= 512 || bytes_ >= kMiB; }
+
+   private:
+    friend class Database;
+    Database& database_;
+    size_t writes_ = 0;
+    size_t bytes_ = 0;
+  };
+
+  explicit Database(absl::Span<const TableSpec* const> tables);
+
+  // Observers see each change to a table, and each loaded row as a new one. They must not start a
+  // transaction on this database.
+  void ObserveApplied(const TableSpec& table, Observer observer);
+  void ObserveDurable(const TableSpec& table, Observer observer);
+  // Called after each transaction that changed something.
+  void OnCommit(Work work) { on_commit_ = std::move(work); }
+
+  // To recover: Restore each stored row, then FinishRestore once.
+  absl::Status Restore(uint8_t table_id, absl::string_view key, Revision revision,
+                       absl::string_view value);
+  void FinishRestore(Revision revision);
+
+  void MarkDurable(Revision revision);
+  // Runs `work` from MarkDurable, once it passes `revision`, which it must not have yet.
+  void WhenDurable(Revision revision, Work work);
+
+  Revision applied() const { return applied_; }
+  Revision durable() const { return durable_; }
+  const std::deque<Pending>& pending() const { return pending_; }
+  size_t pending_bytes() const { return pending_bytes_; }
+
+  absl::Span<const TableSpec* const> tables() const { return specs_; }
+  // As of applied().
+  const View& view(const TableSpec& table) const { return tables_[table.id].view; }
+  // As of durable().
+  Size size(const TableSpec& table) const { return tables_[table.id].size; }
+
+ private:
+  friend class Transaction;
+
+  // Keys whose erasure is still pending. A read that misses one has to wait for it.
+  using Erasures = absl::btree_map<std::string, Revision>;
+
+  struct TableState {
+    const TableSpec* spec = nullptr;
+    View view;
+    Erasures erased_rows;
+    Erasures erased_entries;  // Of the index.
+    Size size;
+    std::vector<Observer> applied_observers;
+    std::vector<Observer> durable_observers;
+  };
+
+  // Puts `row`, or erases `key` if the row is empty, and keeps the index in step.
+  Row Write(const TableSpec& table, absl::string_view key, const Row& row);
+  void Commit(std::vector<Change>& changes);
+  void Retire(const Change& change);
+
+  std::vector<const TableSpec*> specs_;
+  std::array<TableState, kMaxTables> tables_;
+  Revision applied_ = 0;
+  Revision durable_ = 0;
+  std::deque<Pending> pending_;
+  size_t pending_bytes_ = 0;
+  std::multimap<Revision, Work> waiters_;
+  Work on_commit_;
+  Group* group_ = nullptr;
+
+  // For the open transaction, and kept between them to save allocations.
+  bool in_transaction_ = false;
+  std::vector<Change> changes_;
+  std::string encoded_;
+  Terms terms_;
+};
+
+}  // namespace gcs::state

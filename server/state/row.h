@@ -1,0 +1,87 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <utility>
+
+#include "absl/container/inlined_vector.h"
+#include "absl/strings/string_view.h"
+#include "storage/batch.h"
+
+namespace gcs::state {
+
+// Names one of a table's indexes.
+enum class Index : char {};
+
+// A value under which an index lists rows, such as "job 7". No term is a prefix of another.
+std::string Term(Index index, absl::string_view value);
+// What all terms of one index start with.
+std::string TermPrefix(Index index);
+// The size of the term that `bytes` start with.
+size_t TermSize(absl::string_view bytes);
+inline Index TermIndex(absl::string_view term) { return Index{term[0]}; }
+inline absl::string_view TermValue(absl::string_view term) { return term.substr(3); }
+
+// The terms of one row. They are derived from its value, and never stored.
+class Terms {
+ public:
+  // An empty value is not indexed.
+  void Add(Index index, absl::string_view value);
+  absl::string_view packed() const { return packed_; }
+  void Clear() { packed_.clear(); }
+
+ private:
+  std::string packed_;
+};
+
+// A shared handle to an immutable key and value, or to nothing. Any thread may hold one.
+class Row {
+ public:
+  using TermList = absl::InlinedVector<absl::string_view, 8>;
+
+  Row() = default;
+  Row(absl::string_view key, Revision revision, absl::string_view value = {},
+      absl::string_view packed_terms = {});
+  Row(const Row& other) : data_(other.data_) {
+    if (data_ != nullptr) data_->references.fetch_add(1, std::memory_order_relaxed);
+  }
+  Row(Row&& other) noexcept : data_(std::exchange(other.data_, nullptr)) {}
+  Row& operator=(Row other) noexcept {
+    std::swap(data_, other.data_);
+    return *this;
+  }
+  ~Row() {
+    if (data_ != nullptr) Release();
+  }
+
+  explicit operator bool() const { return data_ != nullptr; }
+
+  absl::string_view key() const { return {text(), data_->key_size}; }
+  absl::string_view value() const { return {text() + data_->key_size, data_->value_size}; }
+  // The revision at which it was written.
+  Revision revision() const { return data_->revision; }
+
+  // These also work on an empty handle.
+  TermList terms() const;
+  bool HasTermStartingWith(absl::string_view prefix) const;
+  size_t bytes() const { return data_ == nullptr ? 0 : data_->key_size + data_->value_size; }
+
+ private:
+  // The key, the value and the terms follow in the same allocation.
+  struct Data {
+    Revision revision;
+    std::atomic<uint32_t> references;
+    uint32_t key_size;
+    uint32_t value_size;
+    uint32_t terms_size;
+  };
+
+  const char* text() const { return reinterpret_cast<const char*>(data_ + 1); }
+  absl::string_view packed_terms() const;
+  void Release();
+
+  Data* data_ = nullptr;
+};
+
+}  // namespace gcs::state

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/check.h"
+#include "server/state/row.h"
+
+namespace gcs::state {
+
+inline constexpr size_t kMaxTables = 32;
+
+// Describes a table. Its rows live in a Database.
+struct TableSpec {
+  // Below kMaxTables. It is the first byte of every stored key, and so part of the format.
+  uint8_t id;
+  const char* name;
+  // Whether its changes go to the change log, where subscribers find them.
+  bool watchable;
+  // Derives the terms of a row that is being loaded. Returns false if the value is damaged.
+  bool (*index_stored)(absl::string_view value, Terms& terms);
+};
+
+// A table whose values are messages of type Record, and whose terms come from kIndex.
+template <typename RecordType, void (*kIndex)(const RecordType&, Terms&) = nullptr>
+struct Table : TableSpec {
+  using Record = RecordType;
+
+  constexpr Table(uint8_t id, const char* name, bool watchable)
+      : TableSpec{id, name, watchable, &IndexStored} {}
+
+  static void AddTerms(const Record& record, Terms& terms) {
+    if constexpr (kIndex != nullptr) kIndex(record, terms);
+  }
+
+  static void Decode(const Row& row, Record& record) {
+    GCS_CHECK(record.ParseFromArray(row.value().data(), static_cast<int>(row.value().size())));
+  }
+
+  static Record Decode(const Row& row) {
+    Record record;
+    Decode(row, record);
+    return record;
+  }
+
+ private:
+  static bool IndexStored(absl::string_view value, Terms& terms) {
+    Record record;
+    if (!record.ParseFromArray(value.data(), static_cast<int>(value.size()))) return false;
+    AddTerms(record, terms);
+    return true;
+  }
+};
+
+// One row's change. `before` is empty for a new row and `after` for an erased one.
+struct Change {
+  absl::string_view key() const { return (after ? after : before).key(); }
+
+  const TableSpec* table;
+  Row before;
+  Row after;
+  Revision revision;
+};
+
+}  // namespace gcs::state

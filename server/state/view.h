@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "server/state/row_tree.h"
+#include "server/state/table.h"
+
+namespace gcs::state {
+
+// Picks rows of one table, for a listing or a subscription.
+struct Selector {
+  // Narrows it to rows that have this term. An empty value leaves it as it is. The first term
+  // decides which index is walked, so start with the rarest.
+  Selector& Where(Index index, absl::string_view value);
+  // Narrows it to one key. An empty key leaves it as it is.
+  Selector& Only(absl::string_view key);
+
+  bool Matches(const Row& row) const;
+
+  bool uses_index() const { return !exact && !terms.empty(); }
+  // What the positions of a scan start with.
+  absl::string_view range() const { return uses_index() ? terms.front() : prefix; }
+
+  const TableSpec* table;
+  std::string prefix{};
+  bool exact = false;  // Whether `prefix` is the whole key.
+  std::vector<std::string> terms{};
+};
+
+// A table's rows and indexes at one instant. Copying it takes constant time.
+struct View {
+  // Returns whether to go on. Scanning again after `position` continues with the next row.
+  using Visitor = absl::FunctionRef<bool(const Row& row, absl::string_view position)>;
+
+  // Visits the rows in the selector's range that come after position `after`, in order. They need
+  // not match its other terms, so that the visitor can bound the work. It must not change the view.
+  // Returns whether the end of the range was reached.
+  bool Scan(const Selector& selector, absl::string_view after, Visitor visit) const;
+  // The one row that Scan would visit first, or an empty one. Moves `position` to it. This way the
+  // view may change between rows.
+  Row Next(const Selector& selector, std::string& position) const;
+
+  RowTree rows;
+  // An empty row for each term of each row. Its key is the term followed by that row's key.
+  RowTree index;
+};
+
+}  // namespace gcs::state

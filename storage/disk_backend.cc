@@ -1,0 +1,180 @@
+#include "storage/disk_backend.h"
+
+#include <fcntl.h>
+#include <rocksdb/db.h>
+#include <rocksdb/write_batch.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "absl/strings/strip.h"
+#include "base/files.h"
+#include "storage/commit_thread.h"
+#include "storage/format.h"
+
+namespace gcs::storage {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr char kFormatFile[] = "FORMAT";
+constexpr absl::string_view kFormatHeading = "gcs store, format ";
+// Marks a store whose creation has begun. Renaming it to kFormatFile completes that.
+constexpr char kNewFormatFile[] = "FORMAT.new";
+constexpr char kDatabaseFolder[] = "db";
+
+// The caller's records are stored under this byte, which leaves room for our own.
+constexpr char kRecordPrefix[] = "r";
+constexpr char kRevisionKey[] = "head";
+
+rocksdb::Slice ToSlice(absl::string_view bytes) { return {bytes.data(), bytes.size()}; }
+absl::string_view ToView(const rocksdb::Slice& slice) { return {slice.data(), slice.size()}; }
+
+absl::Status Convert(const rocksdb::Status& status) {
+  if (status.ok()) return absl::OkStatus();
+  return status.IsCorruption() ? DataLoss(status.ToString())
+                               : absl::InternalError(status.ToString());
+}
+
+absl::StatusOr<FileDescriptor> LockDirectory(const fs::path& directory) {
+  std::error_code error;
+  fs::create_directories(directory, error);
+  if (error) return FailedPrecondition("cannot create the directory: ", error.message());
+  FileDescriptor lock(open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (lock.get() < 0) return FileError("open", directory.native());
+  if (flock(lock.get(), LOCK_EX | LOCK_NB) == 0) return lock;
+  if (errno == EWOULDBLOCK) return FailedPrecondition("the store is in use by another server");
+  return FileError("lock", directory.native());
+}
+
+// Returns whether the directory holds a store. False means that one may be created there.
+absl::StatusOr<bool> HoldsStore(const fs::path& directory) {
+  const absl::StatusOr<std::string> format = ReadFile(directory / kFormatFile);
+  if (format.ok()) {
+    absl::string_view version = *format;
+    if (!absl::ConsumePrefix(&version, kFormatHeading)) {
+      return FailedPrecondition("not a GCS store: its FORMAT file reads ", Quoted(*format));
+    }
+    GCS_RETURN_IF_ERROR(CheckFormatVersion(version));
+    return true;
+  }
+  if (!absl::IsNotFound(format.status())) return format.status();
+  std::error_code error;
+  if (fs::exists(directory / kNewFormatFile, error)) return false;
+  for (const fs::directory_entry& entry : fs::directory_iterator(directory, error)) {
+    const std::string name = entry.path().filename();
+    if (name != "lost+found") {
+      return FailedPrecondition("not a GCS store: the directory holds ", Quoted(name),
+                                " and no FORMAT file");
+    }
+  }
+  if (error) return FailedPrecondition("cannot list the directory: ", error.message());
+  return false;
+}
+
+absl::Status SyncDirectory(const fs::path& directory) {
+  const FileDescriptor folder(open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  const bool synced = folder.get() >= 0 && fsync(folder.get()) == 0;
+  return synced ? absl::OkStatus() : FileError("sync", directory.native());
+}
+
+absl::StatusOr<std::unique_ptr<rocksdb::DB>> OpenDatabase(const fs::path& directory, bool create) {
+  rocksdb::Options options;
+  options.create_if_missing = create;
+  options.compression = rocksdb::kNoCompression;
+  options.keep_log_file_num = 3;
+  // The default would also drop acknowledged writes that follow a damaged one.
+  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+  rocksdb::DB* database = nullptr;
+  GCS_RETURN_IF_ERROR(Convert(rocksdb::DB::Open(options, directory / kDatabaseFolder, &database)));
+  return std::unique_ptr<rocksdb::DB>(database);
+}
+
+absl::StatusOr<std::unique_ptr<rocksdb::DB>> CreateStore(const fs::path& directory) {
+  const fs::path new_format = directory / kNewFormatFile;
+  GCS_RETURN_IF_ERROR(
+      WriteFileSynced(new_format, absl::StrCat(kFormatHeading, kFormatVersion, "\n")));
+  GCS_RETURN_IF_ERROR(SyncDirectory(directory));
+  GCS_ASSIGN_OR_RETURN(auto database, OpenDatabase(directory, /*create=*/true));
+  if (rename(new_format.c_str(), (directory / kFormatFile).c_str()) != 0) {
+    return FileError("rename", new_format.native());
+  }
+  GCS_RETURN_IF_ERROR(SyncDirectory(directory));
+  GCS_RETURN_IF_ERROR(SyncDirectory(directory / ".."));
+  return database;
+}
+
+class DiskBackend final : public Backend {
+ public:
+  DiskBackend(Executor& loop, std::string directory, FileDescriptor lock,
+              std::unique_ptr<rocksdb::DB> database)
+      : directory_(std::move(directory)),
+        lock_(std::move(lock)),
+        database_(std::move(database)),
+        thread_(
+            loop, [this](absl::Span<const Batch> batches) { return Write(batches); },
+            absl::Hours(1)) {}
+
+  absl::StatusOr<Revision> Load(Visitor visit) override {
+    rocksdb::ReadOptions options;
+    options.fill_cache = false;
+    Revision revision = 0;
+    const std::unique_ptr<rocksdb::Iterator> records(database_->NewIterator(options));
+    for (records->SeekToFirst(); records->Valid(); records->Next()) {
+      absl::string_view key = ToView(records->key());
+      const absl::string_view value = ToView(records->value());
+      if (absl::ConsumePrefix(&key, kRecordPrefix)) {
+        visit(key, value);
+      } else if (key != kRevisionKey || !absl::SimpleAtoi(value, &revision)) {
+        return DataLoss("the store holds the stray key ", Quoted(key));
+      }
+    }
+    GCS_RETURN_IF_ERROR(Convert(records->status()));
+    return revision;
+  }
+
+  void Commit(Batch batch, Done done) override {
+    thread_.Commit(std::move(batch), std::move(done));
+  }
+
+  Health health() const override { return thread_.health(); }
+  std::string location() const override { return "disk:" + directory_; }
+
+ private:
+  // All the batches share one sync.
+  absl::Status Write(absl::Span<const Batch> batches) {
+    if (batches.empty()) return absl::OkStatus();
+    rocksdb::WriteBatch combined;
+    std::string stored_key;
+    for (const Batch& batch : batches) {
+      for (size_t i = 0; i < batch.size(); ++i) {
+        const auto [key, value] = batch[i];
+        stored_key.assign(kRecordPrefix).append(key.data(), key.size());
+        GCS_RETURN_IF_ERROR(Convert(value ? combined.Put(stored_key, ToSlice(*value))
+                                          : combined.Delete(stored_key)));
+      }
+    }
+    GCS_RETURN_IF_ERROR(Convert(combined.Put(kRevisionKey, absl::StrCat(batches.back().revision))));
+    rocksdb::WriteOptions options;
+    options.sync = true;
+    return Convert(database_->Write(options, &combined));
+  }
+
+  const std::string directory_;
+  const FileDescriptor lock_;
+  const std::unique_ptr<rocksdb::DB> database_;
+  CommitThread thread_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Backend>> OpenDisk(Executor& loop, const std::string& directory) {
+  GCS_ASSIGN_OR_RETURN(FileDescriptor lock, LockDirectory(directory));
+  GCS_ASSIGN_OR_RETURN(const bool exists, HoldsStore(directory));
+  GCS_ASSIGN_OR_RETURN(auto database,
+                       exists ? OpenDatabase(directory, /*create=*/false) : CreateStore(directory));
+  return std::make_unique<DiskBackend>(loop, directory, std::move(lock), std::move(database));
+}
+
+}  // namespace gcs::storage

@@ -1,0 +1,175 @@
+#include "accessors/admin_accessor.h"
+#include "accessors/key_value_accessor.h"
+#include "server/control/world.h"
+#include "tests/support/cluster_test.h"
+
+namespace gcs {
+namespace {
+
+// Runs callbacks only when the test says so.
+class HeldExecutor final : public Executor {
+ public:
+  void Post(Work work) override { waiting_.push_back(std::move(work)); }
+  bool RunAll() {
+    std::vector<Work> taken = std::exchange(waiting_, {});
+    for (Work& work : taken) work();
+    return !taken.empty();
+  }
+
+ private:
+  std::vector<Work> waiting_;
+};
+
+class SubscriptionsTest : public ClusterTest {
+ protected:
+  void SetUp() override {
+    options_.change_log_bytes = 64 * kKiB;
+    ClusterTest::SetUp();
+  }
+
+  void Follow(const SubscribeOptions& options = {}) {
+    FOLLOW(seen_, store().Kv().AsyncSubscribePrefix("ns", "k", options, on_change, done));
+  }
+
+  // The subscriber hears nothing of what happens in `change`, and then connects again.
+  void WhileAway(absl::FunctionRef<void(KeyValueAccessor&)> change) {
+    KeyValueAccessor& kv = NewClient().Kv();
+    network_.drops_replies = true;
+    change(kv);
+    loop_.RunUntilIdle();
+    network_.drops_replies = false;
+    network_.BreakStreams();
+    AwaitReconnect();
+  }
+
+  void OverrunTheLog(KeyValueAccessor& kv) {
+    for (int i = 0; i < 10; ++i) kv.AsyncPut("ns", "filler", std::string(10 * kKiB, 'x'), nullptr);
+    loop_.RunUntilIdle();
+  }
+
+  Recorder<v1::KeyValue> seen_;
+};
+
+TEST_F(SubscriptionsTest, DoneComesAfterTheSnapshotAndBeforeAnyChange) {
+  Put("k1");
+  std::vector<std::string> at_done;
+  Keep(store().Kv().AsyncSubscribePrefix("ns", "k", seen_.callback(),
+                                         [&](const absl::Status&) { at_done = seen_.Take(); }));
+  Put("k2");
+  EXPECT_THAT(at_done, ElementsAre("put k1"));
+  EXPECT_THAT(seen_.Take(), ElementsAre("put k2"));
+}
+
+TEST_F(SubscriptionsTest, AReconnectBringsEachMissedChangeOnce) {
+  Put("k1");
+  Follow();
+  Put("k2");
+  WhileAway([](KeyValueAccessor& kv) {
+    kv.AsyncPut("ns", "k3", "v", nullptr);
+    kv.AsyncDelete("ns", "k3", nullptr);
+  });
+  EXPECT_THAT(seen_.Take(), ElementsAre("put k1", "put k2", "put k3", "delete k3"));
+}
+
+TEST_F(SubscriptionsTest, AGapIsAnnouncedAndItsDeletionsAreMadeGood) {
+  Put("k-gone");
+  Put("k-stays");
+  Follow();
+  seen_.Take();
+  WhileAway([&](KeyValueAccessor& kv) {
+    kv.AsyncDelete("ns", "k-gone", nullptr);
+    kv.AsyncPut("ns", "k-new", "v", nullptr);
+    OverrunTheLog(kv);
+  });
+  EXPECT_THAT(seen_.Take(),
+              ElementsAre("gap", "put k-new", "put k-stays", "delete k-gone", "synced"));
+}
+
+TEST_F(SubscriptionsTest, AQuietSubscriberHasNoGapAfterARestartWhateverElseChanged) {
+  Put("k1");
+  Follow();
+  OverrunTheLog(NewClient().Kv());
+  loop_.Advance(absl::Seconds(1));
+  RestartServer();
+  Put("k2");
+  EXPECT_THAT(seen_.Take(), ElementsAre("put k1", "put k2"));
+}
+
+TEST_F(SubscriptionsTest, AChangeThatWasStoredButNeverSentIsAGapAfterARestart) {
+  Put("k1");
+  Follow();
+  storage_.Hold();
+  store().Kv().AsyncDelete("ns", "k1", nullptr);
+  loop_.RunUntilIdle();
+  storage_.StoreSilently();
+  RestartServer();
+  EXPECT_THAT(seen_.Take(), ElementsAre("put k1", "gap", "delete k1", "synced"));
+}
+
+TEST_F(SubscriptionsTest, AnotherSubscriptionContinuesFromACursor) {
+  Recorder<v1::KeyValue> first;
+  FOLLOW(first, store().Kv().AsyncSubscribePrefix("ns", "k", on_change, done));
+  Put("k1");
+  Put("k2");
+  Follow({.resume_from = first.changes().at(0).cursor});
+  EXPECT_THAT(seen_.Take(), ElementsAre("put k2"));
+}
+
+TEST_F(SubscriptionsTest, ASnapshotThatBreaksOffStartsAgainWithAGap) {
+  for (const char* key : {"k1", "k2", "k3"}) Put(key, std::string(kFrameBytes, 'x'));
+  const Pending<void> done;
+  Keep(store().Kv().AsyncSubscribePrefix("ns", "k", seen_.callback(), done.callback()));
+  while (seen_.changes().empty()) loop_.Step();
+  network_.BreakStreams();
+  const auto deleted = START(bool, NewClient().Kv().AsyncDelete("ns", "k1", done));
+  AwaitReconnect();
+  EXPECT_OK(done.result());
+  EXPECT_THAT(seen_.Take(),
+              ElementsAre("put k1", "gap", "put k2", "put k3", "delete k1", "synced"));
+}
+
+TEST_F(SubscriptionsTest, AStalledSubscriberCostsBoundedMemoryAndSlowsNobody) {
+  const auto executor = std::make_shared<HeldExecutor>();
+  Accessors& stalled = NewClient({.name = "sleepy", .executor = executor});
+  Recorder<v1::KeyValue> slow;
+  Keep(stalled.Kv().AsyncSubscribePrefix("ns", "k", slow.callback(), nullptr));
+  Follow();
+  constexpr int kWrites = 2000;
+  constexpr size_t kValueBytes = 10 * kKiB;
+  for (int i = 0; i < kWrites; ++i) {
+    Put(absl::StrCat("k", i % 3), absl::StrCat(i, std::string(kValueBytes, 'x')));
+    ASSERT_LE(world().hub->log().bytes(), options_.change_log_bytes);
+  }
+  Delete("k0");
+  EXPECT_EQ(seen_.changes().size(), kWrites + 1);
+  const auto status = Must(CALL(v1::ServerStatus, store().Admin().AsyncGetStatus(done)));
+  EXPECT_EQ(status.subscribers(0).client(), "sleepy");
+  EXPECT_GT(status.subscribers(0).lag(), kWrites / 2);
+  EXPECT_EQ(status.subscribers(1).lag(), 0);
+
+  executor->RunAll();
+  EXPECT_LE(slow.Take().size() * kValueBytes, 4 * kMiB + kValueBytes);
+  do {
+    loop_.RunUntilIdle();
+  } while (executor->RunAll());
+  EXPECT_THAT(slow.Take(), ElementsAre("gap", "put k1", "put k2", "delete k0", "synced"));
+}
+
+TEST_F(SubscriptionsTest, CancellingEndsItOnTheServerToo) {
+  const Pending<void> early;
+  const Pending<void> late;
+  store().Kv().AsyncSubscribe("ns", "k", seen_.callback(), early.callback()).Cancel();
+  Subscription subscription =
+      store().Kv().AsyncSubscribe("ns", "k", seen_.callback(), late.callback());
+  loop_.RunUntilIdle();
+  EXPECT_FAILS(early.result(), kCancelled);
+  EXPECT_OK(late.result());
+  EXPECT_EQ(world().subscribers.size(), 1);
+  subscription = {};
+  Put("k");
+  EXPECT_THAT(seen_.Take(), IsEmpty());
+  EXPECT_THAT(world().subscribers, IsEmpty());
+}
+
+}  // namespace
+}  // namespace gcs

@@ -1,0 +1,74 @@
+load("//tests:test.bzl", "gcs_test")
+
+gcs_test(
+    name = "crash_test",
+    deps = [
+        "//accessors:job_info_accessor",
+        "//accessors:key_value_accessor",
+        "//accessors:task_info_accessor",
+        "//base:random",
+        "//tests/support:live_store",
+        "//tests/support:recorder",
+    ],
+)
+
+gcs_test(
+    name = "large_value_test",
+    deps = [
+        "//accessors:admin_accessor",
+        "//accessors:key_value_accessor",
+        "//tests/support:live_store",
+    ],
+)
+
+gcs_test(
+    name = "plain_grpc_test",
+    deps = [
+        "//accessors:admin_accessor",
+        "//accessors:key_value_accessor",
+        "//base:grpc_bytes",
+        "//proto:job",
+        "//tests/support:live_store",
+        "//third_party:grpc",
+        "//third_party:grpc_health",
+        "//third_party:grpc_reflection",
+        "//third_party:protobuf",
+    ],
+)
+
+gcs_test(
+    name = "gcsd_test",
+    deps = [
+        "//accessors:admin_accessor",
+        "//accessors:key_value_accessor",
+        "//base:files",
+        "//tests/support:live_store",
+    ],
+)
+
+gcs_test(
+    name = "gcsctl_test",
+    data = ["//cli:gcsctl"],
+    deps = [
+        "//tests/support:live_store",
+        "//third_party:absl",
+        "//third_party:json",
+    ],
+)
+
+gcs_test(
+    name = "examples_test",
+    data = [
+        "//:README.md",
+        "//examples:demo",
+        "//examples:hello",
+        "//examples:hello.cc",
+        "//examples:leader_election",
+    ],
+    deps = [
+        "//accessors:key_value_accessor",
+        "//base:files",
+        "//tests/support:live_store",
+        "//third_party:absl",
+    ],
+)

@@ -1,0 +1,185 @@
+#include <google/protobuf/descriptor.pb.h>
+#include <grpcpp/create_channel.h>
+#include <grpcpp/generic/generic_stub.h>
+
+#include "accessors/admin_accessor.h"
+#include "accessors/key_value_accessor.h"
+#include "base/grpc_bytes.h"
+#include "gcs/v1/job.pb.h"
+#include "grpc/health/v1/health.pb.h"
+#include "grpc/reflection/v1/reflection.pb.h"
+#include "tests/support/live_store.h"
+
+namespace gcs {
+namespace {
+
+using google::protobuf::Message;
+using Metadata = std::map<std::string, std::string>;
+
+// A call as any gRPC client makes it.
+class PlainCall {
+ public:
+  PlainCall(const std::string& address, const std::string& path, const Metadata& metadata = {})
+      : stub_(Channel(address)) {
+    for (const auto& [key, value] : metadata) context_.AddMetadata(key, value);
+    stream_ = stub_.PrepareCall(&context_, path, &queue_);
+    stream_->StartCall(this);
+    Complete();
+  }
+  ~PlainCall() { context_.TryCancel(); }
+
+  void Write(const grpc::ByteBuffer& bytes) {
+    stream_->Write(bytes, this);
+    Complete();
+  }
+
+  bool Read(Message& message) {
+    grpc::ByteBuffer bytes;
+    stream_->Read(&bytes, this);
+    return Complete() && Parse(bytes, message);
+  }
+
+  absl::Status Finish() {
+    stream_->WritesDone(this);
+    Complete();
+    grpc::Status status;
+    stream_->Finish(&status, this);
+    Complete();
+    return {static_cast<Code>(status.error_code()), status.error_message()};
+  }
+
+ private:
+  static std::shared_ptr<grpc::Channel> Channel(const std::string& address) {
+    grpc::ChannelArguments arguments;
+    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+    arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+    arguments.SetMaxReceiveMessageSize(-1);
+    return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+  }
+
+  bool Complete() {
+    void* tag = nullptr;
+    bool ok = false;
+    return queue_.Next(&tag, &ok) && ok;
+  }
+
+  grpc::CompletionQueue queue_;
+  grpc::GenericStub stub_;
+  grpc::ClientContext context_;
+  std::unique_ptr<grpc::GenericClientAsyncReaderWriter> stream_;
+};
+
+class PlainGrpcTest : public testing::Test {
+ protected:
+  template <typename Reply>
+  absl::StatusOr<Reply> Unary(const std::string& path, const Message& request,
+                              const Metadata& metadata = {}) {
+    PlainCall call(live_.server().address(), path, metadata);
+    call.Write(ToBuffer(request));
+    Reply reply;
+    call.Read(reply);
+    const absl::Status status = call.Finish();
+    return status.ok() ? absl::StatusOr<Reply>(reply) : status;
+  }
+
+  LiveStore live_{"disk"};
+};
+
+TEST_F(PlainGrpcTest, UnaryCallsReachTheSameRulesWithSmallAndLargeValues) {
+  v1::GetKeyRequest get;
+  get.set_key("k");
+  EXPECT_FAILS(Unary<v1::GetKeyReply>("/gcs.v1.KeyValueService/Get", get), kNotFound, "key 'k'");
+  for (const size_t size : {size_t{3}, 10 * kMiB}) {
+    const std::string value(size, 'v');
+    Must(Unary<v1::PutKeyReply>("/gcs.v1.KeyValueService/Put", MakePut("", "k", value, {})));
+    EXPECT_TRUE(Must(Unary<v1::GetKeyReply>("/gcs.v1.KeyValueService/Get", get)).entry().value() ==
+                value);
+  }
+}
+
+TEST_F(PlainGrpcTest, AWatchStreamsItsChangesAndEndsWithItsCall) {
+  const auto client = live_.Connect();
+  Must(AWAIT(PutResult, client->Kv().AsyncPut("", "k", "old", done)));
+  {
+    PlainCall call(live_.server().address(), "/gcs.v1.KeyValueService/Watch");
+    v1::WatchKeysRequest watch;
+    watch.set_key("k");
+    call.Write(ToBuffer(watch));
+    v1::KeyValueChange change;
+    ASSERT_TRUE(call.Read(change));
+    EXPECT_EQ(change.record().value(), "old");
+    ASSERT_TRUE(call.Read(change));
+    EXPECT_EQ(change.info().type(), v1::CHANGE_TYPE_SYNCED);
+    Must(AWAIT(bool, client->Kv().AsyncDelete("", "k", done)));
+    ASSERT_TRUE(call.Read(change));
+    EXPECT_EQ(change.info().type(), v1::CHANGE_TYPE_DELETE);
+  }
+  EXPECT_TRUE(WaitUntil([&] {
+    return Must(AWAIT(v1::ServerStatus, client->Admin().AsyncGetStatus(done))).subscriber_count() ==
+           0;
+  }));
+}
+
+TEST_F(PlainGrpcTest, ACallThatNamesItselfIsRunOnceAlsoAcrossARestart) {
+  const auto next = [&](const Metadata& metadata) {
+    return Unary<v1::NextJobIdReply>("/gcs.v1.JobInfoService/NextId", v1::NextJobIdRequest(),
+                                     metadata);
+  };
+  const Metadata named = {{"gcs-client-id", "me"}, {"gcs-sequence", "1"}};
+  EXPECT_EQ(Must(next(named)).number(), 1);
+  Must(live_.server().Start());
+  EXPECT_EQ(Must(next(named)).number(), 1);
+  EXPECT_EQ(Must(next({})).number(), 2);
+  EXPECT_FAILS(next({{"gcs-client-id", "me"}}), kInvalidArgument, "gcs-sequence");
+}
+
+TEST_F(PlainGrpcTest, NonsenseGetsAStatus) {
+  const std::string& address = live_.server().address();
+  EXPECT_FAILS(PlainCall(address, "/no.Such/Method").Finish(), kUnimplemented, "/no.Such/Method");
+  EXPECT_FAILS(PlainCall(address, "/gcs.v1.KeyValueService/Get").Finish(), kInvalidArgument,
+               "no request");
+  for (const char* path : {"/gcs.v1.KeyValueService/Get", "/gcs.v1.SessionService/Connect",
+                           "/grpc.health.v1.Health/Check",
+                           "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo"}) {
+    PlainCall call(address, path);
+    call.Write(ToBuffer("\xff\xff"));
+    EXPECT_FAILS(call.Finish(), kInvalidArgument, "not a valid") << path;
+  }
+}
+
+TEST_F(PlainGrpcTest, HealthKnowsTheServerAndItsServices) {
+  using Response = grpc::health::v1::HealthCheckResponse;
+  const auto check = [&](const char* service) {
+    grpc::health::v1::HealthCheckRequest request;
+    request.set_service(service);
+    return Unary<Response>("/grpc.health.v1.Health/Check", request);
+  };
+  EXPECT_EQ(Must(check("")).status(), Response::SERVING);
+  EXPECT_EQ(Must(check("gcs.v1.TaskInfoService")).status(), Response::SERVING);
+  EXPECT_FAILS(check("other"), kNotFound);
+}
+
+TEST_F(PlainGrpcTest, ReflectionDescribesEveryServiceThatItLists) {
+  PlainCall call(live_.server().address(),
+                 "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo");
+  grpc::reflection::v1::ServerReflectionRequest request;
+  grpc::reflection::v1::ServerReflectionResponse listing;
+  request.set_list_services("");
+  call.Write(ToBuffer(request));
+  ASSERT_TRUE(call.Read(listing));
+  EXPECT_EQ(listing.list_services_response().service_size(), 13);
+  for (const auto& service : listing.list_services_response().service()) {
+    request.set_file_containing_symbol(service.name());
+    call.Write(ToBuffer(request));
+    grpc::reflection::v1::ServerReflectionResponse response;
+    ASSERT_TRUE(call.Read(response));
+    google::protobuf::FileDescriptorProto file;
+    ASSERT_TRUE(
+        file.ParseFromString(response.file_descriptor_response().file_descriptor_proto().at(0)));
+    EXPECT_THAT(service.name(), testing::StartsWith(file.package()));
+  }
+  EXPECT_OK(call.Finish());
+}
+
+}  // namespace
+}  // namespace gcs

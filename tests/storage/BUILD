@@ -1,0 +1,46 @@
+load("//tests:test.bzl", "gcs_test")
+
+gcs_test(
+    name = "contract_test",
+    deps = [
+        ":opened",
+        "//storage:memory_backend",
+        "//third_party:absl",
+    ],
+)
+
+gcs_test(
+    name = "disk_backend_test",
+    deps = [
+        ":opened",
+        "//base:files",
+    ],
+)
+
+gcs_test(
+    name = "redis_backend_test",
+    deps = [
+        ":opened",
+        "//third_party:absl",
+    ],
+)
+
+gcs_test(
+    name = "store_url_test",
+    deps = [
+        "//storage:store_url",
+        "//tests/support:matchers",
+    ],
+)
+
+cc_library(
+    name = "opened",
+    testonly = True,
+    hdrs = ["opened.h"],
+    deps = [
+        "//storage:open",
+        "//tests/support:manual_loop",
+        "//tests/support:matchers",
+        "//tools/process:servers",
+    ],
+)

@@ -1,0 +1,40 @@
+#include "storage/store_url.h"
+
+#include "tests/support/matchers.h"
+
+namespace gcs::storage {
+namespace {
+
+RedisUrl Redis(const char* text) { return std::get<RedisUrl>(Must(ParseStoreUrl(text))); }
+
+TEST(StoreUrlTest, ReadsEachKind) {
+  EXPECT_TRUE(std::holds_alternative<MemoryUrl>(Must(ParseStoreUrl("memory:"))));
+  EXPECT_EQ(std::get<DiskUrl>(Must(ParseStoreUrl("disk:./a b"))).directory, "./a b");
+  EXPECT_EQ(Redis("redis://cache").ToString(), "redis://cache:6379");
+  EXPECT_EQ(Redis("redis://[::1]:7000/0").address.host, "::1");
+  const RedisUrl full = Redis("redis://me:p@%25ss@cache:1/?namespace=blue");
+  EXPECT_EQ(full.password, "p@%ss");
+  EXPECT_EQ(full.ToString(), "redis://me@cache:1?namespace=blue");
+}
+
+TEST(StoreUrlTest, NamesWhatIsWrongAndNeverThePassword) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"", "use memory:"},
+      {"./data", "use memory:"},
+      {"disk:", "needs a directory"},
+      {"mysql://me:secret@host", "'mysql:' is not supported"},
+      {"redis://", "not HOST:PORT"},
+      {"redis://me:secret@host:99999", "not HOST:PORT"},
+      {"redis://me:secret%@host", "write %25"},
+      {"redis://host/3", "database 0"},
+      {"redis://host?password=secret", "only option"},
+      {"redis://host?namespace={a}", "letters, digits"}};
+  for (const auto& [url, cause] : cases) {
+    const absl::Status status = ParseStoreUrl(url).status();
+    EXPECT_FAILS(status, kInvalidArgument, cause) << url;
+    EXPECT_THAT(status.ToString(), testing::Not(HasSubstr("secret")));
+  }
+}
+
+}  // namespace
+}  // namespace gcs::storage

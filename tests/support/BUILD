@@ -1,0 +1,97 @@
+package(
+    default_testonly = True,
+    default_visibility = ["//tests:__subpackages__"],
+)
+
+cc_library(
+    name = "cluster_test",
+    srcs = ["cluster_test.cc"],
+    copts = ["-O0"],
+    hdrs = ["cluster_test.h"],
+    deps = [
+        ":manual_loop",
+        ":matchers",
+        ":recorder",
+        ":test_network",
+        ":test_storage",
+        "//accessors",
+        "//accessors:admin_accessor",
+        "//accessors:job_info_accessor",
+        "//accessors:key_value_accessor",
+        "//accessors:node_info_accessor",
+        "//accessors:subscription",
+        "//accessors:task_info_accessor",
+        "//accessors:worker_info_accessor",
+        "//client:options",
+        "//client/remote",
+        "//server/control:options",
+        "//server/rpc:dispatcher",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "live_store",
+    hdrs = ["live_store.h"],
+    data = ["//server:gcsd"],
+    deps = [
+        ":matchers",
+        "//accessors:await",
+        "//client:gcs_client",
+        "//tools/process:servers",
+    ],
+)
+
+cc_library(
+    name = "main",
+    srcs = ["main.cc"],
+    deps = [
+        "//base:program",
+        "//third_party:gtest",
+    ],
+)
+
+cc_library(
+    name = "manual_loop",
+    hdrs = ["manual_loop.h"],
+    deps = [
+        "//base:event_loop",
+        "//base:mutex",
+    ],
+)
+
+cc_library(
+    name = "matchers",
+    hdrs = ["matchers.h"],
+    deps = [
+        "//third_party:absl",
+        "//third_party:gtest",
+    ],
+)
+
+cc_library(
+    name = "recorder",
+    hdrs = ["recorder.h"],
+    deps = [
+        "//accessors:subscription",
+        "//base:mutex",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "test_network",
+    srcs = ["test_network.cc"],
+    hdrs = ["test_network.h"],
+    deps = [
+        "//base:event_loop",
+        "//client:transport",
+        "//server/rpc:session",
+    ],
+)
+
+cc_library(
+    name = "test_storage",
+    hdrs = ["test_storage.h"],
+    deps = ["//storage:memory_backend"],
+)

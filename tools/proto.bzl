@@ -1,0 +1,34 @@
+"""Compiles .proto files with the protoc that belongs to the system's libprotobuf."""
+
+PROTOC = "/usr/bin/protoc"
+
+def cc_proto(name, src, sources, deps = [], **kwargs):
+    """A C++ library of the messages in `src`, which may import any of `sources`."""
+    stem = src[:-len(".proto")]
+    native.genrule(
+        name = name + "_generated",
+        srcs = sources,
+        outs = [stem + ".pb.h", stem + ".pb.cc"],
+        cmd = "%s -I%s --cpp_out=$(RULEDIR) %s" % (PROTOC, native.package_name(), src),
+    )
+    _library(name, stem, deps, **kwargs)
+
+def cc_system_proto(name, root, src, **kwargs):
+    """A C++ library of the messages in `src`, which a system package installs under `root`."""
+    stem = src[:-len(".proto")]
+    native.genrule(
+        name = name + "_generated",
+        outs = [stem + ".pb.h", stem + ".pb.cc"],
+        cmd = "%s -I%s --cpp_out=$(RULEDIR) %s" % (PROTOC, root, src),
+    )
+    _library(name, stem, [], **kwargs)
+
+def _library(name, stem, deps, **kwargs):
+    native.cc_library(
+        name = name,
+        srcs = [stem + ".pb.cc"],
+        hdrs = [stem + ".pb.h"],
+        includes = ["."],
+        deps = deps + ["//third_party:protobuf"],
+        **kwargs
+    )
