@@ -70,6 +70,7 @@ cc_library(
     hdrs = ["row_tree.h"],
     deps = [
         ":row",
+        ":sorted_run",
         "//third_party:absl",
     ],
 )
@@ -115,4 +116,10 @@ cc_library(
         "//base:event_loop",
         "//third_party:absl",
     ],
+)
+
+cc_library(
+    name = "sorted_run",
+    hdrs = ["sorted_run.h"],
+    deps = [":row"],
 )

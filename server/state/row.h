@@ -47,7 +47,8 @@ class Row {
     if (data_ != nullptr) data_->references.fetch_add(1, std::memory_order_relaxed);
   }
   Row(Row&& other) noexcept : data_(std::exchange(other.data_, nullptr)) {}
-  Row& operator=(Row other) noexcept {
+  Row& operator=(const Row& other) { return *this = Row(other); }
+  Row& operator=(Row&& other) noexcept {
     std::swap(data_, other.data_);
     return *this;
   }

@@ -5,26 +5,15 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "server/state/sorted_run.h"
 
 namespace gcs::state {
 namespace {
 
-constexpr size_t kMaxWidth = 64;
+// A node is one wider just before it splits, and its vectors should not have to grow for that.
+constexpr size_t kMaxWidth = 63;
 // A node below this width joins a neighbour.
 constexpr size_t kMinWidth = kMaxWidth / 4;
-
-template <typename T>
-auto At(std::vector<T>& items, size_t position) {
-  return items.begin() + static_cast<ptrdiff_t>(position);
-}
-
-// Moves what `from` has at `start` and after to the end of `to`.
-template <typename T>
-void MoveTail(std::vector<T>& from, size_t start, std::vector<T>& to) {
-  to.insert(to.end(), std::make_move_iterator(At(from, start)),
-            std::make_move_iterator(from.end()));
-  from.resize(start);
-}
 
 // The shortest key above `low` and not above `high`.
 std::string Separator(absl::string_view low, absl::string_view high) {
@@ -45,24 +34,17 @@ struct RowTree::Node {
   size_t width() const { return is_leaf() ? rows.size() : children.size(); }
 
   size_t ChildFor(absl::string_view key) const {
-    return std::upper_bound(separators.begin(), separators.end(), key,
-                            std::less<absl::string_view>()) -
-           separators.begin();
+    const auto [position, found] = separators.Locate(key);
+    return found ? position + 1 : position;
   }
 
-  size_t FirstRowFrom(absl::string_view key) const {
-    return std::ranges::lower_bound(rows, key, {}, &Row::key) - rows.begin();
-  }
-
-  bool HasAt(size_t position, absl::string_view key) const {
-    return position < rows.size() && rows[position].key() == key;
-  }
+  auto ChildAt(size_t child) { return children.begin() + static_cast<ptrdiff_t>(child); }
 
   Row Put(Row row) {
     if (is_leaf()) {
-      const size_t position = FirstRowFrom(row.key());
-      if (HasAt(position, row.key())) return std::exchange(rows[position], std::move(row));
-      rows.insert(At(rows, position), std::move(row));
+      const auto [position, found] = rows.Locate(row.key());
+      if (found) return rows.Replace(position, std::move(row));
+      rows.Insert(position, std::move(row));
       return {};
     }
     const size_t child = ChildFor(row.key());
@@ -73,11 +55,8 @@ struct RowTree::Node {
 
   Row Erase(absl::string_view key) {
     if (is_leaf()) {
-      const size_t position = FirstRowFrom(key);
-      if (!HasAt(position, key)) return {};
-      Row previous = std::move(rows[position]);
-      rows.erase(At(rows, position));
-      return previous;
+      const auto [position, found] = rows.Locate(key);
+      return found ? rows.Remove(position) : Row();
     }
     const size_t child = ChildFor(key);
     Row previous = Own(children[child]).Erase(key);
@@ -91,37 +70,34 @@ struct RowTree::Node {
     if (left.width() <= kMaxWidth) return;
     const size_t half = left.width() / 2;
     auto right = std::make_shared<Node>();
-    std::string separator;
     if (left.is_leaf()) {
-      MoveTail(left.rows, half, right->rows);
-      left.rows.shrink_to_fit();
-      separator = Separator(left.rows.back().key(), right->rows.front().key());
+      left.rows.MoveTail(half, right->rows);
+      separators.Insert(child, Separator(left.rows.back().key(), right->rows[0].key()));
     } else {
-      MoveTail(left.children, half, right->children);
-      MoveTail(left.separators, half, right->separators);
-      separator = std::move(left.separators.back());
-      left.separators.pop_back();
+      std::move(left.ChildAt(half), left.children.end(), std::back_inserter(right->children));
+      left.children.resize(half);
+      left.separators.MoveTail(half, right->separators);
+      separators.Insert(child, left.separators.Remove(half - 1));
     }
-    separators.insert(At(separators, child), std::move(separator));
-    children.insert(At(children, child + 1), std::move(right));
+    children.insert(ChildAt(child + 1), std::move(right));
   }
 
   void JoinWithNext(size_t child) {
     Node& left = Own(children[child]);
     Node& right = Own(children[child + 1]);
-    if (!left.is_leaf()) left.separators.push_back(std::move(separators[child]));
-    MoveTail(right.rows, 0, left.rows);
-    MoveTail(right.separators, 0, left.separators);
-    MoveTail(right.children, 0, left.children);
-    separators.erase(At(separators, child));
-    children.erase(At(children, child + 1));
+    std::string separator = separators.Remove(child);
+    if (!left.is_leaf()) left.separators.Insert(left.separators.size(), std::move(separator));
+    right.rows.MoveTail(0, left.rows);
+    right.separators.MoveTail(0, left.separators);
+    std::ranges::move(right.children, std::back_inserter(left.children));
+    children.erase(ChildAt(child + 1));
     SplitIfWide(child);
   }
 
-  std::vector<Row> rows;  // In a leaf.
+  SortedRun<Row> rows;  // In a leaf.
   // In any other node. Keys under children[i] < separators[i] <= keys under children[i + 1].
   std::vector<std::shared_ptr<Node>> children;
-  std::vector<std::string> separators;
+  SortedRun<std::string> separators;
 };
 
 const Row& RowTree::Iterator::row() const { return path_.back().node->rows[path_.back().position]; }
@@ -150,8 +126,8 @@ const Row& RowTree::Find(absl::string_view key) const {
   const Node* node = root_.get();
   if (node == nullptr) return kAbsent;
   while (!node->is_leaf()) node = node->children[node->ChildFor(key)].get();
-  const size_t position = node->FirstRowFrom(key);
-  return node->HasAt(position, key) ? node->rows[position] : kAbsent;
+  const auto [position, found] = node->rows.Locate(key);
+  return found ? node->rows[position] : kAbsent;
 }
 
 RowTree::Iterator RowTree::Seek(absl::string_view key) const {
@@ -163,7 +139,7 @@ RowTree::Iterator RowTree::Seek(absl::string_view key) const {
     iterator.path_.push_back({node, child});
     node = node->children[child].get();
   }
-  iterator.path_.push_back({node, node->FirstRowFrom(key)});
+  iterator.path_.push_back({node, node->rows.Locate(key).position});
   iterator.Settle();
   return iterator;
 }
