@@ -41,7 +41,7 @@ class NodeInfoAccessor {
 
   // Registers the node and, from then on, sends its heartbeats, whatever the callbacks are doing.
   // If the server declares it dead, `on_dead` runs once and the heartbeats end. It does not run
-  // after this client's own AsyncUnregister.
+  // for an AsyncUnregister of this client that succeeds.
   virtual void RegisterSelf(v1::Node node, StatusCallback on_dead, Callback<Revision> done) = 0;
 
   // For a caller that sends the heartbeats itself. One fails with FAILED_PRECONDITION or NOT_FOUND

@@ -40,9 +40,11 @@ template <typename Record>
 using ChangeCallback = std::function<void(const Change<Record>&)>;
 
 struct SubscribeOptions {
-  // Continues from here, without the snapshot. If that is too long ago, it starts with a gap, after
-  // which the caller has to drop the records that it knew and that were not restated.
+  // Continues from here, without the snapshot. The library then does not know which records the
+  // caller had before, so after any gap the caller has to drop those that were not restated.
   std::optional<v1::Cursor> resume_from{};
+  // Also yields a kSynced just before `done`, whose cursor says where the snapshot stands.
+  bool mark_first_sync = false;
 };
 
 // Ends its subscription when destroyed. It may outlive the client.

@@ -48,6 +48,11 @@ cc_library(
     name = "grpc_bytes",
     srcs = ["grpc_bytes.cc"],
     hdrs = ["grpc_bytes.h"],
+    visibility = [
+        "//client:__pkg__",
+        "//server/rpc:__pkg__",
+        "//tests:__subpackages__",
+    ],
     deps = [
         "//third_party:grpc",
         "//third_party:protobuf",
@@ -58,6 +63,11 @@ cc_library(
     name = "grpc_loop",
     srcs = ["grpc_loop.cc"],
     hdrs = ["grpc_loop.h"],
+    visibility = [
+        "//client:__pkg__",
+        "//server/rpc:__pkg__",
+        "//tests:__subpackages__",
+    ],
     deps = [
         ":event_loop",
         ":mutex",

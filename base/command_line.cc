@@ -13,11 +13,15 @@
 namespace gcs {
 namespace {
 
+// CLI11 reads an argument such as "[a,b]" as a list of two. Such a one is hidden behind this
+// character, which no real argument holds.
+constexpr char kGuard = '\0';
+
 CLI::Option* AddOption(CLI::App& app, const std::string& name, const std::string& help,
                        Command::Parser parse) {
   const auto take = [name, parse = std::move(parse)](const CLI::results_t& values) {
     for (const std::string& value : values) {
-      const absl::Status status = parse(value);
+      const absl::Status status = parse(value.starts_with(kGuard) ? value.substr(1) : value);
       if (!status.ok()) throw CLI::ValidationError(name, std::string(status.message()));
     }
     return true;
@@ -71,8 +75,12 @@ Command& Command::Flag(const std::string& name, const std::string& help,
 }
 
 std::optional<int> Command::Parse(int argc, const char* const* argv) {
+  std::vector<std::string> reversed;
+  for (int i = argc - 1; i > 0; --i) {
+    reversed.push_back(std::string(argv[i][0] == '[' ? 1 : 0, kGuard) + argv[i]);
+  }
   try {
-    app_->parse(argc, argv);
+    app_->parse(reversed);
     return std::nullopt;
   } catch (const CLI::Success& request) {
     return app_->exit(request);

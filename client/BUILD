@@ -8,6 +8,8 @@ cc_library(
     hdrs = ["call.h"],
     deps = [
         ":delivery",
+        "//base:limits",
+        "//base:status",
         "//proto:methods",
         "//third_party:absl",
         "//third_party:protobuf",

@@ -181,6 +181,11 @@ uint64_t Connection::Start(Call call) {
   return sequence;
 }
 
+bool Connection::IsCalling(const google::protobuf::MethodDescriptor& method) const {
+  return std::ranges::any_of(
+      calls_, [&](const auto& entry) { return entry.second.call.method == &method; });
+}
+
 void Connection::CancelWatch(uint64_t sequence) {
   if (const auto call = calls_.find(sequence); call != calls_.end()) {
     const bool sent = call->second.sent;
@@ -266,7 +271,10 @@ v1::Call* Connection::AddCall(Calls::iterator call) {
                          " does not have ", pending.call.method->full_name()));
     return nullptr;
   }
-  if (pending.first_sent_at == 0) pending.first_sent_at = revision_;
+  // The server cannot run a request before it has the last piece.
+  const bool is_whole =
+      !pending.is_large() || flow_.large_sent + kFrameBytes >= pending.call.request.size();
+  if (pending.first_sent_at == 0 && is_whole) pending.first_sent_at = revision_;
   v1::Call* added = frame_.add_calls();
   added->set_sequence(call->first);
   added->set_method(number->second);

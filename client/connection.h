@@ -44,6 +44,9 @@ class Connection final : private Transport::Listener {
   // Forgets a Watch call without completing it, and has the server end its subscription.
   void CancelWatch(uint64_t sequence);
 
+  // Whether a call of this method is under way. It looks at every call.
+  bool IsCalling(const google::protobuf::MethodDescriptor& method) const;
+
   // Runs `done` when a server has answered, or with the reason why none has within `timeout`.
   void AwaitServer(absl::Duration timeout, Completion done);
 

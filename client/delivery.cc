@@ -15,8 +15,7 @@ void Delivery::Push(std::vector<Item>& items) {
     }
     if (queue_.empty() || std::exchange(draining_, true)) return;
   }
-  const auto self = shared_from_this();
-  executor_->Post([self] { self->Drain(); });
+  Schedule();
 }
 
 void Delivery::Push(Item item) {
@@ -25,21 +24,35 @@ void Delivery::Push(Item item) {
   Push(items);
 }
 
-void Delivery::Drain() {
-  const CallbackScope scope;
-  std::vector<Item> taken;
+// Each batch is posted anew, so that the executor's other work gets its turn. If the executor runs
+// work inline, that would recurse, so the outermost call goes round again instead.
+void Delivery::Schedule() {
+  thread_local const Delivery* reposting = nullptr;
+  const auto self = shared_from_this();
+  executor_->Post([self] {
+    if (std::exchange(reposting, nullptr) == self.get()) return;
+    while (self->RunBatch()) {
+      reposting = self.get();
+      self->Schedule();
+      if (std::exchange(reposting, nullptr) != nullptr) return;
+    }
+  });
+}
+
+bool Delivery::RunBatch() {
   {
     const Lock lock(mutex_);
-    taken.swap(queue_);
+    running_.swap(queue_);
   }
-  while (!taken.empty()) {
-    for (Item& item : taken) std::exchange(item.completion, nullptr)(item.status, item.reply);
-    taken.clear();
-    const Lock lock(mutex_);
-    taken.swap(queue_);
-    draining_ = !taken.empty();
+  {
+    const CallbackScope scope;
+    for (Item& item : running_) std::exchange(item.completion, nullptr)(item.status, item.reply);
+    running_.clear();
   }
-  mutex_.Notify();
+  const Lock lock(mutex_);
+  draining_ = !queue_.empty();
+  if (!draining_) mutex_.Notify();
+  return draining_;
 }
 
 void Delivery::WaitUntilIdle() {
@@ -73,7 +86,7 @@ void Gate::Close() {
   }
   const Lock lock(mutex_);
   closed_ = true;
-  while (occupied_ && !(own != nullptr && occupant_closes_)) mutex_.Wait();
+  while (occupied_ && (own == nullptr || !occupant_closes_)) mutex_.Wait();
 }
 
 }  // namespace gcs::client

@@ -39,12 +39,15 @@ class Delivery : public std::enable_shared_from_this<Delivery> {
   void WaitUntilIdle();
 
  private:
-  void Drain();
+  void Schedule();
+  // Returns whether more is waiting.
+  bool RunBatch();
 
   const std::shared_ptr<Executor> executor_;
   Mutex mutex_;
   std::vector<Item> queue_ ABSL_GUARDED_BY(mutex_);
   bool draining_ ABSL_GUARDED_BY(mutex_) = false;
+  std::vector<Item> running_;  // Belongs to whoever is draining.
 };
 
 // Lets a callback through until it is closed. Only one may be inside at a time.

@@ -57,12 +57,9 @@ void Engine::RunJobs() {
 }
 
 void Engine::Submit(Call call) {
-  absl::Status refusal;
+  absl::Status refusal = call.refusal;
   Job job{std::move(call)};
-  if (job.call.request.size() > kMaxRequestBytes) {
-    refusal = Invalid("the request has ", job.call.request.size(), " bytes; the limit is ",
-                      kMaxRequestBytes);
-  } else {
+  if (refusal.ok()) {
     const Lock lock(mutex_);
     if (Enqueue(job)) return;
     refusal = Destroyed();
@@ -80,7 +77,11 @@ Subscription Engine::Subscribe(std::shared_ptr<Watch> watch, std::string topic) 
   {
     const Lock lock(mutex_);
     const uint64_t id = ++watches_made_;
-    Job job{.work = [this, id, watch] { watches_->Add(id, watch, [this, id] { Unlist(id); }); }};
+    Job job{.work = [this, id, watch] {
+      watches_->Add(id, watch, [engine = weak_from_this(), id] {
+        if (const auto self = engine.lock()) self->Unlist(id);
+      });
+    }};
     if (Enqueue(job)) {
       if (!topic.empty()) topics_.emplace(topic, id);
       listed_[id] = {watch, std::move(topic)};

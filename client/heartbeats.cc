@@ -14,7 +14,9 @@ struct Heartbeats::Node {
 Heartbeats::Heartbeats(EventLoop& loop, Connection& connection)
     : loop_(loop), connection_(connection) {}
 
-Heartbeats::~Heartbeats() = default;
+Heartbeats::~Heartbeats() {
+  while (!nodes_.empty()) Stop(nodes_.begin()->first);
+}
 
 void Heartbeats::Start(const std::string& node_id, absl::Duration interval, Completion on_dead) {
   Node& node = *(nodes_[node_id] = std::make_unique<Node>(interval, std::move(on_dead)));
@@ -22,7 +24,13 @@ void Heartbeats::Start(const std::string& node_id, absl::Duration interval, Comp
   node.timer->FireWithin(interval);
 }
 
-void Heartbeats::Stop(const std::string& node_id) { nodes_.erase(node_id); }
+void Heartbeats::Stop(const std::string& node_id) {
+  const auto stopped = nodes_.extract(node_id);
+  if (!stopped) return;
+  // The application's callback is destroyed where it would have run, since that may do anything.
+  connection_.Deliver({[unused = std::move(stopped.mapped()->on_dead)](const absl::Status&,
+                                                                       const std::string&) {}});
+}
 
 void Heartbeats::RememberReport(const std::string& node_id, std::string request) {
   if (const auto found = nodes_.find(node_id); found != nodes_.end()) {
@@ -46,15 +54,18 @@ void Heartbeats::OnReply(const std::string& node_id, const absl::Status& status,
   const auto found = nodes_.find(node_id);
   if (found == nodes_.end()) return;
   Node& node = *found->second;
-  if (absl::IsFailedPrecondition(status) || absl::IsNotFound(status)) {
+  const bool is_dead = absl::IsFailedPrecondition(status) || absl::IsNotFound(status);
+  // If that is our own doing, the answer to it is about to stop the heartbeats.
+  if (is_dead && !connection_.IsCalling(MethodTaking<v1::UnregisterNodeRequest>())) {
     connection_.Deliver({std::move(node.on_dead), status});
     nodes_.erase(found);
     return;
   }
   node.timer->FireWithin(node.interval);
   v1::HeartbeatReply answer;
-  if (status.ok() && answer.ParseFromString(reply) && !answer.has_resource_report() &&
-      !node.report.empty()) {
+  if (!status.ok() || !answer.ParseFromString(reply) || answer.has_resource_report()) return;
+  // A report that is under way is newer than the one that we have.
+  if (!node.report.empty() && !connection_.IsCalling(MethodTaking<v1::ReportResourcesRequest>())) {
     Call call = CallFor(v1::ReportResourcesRequest());
     call.request = node.report;
     call.timeout = node.interval;

@@ -79,10 +79,10 @@ class Stub {
       if (!change.record.ParseFromString(raw.record)) change = {ChangeType::kGap};
       if (on_change) on_change(change);
     };
-    return engine_->Subscribe(std::make_shared<Watch>(&MethodTaking<Request>(), std::move(encode),
-                                                      std::move(options.resume_from), has_records,
-                                                      timeout_, std::move(decode), std::move(done)),
-                              std::move(topic));
+    return engine_->Subscribe(
+        std::make_shared<Watch>(&MethodTaking<Request>(), std::move(encode), std::move(options),
+                                has_records, timeout_, std::move(decode), std::move(done)),
+        std::move(topic));
   }
 
   // An empty id would select everything. Refuses it as the server refuses any other bad id.

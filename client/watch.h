@@ -17,7 +17,7 @@ struct Watch {
   const google::protobuf::MethodDescriptor* method;
   // Encodes the request, with this cursor or without any.
   std::function<std::string(const std::optional<v1::Cursor>&)> encode_request;
-  std::optional<v1::Cursor> resume_from;
+  SubscribeOptions options;
   // False for messages, which have no identity and are never deleted.
   bool has_records;
   absl::Duration timeout;

@@ -63,7 +63,7 @@ Watches::~Watches() {
 
 void Watches::Add(uint64_t id, std::shared_ptr<Watch> watch, Work on_end) {
   State& state = *(states_[id] = std::make_unique<State>(id, std::move(watch), std::move(on_end)));
-  state.cursor = state.watch->resume_from;
+  state.cursor = state.watch->options.resume_from;
   state.timer.emplace(loop_, [this, &state] {
     if (state.established) {
       Open(state);
@@ -118,10 +118,9 @@ void Watches::End(State& state, const absl::Status& status) {
     by_sequence_.erase(state.sequence);
   }
   if (!state.established) RunDone(state, status);
-  state.on_end();
   // The application's callbacks are destroyed where they run, since that may do anything.
-  connection_.Deliver(
-      {[watch = std::move(state.watch)](const absl::Status&, const std::string&) {}});
+  connection_.Deliver({[watch = std::move(state.watch), on_end = std::move(state.on_end)](
+                           const absl::Status&, const std::string&) mutable { on_end(); }});
   states_.erase(state.id);
 }
 
@@ -156,7 +155,8 @@ void Watches::OnDisconnected() {
       state.cursor->set_revision(caught_up_revision_ + 1);
       state.cursor->set_index(0);
     }
-    if (!state.cursor && !state.known.empty()) {
+    // A snapshot broke off, or messages have been passing since a start that we never learned.
+    if (!state.cursor && (!state.known.empty() || !state.watch->has_records)) {
       Changes changes;
       state.BeginGap(changes, {ChangeType::kGap});
       Deliver(state, std::move(changes), 0);
@@ -221,6 +221,8 @@ bool Watches::Translate(State& state, v1::AnyChange& change, Changes& changes) c
         state.doubtful = {};
         std::ranges::sort(gone);
         for (std::string& id : gone) changes.push_back({ChangeType::kDelete, std::move(id)});
+        changes.push_back({ChangeType::kSynced, "", 0, state.cursor});
+      } else if (!state.established && state.watch->options.mark_first_sync) {
         changes.push_back({ChangeType::kSynced, "", 0, state.cursor});
       }
       return !std::exchange(state.established, true);

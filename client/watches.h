@@ -21,7 +21,7 @@ class Watches final : private Connection::Observer {
   // Cancels every subscription.
   ~Watches() override;
 
-  // `on_end` is called when it is cancelled, or cannot be set up.
+  // `on_end` runs on the executor, after the subscription's last callback.
   void Add(uint64_t id, std::shared_ptr<Watch> watch, Work on_end);
   void Cancel(uint64_t id);
 

@@ -33,6 +33,11 @@ class Backlog {
     changed_.notify_one();
   }
 
+  void PutBack(const std::string& id) {
+    const std::lock_guard lock(mutex_);
+    ids_.insert(id);
+  }
+
   void Close() {
     const std::lock_guard lock(mutex_);
     closed_ = true;
@@ -113,7 +118,10 @@ absl::Status Serve(const std::string& server, const std::string& name) {
   if (!subscribed.ok()) return subscribed;
 
   while (const std::optional<std::string> id = backlog.Take()) {
-    if (Run(tasks, *id, name).ok()) Report("accepted", *id);
+    const absl::Status status = Run(tasks, *id, name);
+    if (status.ok()) Report("accepted", *id);
+    // After a long outage it may still be pending, and no change would say so again.
+    if (absl::IsDeadlineExceeded(status) || absl::IsUnknown(status)) backlog.PutBack(*id);
   }
   return death;
 }

@@ -39,6 +39,9 @@ class Backend {
   // Whether no other server can have taken the store over by now. Only then is memory up to date.
   virtual bool HoldsLease() const { return true; }
 
+  // Whether the store can lose batches that it has acknowledged, through no fault of the backend.
+  virtual bool MayGoBack() const { return false; }
+
   virtual Health health() const = 0;
 
   // For people to read. Holds no secret.

@@ -99,6 +99,7 @@ class RedisBackend final : public Backend {
     return absl::ToInt64Nanoseconds(MonotonicNow()) < lease_end_ns_.load();
   }
 
+  bool MayGoBack() const override { return true; }
   Health health() const override { return thread_ ? thread_->health() : Health{}; }
   std::string location() const override { return location_; }
 

@@ -7,6 +7,6 @@ def gcs_test(name, deps, data = [], size = "medium"):
         size = size,
         srcs = [name + ".cc"],
         copts = ["-O0"],
-        data = data,
+        data = data + ["//tests/support:tsan.supp"],
         deps = deps + ["//tests/support:main"],
     )

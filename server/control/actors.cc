@@ -16,6 +16,7 @@ std::string Name(v1::ActorState state) { return ShortName(v1::ActorState_descrip
 
 // Requires the node and worker that the address names to be alive, and fills in the worker's node.
 absl::Status ResolveAddress(Context& context, v1::Address& address) {
+  GCS_RETURN_IF_ERROR(CheckName("the host", address.host()));
   if (!address.worker_id().empty()) {
     GCS_RETURN_IF_ERROR(RequireLive(context.txn, kWorkers, "worker", address.worker_id()));
     const std::string node_id = context.txn.Get(kWorkers, address.worker_id())->node_id();
@@ -57,14 +58,17 @@ absl::Status CheckSpec(const v1::Actor& actor) {
   return absl::OkStatus();
 }
 
-absl::Status Store(Context& context, v1::Actor& actor) {
+// A change of state alone is never refused for the size of the record.
+absl::Status Store(Context& context, v1::Actor& actor, bool has_new_payload) {
   if (actor.state() == v1::ACTOR_STATE_ALIVE) {
     if (actor.address().node_id().empty()) {
       return Invalid("an ALIVE actor needs an address with a node or a worker");
     }
     if (actor.start_time_ms() == 0) actor.set_start_time_ms(context.now_ms);
   }
-  return PutChecked(context.txn, kActors, "the actor", actor.id(), actor);
+  actor.DiscardUnknownFields();
+  const size_t size = context.txn.Put(kActors, actor.id(), actor);
+  return has_new_payload ? CheckSize("the actor", size, kMaxRecordBytes) : absl::OkStatus();
 }
 
 absl::Status Register(Context& context, const v1::RegisterActorRequest& request,
@@ -96,7 +100,7 @@ absl::Status Register(Context& context, const v1::RegisterActorRequest& request,
   actor.clear_start_time_ms();
   actor.clear_end_time_ms();
   reply.set_revision(context.txn.revision());
-  return Store(context, actor);
+  return Store(context, actor, /*has_new_payload=*/true);
 }
 
 bool MayMove(const v1::Actor& actor, v1::ActorState to) {
@@ -159,7 +163,7 @@ absl::Status Update(Context& context, const v1::UpdateActorRequest& request,
   }
   if (request.has_payload()) actor.set_payload(request.payload());
   reply.set_revision(context.txn.revision());
-  return Store(context, actor);
+  return Store(context, actor, request.has_payload());
 }
 
 absl::Status Kill(Context& context, const v1::KillActorRequest& request,

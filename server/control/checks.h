@@ -42,10 +42,12 @@ absl::Status RequireNew(state::Transaction& txn, const state::TableSpec& table,
                         absl::string_view what, absl::string_view id);
 
 // Puts a record that a request has added to, and refuses it if it has grown too large. The
-// server's own changes are never refused: what they add is bounded.
+// server's own changes are never refused: what they add is bounded. Fields that this build does not
+// know are dropped, or a later build would take them as checked.
 template <typename Table>
 absl::Status PutChecked(state::Transaction& txn, const Table& table, absl::string_view what,
                         absl::string_view id, typename Table::Record& record) {
+  record.DiscardUnknownFields();
   return CheckSize(what, txn.Put(table, id, record), kMaxRecordBytes);
 }
 

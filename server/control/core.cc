@@ -77,6 +77,11 @@ absl::Status Core::Start(Random& random) {
   receipts_.Recover();
   world_.deadlines.ExtendAll(kReconnectGrace);
 
+  if (world_.durable.durable() != 0 && world_.committer.backend().MayGoBack()) {
+    // Revisions after the recovered one may have been issued, as tokens and cursors, and then lost.
+    world_.durable.SkipTo(absl::ToUnixMicros(world_.loop.Now()));
+  }
+
   state::Transaction txn(world_.durable);
   std::optional<stored::Cluster> cluster = txn.Get(kCluster, kClusterKey);
   if (cluster) {
@@ -106,8 +111,9 @@ void Core::Tick() {
     return;
   }
   ReportHealth(health);
-  world_.deadlines.Tick(health.problem.ok() && backend.HoldsLease() &&
-                        world_.committer.waiting_for() < kStall);
+  world_.deadlines.Tick(
+      health.problem.ok() && backend.HoldsLease() && world_.committer.waiting_for() < kStall,
+      world_.durable.durable());
   janitor_->Wake();
   tick_.FireWithin(Deadlines::kTick);
 }

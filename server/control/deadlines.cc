@@ -15,9 +15,12 @@ absl::Duration Deadlines::Now() const {
   return served_ + std::min(loop_.Monotonic() - last_tick_, 2 * kTick);
 }
 
-void Deadlines::Tick(bool serving) {
+void Deadlines::Tick(bool serving, Revision durable) {
   if (serving) served_ = Now();
   last_tick_ = loop_.Monotonic();
+  std::erase_if(young_, [&](const auto& young) { return young.first <= durable; });
+  if (!serving) return;
+  for (const auto& [revision, young] : young_) Renew(young.table_id, young.key);
 }
 
 void Deadlines::Arm(uint8_t table_id, absl::string_view key, absl::Duration term,
@@ -26,6 +29,7 @@ void Deadlines::Arm(uint8_t table_id, absl::string_view key, absl::Duration term
   const absl::Duration due = Now() + term;
   const auto entry = entries_.emplace(Name(table_id, key), Entry{term, due, due, revision}).first;
   queue_.emplace(due, entry->first);
+  young_.emplace_back(revision, Due{table_id, std::string(key)});
 }
 
 void Deadlines::Disarm(uint8_t table_id, absl::string_view key) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string>
 
@@ -33,8 +34,9 @@ class Deadlines {
   void ExtendAll(absl::Duration grace);
 
   // Call it every kTick. The time since the last call counts only if the server was `serving`, and
-  // never as more than two ticks.
-  void Tick(bool serving);
+  // never as more than two ticks. A term does not run until its revision is `durable`,
+  // since its holder has not yet been told of it.
+  void Tick(bool serving, Revision durable);
 
   bool AnyDue();
   // Disarms and returns the one that ran out first. AnyDue must have just returned true.
@@ -56,6 +58,8 @@ class Deadlines {
   absl::Duration served_;
   absl::node_hash_map<std::string, Entry> entries_;
   absl::btree_set<std::pair<absl::Duration, absl::string_view>> queue_;
+  // Those that were armed since the last tick, or were not yet durable at it.
+  std::deque<std::pair<Revision, Due>> young_;
 };
 
 }  // namespace gcs::control

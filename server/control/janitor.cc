@@ -8,8 +8,8 @@
 namespace gcs::control {
 namespace {
 
-// A turn has to drop rows faster than requests can finish them in the time of one commit.
-constexpr int kEvictionStepsPerTurn = 16;
+// A turn has to end and drop more rows than one round of commits can bring.
+constexpr int kStepsPerTurn = 32;
 
 }  // namespace
 
@@ -25,24 +25,26 @@ Janitor::Janitor(World& world, Receipts& receipts)
 
 void Janitor::TakeTurn() {
   const auto evict = [&](bool soft) {
-    for (int step = 0; step < kEvictionStepsPerTurn && evictor_.HasWork(soft); ++step) {
+    for (int step = 0; step < kStepsPerTurn && evictor_.HasWork(soft); ++step) {
       Commit([&](Context& context) { evictor_.Step(context, soft); });
     }
   };
   evict(/*soft=*/true);
   if (evictor_.HasWork(/*soft=*/true)) Wake();
-  if (written_ > world_.durable.durable() || !HasDurableWork()) return;
+  if (resume_at_ > world_.durable.durable() || !HasDurableWork()) return;
 
   const Revision before = world_.durable.applied();
-  Commit([&](Context& context) { ExpireDue(context); });
+  for (int step = 0; step < kStepsPerTurn && world_.deadlines.AnyDue(); ++step) {
+    Commit([&](Context& context) { ExpireDue(context); });
+  }
   Commit([&](Context& context) { cascades_.Step(context); });
   evict(/*soft=*/false);
   if (world_.durable.applied() == before) {
     Wake();
     return;
   }
-  written_ = world_.durable.applied();
-  world_.durable.WhenDurable(written_, [this] { Wake(); });
+  resume_at_ = world_.durable.durable() + 1;
+  world_.durable.WhenDurable(resume_at_, [this] { Wake(); });
 }
 
 bool Janitor::HasDurableWork() {

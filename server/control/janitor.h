@@ -26,8 +26,8 @@ class Janitor {
   Timer turn_;
   Cascades cascades_;
   Evictor evictor_;
-  // Its last write. It writes again once that is durable.
-  Revision written_ = 0;
+  // After writing, it waits for storage to get this far, which is one commit further.
+  Revision resume_at_ = 0;
 };
 
 }  // namespace gcs::control

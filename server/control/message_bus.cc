@@ -110,7 +110,6 @@ MessageBus::Topic& MessageBus::Open(const std::string& name) {
   std::unique_ptr<Topic>& topic = topics_[name];
   if (!topic) {
     topic = std::make_unique<Topic>(Topic{.name = name, .history_id = random_.Next()});
-    bytes_ += kTopicOverhead + name.size();
   }
   return *topic;
 }
@@ -141,6 +140,7 @@ void MessageBus::MarkUsed(Topic& topic) {
     by_use_.splice(by_use_.end(), by_use_, *topic.use);
   } else {
     topic.use = by_use_.insert(by_use_.end(), &topic);
+    bytes_ += kTopicOverhead + topic.name.size();
   }
 }
 
@@ -153,9 +153,8 @@ void MessageBus::Trim() {
     }
     by_use_.pop_front();
     topic.use.reset();
-    if (!topic.feeds.empty()) continue;
     bytes_ -= kTopicOverhead + topic.name.size();
-    topics_.erase(topics_.find(topic.name));
+    if (topic.feeds.empty()) topics_.erase(topics_.find(topic.name));
   }
 }
 

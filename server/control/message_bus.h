@@ -44,7 +44,7 @@ class MessageBus {
 
   Random& random_;
   std::map<std::string, std::unique_ptr<Topic>> topics_;
-  // The topics that have something to give up, least recently used first.
+  // The topics that have something to give up, least recently used first. Only these are charged.
   std::list<Topic*> by_use_;
   size_t bytes_ = 0;
 };

@@ -95,6 +95,7 @@ absl::Status Drain(Context& context, const v1::DrainNodeRequest& request,
   v1::Node node;
   GCS_RETURN_IF_ERROR(RequireLiveNode(context, request.node_id(), request.if_revision(), node));
   *node.mutable_drain() = drain;
+  node.DiscardUnknownFields();
   context.txn.Put(kNodes, node.id(), node);
   reply.set_revision(node.revision());
   return absl::OkStatus();

@@ -28,7 +28,7 @@ std::string Token(const state::Selector& selector, absl::string_view position) {
 
 absl::Status ListPage(state::Transaction& txn, const state::Selector& selector,
                       const v1::PageRequest& page, v1::PageInfo& info,
-                      absl::FunctionRef<bool(const state::Row&)> add) {
+                      absl::FunctionRef<bool(const state::Row&)> add, const size_t* extra_bytes) {
   const absl::string_view after = absl::ClippedSubstr(page.token(), sizeof(uint64_t));
   if (!page.token().empty() && page.token() != Token(selector, after)) {
     return Invalid("the page token is damaged, or belongs to another query");
@@ -40,7 +40,8 @@ absl::Status ListPage(state::Transaction& txn, const state::Selector& selector,
   size_t looked_at = 0;
   absl::string_view last;
   const bool ended = txn.Scan(selector, after, [&](const state::Row& row, absl::string_view at) {
-    if (rows == limit || bytes >= kPageBytes || ++looked_at > kMaxRowsLookedAt) return false;
+    const bool is_full = bytes + (extra_bytes == nullptr ? 0 : *extra_bytes) >= kPageBytes;
+    if (rows == limit || is_full || ++looked_at > kMaxRowsLookedAt) return false;
     last = at;
     if (!selector.Matches(row)) return true;
     bytes += row.bytes();

@@ -64,12 +64,15 @@ absl::Status Get(Context& context, const v1::GetResourcesRequest& request,
 
 absl::Status List(Context& context, const v1::ListResourcesRequest& request,
                   v1::ListResourcesReply& reply) {
+  size_t report_bytes = 0;
+  const auto add = [&](const state::Row& row) {
+    report_bytes +=
+        (*reply.add_resources() = Describe(context.soft, kNodes.Decode(row))).ByteSizeLong();
+    return true;
+  };
   return ListPage(context.txn,
                   state::Selector{&kNodes}.Where(kByState, StateTerm(v1::NODE_STATE_ALIVE)),
-                  request.page(), *reply.mutable_page(), [&](const state::Row& row) {
-                    *reply.add_resources() = Describe(context.soft, kNodes.Decode(row));
-                    return true;
-                  });
+                  request.page(), *reply.mutable_page(), add, &report_bytes);
 }
 
 FeedOrError Watch(Context& context, const v1::WatchResourcesRequest& request) {

@@ -1,6 +1,7 @@
 #include "server/control/task_events.h"
 
 #include <algorithm>
+#include <map>
 
 #include "server/control/checks.h"
 #include "server/control/paging.h"
@@ -21,32 +22,32 @@ int KeepNewest(google::protobuf::RepeatedPtrField<Item>& items, int count) {
   return excess;
 }
 
-absl::Status Merge(Context& context, const v1::TaskEvents& news) {
-  GCS_RETURN_IF_ERROR(CheckId("task", news.task_id()));
+absl::Status Merge(const v1::TaskEvents& news, v1::TaskEvents& merged) {
   GCS_RETURN_IF_ERROR(CheckOptionalIds({{"job", news.job_id()},
                                         {"actor", news.actor_id()},
                                         {"node", news.node_id()},
                                         {"worker", news.worker_id()}}));
   GCS_RETURN_IF_ERROR(CheckName("the task's name", news.name()));
-  const std::string key = Delimited(news.task_id()) + BigEndian(news.attempt());
-  v1::TaskEvents merged = context.soft.Get(kTaskEvents, key).value_or(v1::TaskEvents());
   v1::TaskState state = merged.state();
-  uint64_t dropped = merged.dropped();
+  const uint64_t dropped = merged.dropped();
   for (const v1::TaskEvent& event : news.events()) {
     GCS_RETURN_IF_ERROR(CheckEnum("an event's state", event.state(), v1::TaskState_IsValid));
     state = std::max(state, event.state());
   }
   merged.MergeFrom(news);
-  dropped += KeepNewest(*merged.mutable_events(), kMaxEvents);
-  dropped += KeepNewest(*merged.mutable_spans(), kMaxSpans);
-  // Earlier spans also give way to keep the record within its size.
-  while (merged.spans_size() > news.spans_size() &&
-         merged.ByteSizeLong() > kMaxRecordBytes - kKiB) {
-    dropped += KeepNewest(*merged.mutable_spans(), (merged.spans_size() + news.spans_size()) / 2);
-  }
   merged.set_state(state);
   merged.set_dropped(dropped);
-  return PutChecked(context.soft, kTaskEvents, "the attempt's record", key, merged);
+  return absl::OkStatus();
+}
+
+void Trim(v1::TaskEvents& attempt) {
+  uint64_t dropped = attempt.dropped();
+  dropped += KeepNewest(*attempt.mutable_events(), kMaxEvents);
+  dropped += KeepNewest(*attempt.mutable_spans(), kMaxSpans);
+  while (attempt.spans_size() > 1 && attempt.ByteSizeLong() > kMaxRecordBytes - kKiB) {
+    dropped += KeepNewest(*attempt.mutable_spans(), attempt.spans_size() * 3 / 4);
+  }
+  attempt.set_dropped(dropped);
 }
 
 absl::Status Add(Context& context, const v1::AddTaskEventsRequest& request,
@@ -55,7 +56,21 @@ absl::Status Add(Context& context, const v1::AddTaskEventsRequest& request,
     return Invalid("one call takes up to ", kMaxAttemptsPerCall, " attempts, not ",
                    request.attempts_size());
   }
-  for (const v1::TaskEvents& news : request.attempts()) GCS_RETURN_IF_ERROR(Merge(context, news));
+  // Each record is written once, however many entries name it.
+  std::map<std::string, v1::TaskEvents> attempts;
+  for (const v1::TaskEvents& news : request.attempts()) {
+    GCS_RETURN_IF_ERROR(CheckId("task", news.task_id()));
+    const auto [entry, is_new] =
+        attempts.try_emplace(Delimited(news.task_id()) + BigEndian(news.attempt()));
+    if (is_new)
+      entry->second = context.soft.Get(kTaskEvents, entry->first).value_or(v1::TaskEvents());
+    GCS_RETURN_IF_ERROR(Merge(news, entry->second));
+  }
+  for (auto& [key, attempt] : attempts) {
+    Trim(attempt);
+    GCS_RETURN_IF_ERROR(
+        PutChecked(context.soft, kTaskEvents, "the attempt's record", key, attempt));
+  }
   return absl::OkStatus();
 }
 

@@ -37,7 +37,9 @@ absl::Status Add(Context& context, const v1::AddTaskRequest& request, v1::AddTas
   task.clear_state();
   StartAttempt(context, task, 0);
   reply.set_revision(context.txn.revision());
-  return PutChecked(context.txn, kTasks, "the task", task.id(), task);
+  // As PutChecked, but a task holds no other messages, so the slow walk over its fields is spared.
+  v1::Task::GetReflection()->MutableUnknownFields(&task)->Clear();
+  return CheckSize("the task", context.txn.Put(kTasks, task.id(), task), kMaxRecordBytes);
 }
 
 absl::Status Get(Context& context, const v1::GetTaskRequest& request, v1::GetTaskReply& reply) {
@@ -82,7 +84,9 @@ absl::Status Update(Context& context, const v1::UpdateTaskRequest& request,
   if (request.has_error()) task.set_error(request.error());
   if (request.has_payload()) task.set_payload(request.payload());
   reply.set_revision(context.txn.revision());
-  return PutChecked(context.txn, kTasks, "the task", task.id(), task);
+  const size_t size = context.txn.Put(kTasks, task.id(), task);
+  const bool adds = request.has_result() || request.has_error() || request.has_payload();
+  return adds ? CheckSize("the task", size, kMaxRecordBytes) : absl::OkStatus();
 }
 
 absl::Status Delete(Context& context, const v1::DeleteTasksRequest& request,

@@ -53,7 +53,6 @@ class Caller {
   // Replies of up to kLargeBytes, and the others. No more calls run while too many are untaken.
   std::optional<Reply> TakeReply() { return Take(small_); }
   std::optional<Reply> TakeLargeReply() { return Take(large_); }
-  bool has_reply() const { return !small_.ready.empty(); }
 
   // Whether it holds so much that the client should be made to wait before it sends more.
   bool saturated() const;

@@ -8,6 +8,9 @@
 namespace gcs::rpc {
 namespace {
 
+// Larger requests come in pieces, because a frame is parsed on the loop.
+constexpr size_t kMaxFrameBytes = 16 * kMiB;
+
 // A plain call names itself in metadata, if its client wants to retry it safely.
 absl::StatusOr<control::CallId> ReadCallId(const ServerCall& call) {
   control::CallId id{.client = call.Metadata("gcs-client-id"), .sequence = 1};
@@ -117,7 +120,9 @@ class SessionHandler final : public ServerCall::Handler, private Session::Link {
       : call_(call), session_(dispatcher, *this) {}
 
   void OnMessage(grpc::ByteBuffer& message) override {
-    if (Parse(message, frame_)) {
+    if (message.Length() > kMaxFrameBytes) {
+      call_.Finish(control::CheckSize("a frame", message.Length(), kMaxFrameBytes));
+    } else if (Parse(message, frame_)) {
       session_.OnFrame(frame_);
     } else {
       call_.Finish(Invalid("a frame is not a valid gcs.v1.ClientFrame"));

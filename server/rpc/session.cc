@@ -129,9 +129,7 @@ void Session::OnFeed(uint64_t sequence, std::unique_ptr<state::Feed> feed) {
     awake_.push_back(sequence);
     flush_.FireSoon();
   };
-  if (subscriptions_.try_emplace(sequence, world_, client_name_, std::move(feed), wake).second) {
-    wake();
-  }
+  subscriptions_.try_emplace(sequence, world_, client_name_, std::move(feed), wake);
 }
 
 void Session::OnWritten() {
@@ -143,8 +141,7 @@ void Session::Flush() {
   if (writing_ || !caller_) return;
   frame_.Clear();
   AddReplies();
-  // A subscription's changes must not come before the reply that opens it.
-  if (!caller_->has_reply()) AddNotifications();
+  AddNotifications();
   AddPiece();
   ReadIfRoom();
 
@@ -166,6 +163,8 @@ void Session::AddReplies() {
     std::optional<Caller::Reply> taken = caller_->TakeReply();
     if (!taken) return;
     bytes += kReplyOverhead + taken->outcome.body.size();
+    // A feed is first pulled now, so that no change comes before the reply that opens it.
+    if (subscriptions_.contains(taken->sequence)) awake_.push_back(taken->sequence);
     v1::Reply& reply = *frame_.add_replies();
     reply.set_sequence(taken->sequence);
     reply.set_code(static_cast<int>(taken->outcome.code));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <deque>
 #include <functional>
@@ -65,6 +66,10 @@ class Database {
                        absl::string_view value);
   void FinishRestore(Revision revision);
 
+  // Issues no revision below this one from now on.
+  void SkipTo(Revision revision) { skipped_to_ = revision; }
+  Revision next_revision() const { return std::max(applied_ + 1, skipped_to_); }
+
   void MarkDurable(Revision revision);
   // Runs `work` from MarkDurable, once it passes `revision`, which it must not have yet.
   void WhenDurable(Revision revision, Work work);
@@ -105,6 +110,7 @@ class Database {
   std::array<TableState, kMaxTables> tables_;
   Revision applied_ = 0;
   Revision durable_ = 0;
+  Revision skipped_to_ = 0;
   std::deque<Pending> pending_;
   size_t pending_bytes_ = 0;
   std::multimap<Revision, Work> waiters_;

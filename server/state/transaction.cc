@@ -5,7 +5,7 @@
 namespace gcs::state {
 
 Transaction::Transaction(Database& database)
-    : database_(database), revision_(database.applied_ + 1) {
+    : database_(database), revision_(database.next_revision()) {
   GCS_CHECK(!std::exchange(database.in_transaction_, true));
 }
 
@@ -67,7 +67,8 @@ Row Transaction::First(const Selector& selector) {
 void Transaction::Write(const TableSpec& table, absl::string_view key, Row row) {
   Row previous = database_.Write(table, key, row);
   if (!previous && !row) return;
-  bytes_ += row.bytes();
+  // The change log holds on to the previous row too.
+  bytes_ += row.bytes() + (table.watchable ? previous.bytes() : 0);
   database_.changes_.push_back({&table, std::move(previous), std::move(row), revision_});
 }
 

@@ -106,6 +106,50 @@ TEST_F(SubscriptionsTest, AChangeThatWasStoredButNeverSentIsAGapAfterARestart) {
   EXPECT_THAT(seen_.Take(), ElementsAre("put k1", "gap", "delete k1", "synced"));
 }
 
+TEST_F(SubscriptionsTest, AStoreThatWentBackIsAGapAndRepeatsNoRevision) {
+  storage_.may_go_back = true;
+  Put("k-kept");
+  const storage::MemoryContents backup = storage_.contents;
+  Follow();
+  const Revision lost = Put("k-lost");
+  const std::optional<v1::Cursor> cursor = seen_.changes().back().cursor;
+  seen_.Take();
+  CrashServer();
+  storage_.contents = backup;
+  RestartServer();
+  EXPECT_THAT(seen_.Take(), ElementsAre("gap", "put k-kept", "delete k-lost", "synced"));
+
+  EXPECT_GT(Put("k-new"), lost);
+  Recorder<v1::KeyValue> late;
+  FOLLOW(late, store().Kv().AsyncSubscribePrefix("ns", "k", {cursor}, on_change, done));
+  EXPECT_THAT(late.Take(), ElementsAre("gap", "put k-kept", "put k-new", "synced"));
+}
+
+TEST_F(SubscriptionsTest, ABulkDeleteOfBigValuesIsNoGapForASubscriberThatKeepsUp) {
+  options_.change_log_bytes = 8 * kMiB;
+  RestartServer();
+  for (int i = 0; i < 40; ++i) Put(absl::StrCat("k", i), std::string(200 * kKiB, 'x'));
+  Follow();
+  store().Kv().AsyncDeletePrefix("ns", "k", nullptr);
+  Put("other");
+  EXPECT_THAT(seen_.Take(), testing::Not(testing::Contains("gap")));
+  EXPECT_THAT(seen_.view(), IsEmpty());
+}
+
+TEST_F(SubscriptionsTest, ChangesAreNotHeldUpByTheSameClientsReplies) {
+  Put("big", std::string(kFrameBytes, 'x'));
+  Follow();
+  int reads_before_the_change = 0;
+  store().Kv().AsyncPut("ns", "k", "v", nullptr);
+  for (int i = 0; i < 50; ++i) {
+    store().Kv().AsyncGet("ns", "big", [&](const auto&) {
+      if (seen_.changes().empty()) ++reads_before_the_change;
+    });
+  }
+  loop_.RunUntilIdle();
+  EXPECT_LT(reads_before_the_change, 10);
+}
+
 TEST_F(SubscriptionsTest, AnotherSubscriptionContinuesFromACursor) {
   Recorder<v1::KeyValue> first;
   FOLLOW(first, store().Kv().AsyncSubscribePrefix("ns", "k", on_change, done));
@@ -153,6 +197,44 @@ TEST_F(SubscriptionsTest, AStalledSubscriberCostsBoundedMemoryAndSlowsNobody) {
     loop_.RunUntilIdle();
   } while (executor->RunAll());
   EXPECT_THAT(slow.Take(), ElementsAre("gap", "put k1", "put k2", "delete k0", "synced"));
+}
+
+TEST_F(SubscriptionsTest, TheSnapshotsCursorIsThereOnRequest) {
+  const Revision revision = Put("k");
+  Follow({.mark_first_sync = true});
+  EXPECT_THAT(seen_.Take(), ElementsAre("put k", "synced"));
+  EXPECT_EQ(seen_.changes().back().cursor->revision(), revision + 1);
+}
+
+TEST_F(SubscriptionsTest, OneThatTimedOutWithChangesQueuedCanStillBeSilenced) {
+  for (int i = 0; i < 10; ++i) {
+    Put(absl::StrCat("k", i), std::string(kMiB / 2, 'x'));
+  }
+  const auto executor = std::make_shared<HeldExecutor>();
+  Accessors& slow = NewClient({.executor = executor});
+  const Pending<void> done;
+  slow.Kv().AsyncSubscribePrefix("ns", "k", seen_.callback(), done.callback()).Detach();
+  loop_.Advance(ClientOptions().timeout);
+  CloseClients();
+  while (executor->RunAll()) {
+  }
+  EXPECT_THAT(seen_.Take(), IsEmpty());
+  EXPECT_FAILS(done.result(), kCancelled);
+}
+
+TEST_F(SubscriptionsTest, ABusyClientLeavesRoomForItsExecutorsOtherWork) {
+  const auto executor = std::make_shared<HeldExecutor>();
+  KeyValueAccessor& kv = NewClient({.executor = executor}).Kv();
+  bool second_ran = false;
+  kv.AsyncPut("ns", "k", "1", [&](const auto&) {
+    kv.AsyncPut("ns", "k", "2", [&](const auto&) { second_ran = true; });
+    loop_.RunUntilIdle();
+  });
+  loop_.RunUntilIdle();
+  executor->RunAll();
+  EXPECT_FALSE(second_ran);
+  executor->RunAll();
+  EXPECT_TRUE(second_ran);
 }
 
 TEST_F(SubscriptionsTest, CancellingEndsItOnTheServerToo) {

@@ -56,6 +56,12 @@ TEST_F(GcsctlTest, Keys) {
   EXPECT_EQ(Json("kv list"), json::array());
 }
 
+TEST_F(GcsctlTest, AnIdThatLooksLikeAListIsOneId) {
+  for (const char* id : {"a", "b", "[a,b]"}) Run(absl::StrCat("tasks add ", id));
+  EXPECT_EQ(Json("tasks del [a,b]")["deleted"], 1);
+  EXPECT_EQ(Json("tasks list").size(), 2);
+}
+
 TEST_F(GcsctlTest, AWatchFollowsChangesAndResumesFromACursor) {
   Run("kv put k 1");
   const auto watch = Start("-o json kv watch k --count 2");

@@ -1,7 +1,26 @@
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <atomic>
 #include <filesystem>
 
 #include "base/files.h"
 #include "tests/storage/opened.h"
+
+namespace {
+
+std::atomic<int> syncs = 0;
+std::atomic<bool> syncs_fail = false;
+
+}  // namespace
+
+// Takes the place of the C library's for RocksDB, since SIGKILL cannot show a missing sync.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+extern "C" int fdatasync(int fd) {
+  ++syncs;
+  errno = EIO;
+  return syncs_fail ? -1 : static_cast<int>(syscall(SYS_fdatasync, fd));
+}
 
 namespace gcs::storage {
 namespace {
@@ -27,6 +46,19 @@ class DiskTest : public StorageTest {
   const TempDir directory_;
   const std::string url_ = "disk:" + directory_.Path();
 };
+
+TEST_F(DiskTest, ACommitIsSyncedBeforeItCompletesAndAFailedSyncIsFinal) {
+  Opened store = OpenUrl(url_);
+  const int before = syncs;
+  EXPECT_OK(store.Commit(Puts(1, {{"a", "1"}})));
+  EXPECT_GT(syncs, before);
+
+  syncs_fail = true;
+  EXPECT_FAILS(store.Commit(Puts(2, {{"b", "2"}})), kInternal, "Input/output error");
+  syncs_fail = false;
+  EXPECT_FAILS(store.Commit(Puts(3, {{"c", "3"}})), kInternal, "Input/output error");
+  EXPECT_TRUE(store.backend->health().failed);
+}
 
 TEST_F(DiskTest, OneBackendAtATime) {
   Opened first = OpenUrl(url_);

@@ -3,6 +3,8 @@ package(
     default_visibility = ["//tests:__subpackages__"],
 )
 
+exports_files(["tsan.supp"])
+
 cc_library(
     name = "cluster_test",
     srcs = ["cluster_test.cc"],

@@ -26,9 +26,13 @@ struct ClusterTest::Client {
 ClusterTest::ClusterTest() = default;
 
 ClusterTest::~ClusterTest() {
-  for (const auto& client : clients_) client->engine->Close([] {});
+  CloseClients();
   CrashServer();
   loop_.RunUntilIdle();
+}
+
+void ClusterTest::CloseClients() {
+  for (const auto& client : clients_) client->engine->Close([] {});
 }
 
 void ClusterTest::SetUp() {

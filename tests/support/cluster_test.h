@@ -73,6 +73,8 @@ class ClusterTest : public testing::Test {
 
   Accessors& store() { return *store_; }
   Accessors& NewClient(ClientOptions options = {});
+  // As destroying them does.
+  void CloseClients();
   void Keep(Subscription subscription) { subscriptions_.push_back(std::move(subscription)); }
 
   template <typename T, typename Call>

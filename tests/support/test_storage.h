@@ -40,6 +40,7 @@ class TestStorage {
   storage::MemoryContents contents;
   storage::Health health;
   bool lease_is_valid = true;
+  bool may_go_back = false;
   bool hold_from_the_start = false;
   size_t batches = 0;
   size_t largest_batch_writes = 0;
@@ -61,6 +62,7 @@ class TestStorage {
       if (!storage_.held_) storage_.ReleaseOne();
     }
     bool HoldsLease() const override { return storage_.lease_is_valid; }
+    bool MayGoBack() const override { return storage_.may_go_back; }
     storage::Health health() const override { return storage_.health; }
     std::string location() const override { return "test:"; }
 

@@ -133,6 +133,12 @@ TEST_F(BadInputTest, OversizedThings) {
       kInvalidArgument, "up to 256");
 }
 
+TEST_F(BadInputTest, ARequestThatIsTooLargeToSend) {
+  EXPECT_FAILS(
+      CALL(PutResult, store().Kv().AsyncPut("ns", "k", std::string(kMaxRequestBytes, 'x'), done)),
+      kInvalidArgument, "the request has");
+}
+
 TEST_F(BadInputTest, ValuesThatMakeNoSense) {
   EXPECT_FAILS(CALL(v1::TaskLease,
                     store().Tasks().AsyncAddTaskLease("t", "n", absl::InfiniteDuration(), done)),

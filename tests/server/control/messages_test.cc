@@ -66,6 +66,16 @@ TEST_F(MessagesTest, ManyChannelsTogetherStayWithinTheLimit) {
   EXPECT_LE(world().messages.bytes(), control::MessageBus::kTotalBytes);
 }
 
+TEST_F(MessagesTest, ManyWatchedChannelsDoNotCrowdOutTheMessages) {
+  std::vector<std::unique_ptr<state::Feed>> idle(70'000);
+  for (size_t i = 0; i < idle.size(); ++i)
+    idle[i] = world().messages.Watch(absl::StrCat(i), nullptr);
+  Recorder<v1::ChannelMessage> seen;
+  FOLLOW(seen, store().Channels().AsyncSubscribe("c", on_change, done));
+  Publish("c", "hello");
+  EXPECT_THAT(seen.Take(), ElementsAre("put c"));
+}
+
 TEST_F(MessagesTest, AJobsSubscriberGetsItsOwnErrorsAndTheClusters) {
   Recorder<v1::JobError> own;
   Recorder<v1::JobError> all;

@@ -86,6 +86,29 @@ TEST_F(NodesTest, ANodeThatLeavesByItselfIsNotToldSo) {
   EXPECT_EQ(Must(CALL(Revision, nodes().AsyncUnregister("n", done))), Get().revision());
 }
 
+TEST_F(NodesTest, NorIfItsLastHeartbeatIsRepeatedAfterItHasLeft) {
+  RegisterSelf(store());
+  network_.drops_replies = true;
+  loop_.Advance(kTimeout / 5);
+  const auto left = START(Revision, nodes().AsyncUnregister("n", done));
+  network_.drops_replies = false;
+  network_.BreakStreams();
+  loop_.Advance(kTimeout);
+  EXPECT_OK(left.result());
+  EXPECT_THAT(deaths_, IsEmpty());
+}
+
+TEST_F(NodesTest, AReportMadeDuringAnOutageIsNotOverwrittenByTheOneBefore) {
+  RegisterSelf(store());
+  Must(CALL(void, nodes().AsyncReportResources("n", {{"CPU", 1}}, done)));
+  CrashServer();
+  loop_.Advance(kTimeout / 5);
+  nodes().AsyncReportResources("n", {{"CPU", 2}}, nullptr);
+  RestartServer();
+  loop_.Advance(kTimeout);
+  EXPECT_EQ(Available(), (Resources{{"CPU", 2}}));
+}
+
 TEST_F(NodesTest, ADrainingNodeGetsNoNewLeases) {
   AddNode("n");
   AddTask("t");
@@ -142,6 +165,15 @@ TEST_F(NodesTest, ResourcesAreReportedUpdatedDeletedAndFollowed) {
   KillNode("n");
   EXPECT_THAT(seen.Take(), ElementsAre("put n", "put n", "put n", "put n", "delete n"));
   EXPECT_FAILS(CALL(void, nodes().AsyncReportResources("n", {}, done)), kFailedPrecondition);
+}
+
+TEST_F(NodesTest, APageOfResourcesIsBoundedInBytes) {
+  for (const char* id : {"a", "b", "c"}) {
+    AddNode(id);
+    Must(CALL(void, nodes().AsyncReportResources(id, {}, std::string(300 * kKiB, 'x'), done)));
+  }
+  EXPECT_THAT(Ids(Must(CALL(Page<v1::NodeResources>, nodes().AsyncListResources({}, done))).items),
+              ElementsAre("a", "b"));
 }
 
 TEST_F(NodesTest, AReportMayFollowTheRegistrationAtOnce) {

@@ -102,6 +102,28 @@ TEST_F(StallsTest, WritesBackUpWithinALimitAndRenewalsOvertakeThem) {
   EXPECT_LE(storage_.largest_batch_bytes, storage::kBatchBytes + 2 * kMiB);
 }
 
+TEST_F(StallsTest, ATermDoesNotRunWhileItsGrantWaitsBehindOtherWrites) {
+  AddTask("late");
+  storage_.Hold();
+  KeyValueAccessor& kv = NewClient().Kv();
+  for (int i = 0; i < 30'000; ++i) kv.AsyncPut("ns", "filler", "v", nullptr);
+  loop_.RunUntilIdle();
+  const absl::Duration term = absl::Milliseconds(300);
+  const auto lease =
+      START(v1::TaskLease, store().Tasks().AsyncAddTaskLease("late", "holder", term, done));
+  // No commit is slow enough to count as a stall.
+  const absl::Duration start = loop_.Monotonic();
+  for (; !lease.done(); loop_.RunUntilIdle()) {
+    loop_.Advance(absl::Milliseconds(50));
+    storage_.ReleaseOne();
+  }
+  ASSERT_GT(loop_.Monotonic() - start, 2 * term);
+  storage_.Release();
+  loop_.Advance(term / 2);
+  EXPECT_OK(
+      CALL(void, store().Tasks().AsyncRenewTaskLease("late", Must(lease.result()).token(), done)));
+}
+
 TEST_F(StallsTest, AFailureForGoodIsReportedWithItsCause) {
   storage_.health = {absl::DataLossError("the disk is gone"), /*failed=*/true};
   loop_.Advance(kTerm);

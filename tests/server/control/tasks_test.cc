@@ -53,6 +53,21 @@ TEST_F(TasksTest, ANewTaskIsPendingWhateverItClaims) {
   EXPECT_FAILS(CALL(Revision, tasks().AsyncAdd(task, done)), kAlreadyExists, "task 'new'");
 }
 
+TEST_F(TasksTest, FieldsThatTheServerDoesNotKnowAreNotStored) {
+  v1::Task task;
+  task.set_id("new");
+  v1::Task::GetReflection()->MutableUnknownFields(&task)->AddVarint(99, 1);
+  Must(CALL(Revision, tasks().AsyncAdd(task, done)));
+  const v1::Task stored = Get("new");
+  EXPECT_TRUE(v1::Task::GetReflection()->GetUnknownFields(stored).empty());
+}
+
+TEST_F(TasksTest, ATaskAtTheSizeLimitCanStillRunAndEnd) {
+  std::string payload(kMaxRecordBytes, 'p');
+  while (!Update({.payload = payload}).ok()) payload.pop_back();
+  EXPECT_OK(Update({.state = kFinished, .lease_token = Must(Lease("a")).token()}));
+}
+
 TEST_F(TasksTest, OnlyTheMovesOfTheDiagramAreAllowed) {
   for (const auto from : {kPending, kRunning, kFinished, kFailed, kCancelled}) {
     for (const auto to : {kPending, kRunning, kFinished, kFailed, kCancelled}) {
