@@ -26,7 +26,7 @@ class GcsctlTest : public testing::Test {
 
   void ExpectExit(absl::string_view arguments, int code, const std::string& cause) {
     const auto process = Start(arguments);
-    EXPECT_EQ(process->Wait(), code) << arguments;
+    EXPECT_EQ(process->Wait(), code) << arguments << ": " << process->err();
     EXPECT_THAT(process->err(), HasSubstr(cause));
     EXPECT_EQ(process->out(), "");
   }
