@@ -44,8 +44,7 @@ void CommitThread::Commit(Batch batch, Backend::Done done) {
 
 Health CommitThread::health() const {
   const Lock lock(mutex_);
-  // A deep copy, since ThreadSanitizer cannot follow a Status that two threads share.
-  return {{health_.problem.code(), health_.problem.message()}, health_.failed};
+  return health_;
 }
 
 void CommitThread::Run() {
