@@ -82,7 +82,9 @@ Json ToJson(const Message& message) {
 void PrintJson(const Json& json) { std::cout << json.dump() << '\n' << std::flush; }
 
 bool IsBlank(const Json& value) {
-  return value.empty() || value == "" || value == "UNSPECIFIED" || value == false;
+  if (!value.is_string()) return value.empty() || value == false;
+  const auto& text = value.get_ref<const std::string&>();
+  return text.empty() || text == "UNSPECIFIED";
 }
 
 std::string ToText(absl::string_view name, const Json& value) {

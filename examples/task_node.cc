@@ -74,7 +74,7 @@ absl::Status Run(gcs::TaskInfoAccessor& tasks, const std::string& id, const std:
 
   for (int step = 0; step < kStepsPerTask; ++step) {
     absl::SleepFor(kStep);  // Stands for the work.
-    const absl::Status renewed =
+    absl::Status renewed =
         gcs::Await([&](auto done) { tasks.AsyncRenewTaskLease(id, lease->token(), done); });
     if (!renewed.ok()) return renewed;
   }
@@ -110,7 +110,7 @@ absl::Status Serve(const std::string& server, const std::string& name) {
 
   gcs::TaskInfoAccessor& tasks = (*client)->Tasks();
   gcs::Subscription pending;
-  const absl::Status subscribed = gcs::Await([&](auto done) {
+  absl::Status subscribed = gcs::Await([&](auto done) {
     pending = tasks.AsyncSubscribeAll(
         {.state = gcs::v1::TASK_STATE_PENDING}, [&](const auto& change) { backlog.Apply(change); },
         done);

@@ -71,7 +71,8 @@ class MessageBus::TopicFeed final : public state::Feed {
       topic_.SetCursor(next_, synced);
       if (!sink(state::EncodeChange(synced))) return true;
     }
-    while (next_ < topic_.end() && sink(topic_.messages[next_++ - topic_.first])) {
+    for (bool has_room = true; has_room && next_ < topic_.end(); ++next_) {
+      has_room = sink(topic_.messages[next_ - topic_.first]);
     }
     return next_ < topic_.end();
   }

@@ -118,47 +118,46 @@ void Receipts::Remember(const CallId& id, const Outcome& outcome, bool durable) 
   client.Prune();
 }
 
-void Receipts::Save(absl::string_view id) {
-  Client& client = Open(id);
+void Receipts::Save(absl::string_view client) {
+  Client& known = Open(client);
   state::Transaction txn(world_.durable, state::Transaction::Amend{});
 
-  const uint64_t first_needed = std::max(client.lowest_awaited, client.dropped_through + 1);
-  while (!client.rows.empty() && client.rows.front().highest_sequence < first_needed &&
-         !txn.full()) {
-    txn.Erase(kReceipts, RowKey(id, client.rows.front().revision));
-    client.rows.pop_front();
+  const uint64_t first_needed = std::max(known.lowest_awaited, known.dropped_through + 1);
+  while (!known.rows.empty() && known.rows.front().highest_sequence < first_needed && !txn.full()) {
+    txn.Erase(kReceipts, RowKey(client, known.rows.front().revision));
+    known.rows.pop_front();
   }
 
   record_.Clear();
-  record_.set_lowest_awaited(client.lowest_awaited);
-  record_.set_dropped_through(client.dropped_through);
+  record_.set_lowest_awaited(known.lowest_awaited);
+  record_.set_dropped_through(known.dropped_through);
   uint64_t highest = 0;
-  for (const uint64_t sequence : client.unsaved) {
-    const auto found = client.outcomes.find(sequence);
-    if (found == client.outcomes.end()) continue;
+  for (const uint64_t sequence : known.unsaved) {
+    const auto found = known.outcomes.find(sequence);
+    if (found == known.outcomes.end()) continue;
     record_.add_sequences(sequence);
     record_.add_codes(static_cast<int>(found->second.code));
     record_.add_bodies(found->second.body);
     highest = std::max(highest, sequence);
   }
-  client.unsaved.clear();
-  client.rows.push_back({txn.revision(), highest});
-  txn.Put(kReceipts, RowKey(id, txn.revision()), record_);
+  known.unsaved.clear();
+  known.rows.push_back({txn.revision(), highest});
+  txn.Put(kReceipts, RowKey(client, txn.revision()), record_);
   txn.Commit();
 }
 
-void Receipts::Expire(Context& context, absl::string_view id) {
-  const auto found = clients_.find(id);
+void Receipts::Expire(Context& context, absl::string_view client) {
+  const auto found = clients_.find(client);
   if (found == clients_.end()) return;
   std::deque<Client::SavedRow>& rows = found->second.rows;
   if (!rows.empty() && rows.back().revision > ReadCounter(context.txn, kExpiredThrough)) {
     WriteCounter(context.txn, kExpiredThrough, rows.back().revision);
   }
   for (; !rows.empty() && !context.txn.full(); rows.pop_front()) {
-    context.txn.Erase(kReceipts, RowKey(id, rows.front().revision));
+    context.txn.Erase(kReceipts, RowKey(client, rows.front().revision));
   }
   if (!rows.empty()) {
-    world_.deadlines.Arm(kReceiptsTable, id, absl::ZeroDuration(), 0);
+    world_.deadlines.Arm(kReceiptsTable, client, absl::ZeroDuration(), 0);
     return;
   }
   clients_.erase(found);

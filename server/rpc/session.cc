@@ -44,7 +44,8 @@ void Session::OnFrame(v1::ClientFrame& frame) {
     if (subscriptions_.erase(sequence) == 0) caller_->Withdraw(sequence);
   }
   constexpr uint64_t kMaxCredit = uint64_t{1} << 40;
-  credit_ = std::min<int64_t>(credit_ + std::min(frame.credit(), kMaxCredit), kMaxCredit);
+  const auto granted = static_cast<int64_t>(std::min(frame.credit(), kMaxCredit));
+  credit_ = std::min<int64_t>(credit_ + granted, kMaxCredit);
   caller_->Acknowledge(frame.lowest_awaited());
   caller_->Run();
   if (!awake_.empty()) flush_.FireSoon();

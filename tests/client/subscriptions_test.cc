@@ -27,6 +27,17 @@ class SubscriptionsTest : public ClusterTest {
     ClusterTest::SetUp();
   }
 
+  void TearDown() override {
+    CloseClients();
+    RunHeldCallbacks();
+  }
+
+  void RunHeldCallbacks() {
+    do {
+      loop_.RunUntilIdle();
+    } while (executor_->RunAll());
+  }
+
   void Follow(const SubscribeOptions& options = {}) {
     FOLLOW(seen_, store().Kv().AsyncSubscribePrefix("ns", "k", options, on_change, done));
   }
@@ -48,6 +59,7 @@ class SubscriptionsTest : public ClusterTest {
   }
 
   Recorder<v1::KeyValue> seen_;
+  const std::shared_ptr<HeldExecutor> executor_ = std::make_shared<HeldExecutor>();
 };
 
 TEST_F(SubscriptionsTest, DoneComesAfterTheSnapshotAndBeforeAnyChange) {
@@ -173,8 +185,7 @@ TEST_F(SubscriptionsTest, ASnapshotThatBreaksOffStartsAgainWithAGap) {
 }
 
 TEST_F(SubscriptionsTest, AStalledSubscriberCostsBoundedMemoryAndSlowsNobody) {
-  const auto executor = std::make_shared<HeldExecutor>();
-  Accessors& stalled = NewClient({.name = "sleepy", .executor = executor});
+  Accessors& stalled = NewClient({.name = "sleepy", .executor = executor_});
   Recorder<v1::KeyValue> slow;
   Keep(stalled.Kv().AsyncSubscribePrefix("ns", "k", slow.callback(), nullptr));
   Follow();
@@ -191,11 +202,9 @@ TEST_F(SubscriptionsTest, AStalledSubscriberCostsBoundedMemoryAndSlowsNobody) {
   EXPECT_GT(status.subscribers(0).lag(), kWrites / 2);
   EXPECT_EQ(status.subscribers(1).lag(), 0);
 
-  executor->RunAll();
+  executor_->RunAll();
   EXPECT_LE(slow.Take().size() * kValueBytes, 4 * kMiB + kValueBytes);
-  do {
-    loop_.RunUntilIdle();
-  } while (executor->RunAll());
+  RunHeldCallbacks();
   EXPECT_THAT(slow.Take(), ElementsAre("gap", "put k1", "put k2", "delete k0", "synced"));
 }
 
@@ -210,30 +219,27 @@ TEST_F(SubscriptionsTest, OneThatTimedOutWithChangesQueuedCanStillBeSilenced) {
   for (int i = 0; i < 10; ++i) {
     Put(absl::StrCat("k", i), std::string(kMiB / 2, 'x'));
   }
-  const auto executor = std::make_shared<HeldExecutor>();
-  Accessors& slow = NewClient({.executor = executor});
+  Accessors& slow = NewClient({.executor = executor_});
   const Pending<void> done;
   slow.Kv().AsyncSubscribePrefix("ns", "k", seen_.callback(), done.callback()).Detach();
   loop_.Advance(ClientOptions().timeout);
   CloseClients();
-  while (executor->RunAll()) {
-  }
+  RunHeldCallbacks();
   EXPECT_THAT(seen_.Take(), IsEmpty());
   EXPECT_FAILS(done.result(), kCancelled);
 }
 
 TEST_F(SubscriptionsTest, ABusyClientLeavesRoomForItsExecutorsOtherWork) {
-  const auto executor = std::make_shared<HeldExecutor>();
-  KeyValueAccessor& kv = NewClient({.executor = executor}).Kv();
+  KeyValueAccessor& kv = NewClient({.executor = executor_}).Kv();
   bool second_ran = false;
   kv.AsyncPut("ns", "k", "1", [&](const auto&) {
     kv.AsyncPut("ns", "k", "2", [&](const auto&) { second_ran = true; });
     loop_.RunUntilIdle();
   });
   loop_.RunUntilIdle();
-  executor->RunAll();
+  executor_->RunAll();
   EXPECT_FALSE(second_ran);
-  executor->RunAll();
+  executor_->RunAll();
   EXPECT_TRUE(second_ran);
 }
 
