@@ -1,0 +1,1 @@
+"""What the tests share. Ray's workers and the tests' child processes import it too."""
