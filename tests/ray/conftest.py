@@ -65,6 +65,15 @@ def pytest_collection_modifyitems(config, items):
                 break
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """Shows a failure at once: Ray ends a driver whose cluster is gone, before any summary."""
+    report = yield
+    if report.failed:
+        item.config.get_terminal_writer().line(f"\n{item.nodeid}\n{report.longreprtext[-1500:]}")
+    return report
+
+
 @pytest.fixture(scope="module")
 def cluster():
     """A head node with this process as its driver. A process drives one cluster at a time, so a

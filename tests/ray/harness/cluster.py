@@ -21,6 +21,10 @@ FAST_DETECTION = {
     "health_check_failure_threshold": 6,
 }
 
+# A process sends metrics to the first cluster that it drove, and so would wait out a time-out on
+# leaving each later one.
+_NO_METRICS = {"enable_metrics_collection": False}
+
 # Below the ports that the kernel hands out, so that none is taken while its server is down.
 _ports = itertools.count(21000)
 
@@ -51,7 +55,7 @@ class Cluster:
             include_dashboard=dashboard,
             dashboard_port=free_port(),
             no_monitor=True,
-            _system_config=FAST_DETECTION | (config or {}),
+            _system_config=FAST_DETECTION | _NO_METRICS | (config or {}),
             **head_options,
         )
 
@@ -59,8 +63,10 @@ class Cluster:
         return self
 
     def __exit__(self, *_):
+        print(self.server_errors())
         # A driver cannot leave while its server is down.
-        if not self._has_server() or self.server_process.poll() is not None:
+        is_down = not self._has_server() or self.server_process.poll() is not None
+        if is_down and ray.is_initialized():
             self.restart_server()
         ray.shutdown()
         self.server.close()
