@@ -53,7 +53,7 @@ class Child:
 
     def wait_for_output(self, text):
         wait_until(lambda: self.process.poll() is not None or text in self.output())
-        assert text in self.output()
+        assert text in self.output(), self.output()
 
     def wait(self):
         return self.process.wait(LIMIT_S)
