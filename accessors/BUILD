@@ -8,8 +8,10 @@ cc_library(
 
 cc_library(
     name = "actor_info_accessor",
+    srcs = ["actor_info_accessor.cc"],
     hdrs = ["actor_info_accessor.h"],
     deps = [
+        ":first_outcome",
         ":subscription",
         "//proto:actor",
     ],
@@ -145,5 +147,32 @@ cc_library(
     deps = [
         ":subscription",
         "//proto:worker",
+    ],
+)
+
+cc_library(
+    name = "first_outcome",
+    hdrs = ["first_outcome.h"],
+    deps = [":callbacks"],
+)
+
+cc_library(
+    name = "node_handler",
+    hdrs = ["node_handler.h"],
+    deps = [
+        ":callbacks",
+        "//proto:command",
+    ],
+)
+
+cc_library(
+    name = "placement_group_info_accessor",
+    srcs = ["placement_group_info_accessor.cc"],
+    hdrs = ["placement_group_info_accessor.h"],
+    deps = [
+        ":callbacks",
+        ":first_outcome",
+        ":subscription",
+        "//proto:group",
     ],
 )

@@ -13,8 +13,10 @@ class ChannelAccessor;
 class ErrorInfoAccessor;
 class JobInfoAccessor;
 class KeyValueAccessor;
+class NodeHandler;
 class NodeInfoAccessor;
 class ObjectInfoAccessor;
+class PlacementGroupInfoAccessor;
 class TaskInfoAccessor;
 class WorkerInfoAccessor;
 
@@ -31,6 +33,7 @@ class Accessors {
   virtual KeyValueAccessor& Kv() = 0;
   virtual NodeInfoAccessor& Nodes() = 0;
   virtual ObjectInfoAccessor& Objects() = 0;
+  virtual PlacementGroupInfoAccessor& PlacementGroups() = 0;
   virtual TaskInfoAccessor& Tasks() = 0;
   virtual WorkerInfoAccessor& Workers() = 0;
 

@@ -53,7 +53,16 @@ class ActorInfoAccessor {
   // Adds an actor that the caller places and reports on. ALREADY_EXISTS for a known id, or for a
   // name that is taken in the namespace.
   virtual void AsyncRegister(v1::Actor actor, Callback<Revision> done) = 0;
-  // FAILED_PRECONDITION for a move that the diagram lacks, or if no restart is left.
+  // Adds an actor that the server places on a node with a NodeHandler, starts, restarts and stops.
+  // Leave its state and address unset. Completes when it is stored, as PENDING_CREATION.
+  virtual void AsyncCreate(v1::Actor actor, Callback<Revision> done) = 0;
+
+  // Runs `on_alive` once: when the actor is ALIVE, or with FAILED_PRECONDITION when it is DEAD.
+  // That may take any time. End the subscription to give up.
+  Subscription AsyncWaitUntilAlive(std::string actor_id, Callback<v1::Actor> on_alive);
+
+  // FAILED_PRECONDITION for a move that the diagram lacks, if no restart is left, and for an actor
+  // of AsyncCreate.
   virtual void AsyncUpdate(std::string actor_id, ActorUpdate update, Callback<Revision> done) = 0;
   // Destroys the actor, which frees its name.
   virtual void AsyncKill(std::string actor_id, KillOptions options, Callback<Revision> done) = 0;

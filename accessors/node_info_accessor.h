@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,8 @@
 #include "gcs/v1/node.pb.h"
 
 namespace gcs {
+
+class NodeHandler;
 
 using Labels = std::map<std::string, std::string>;
 using Resources = std::map<std::string, double>;
@@ -49,13 +52,18 @@ class NodeInfoAccessor {
   virtual void AsyncRegister(v1::Node node, Callback<Registration> done) = 0;
   virtual void AsyncHeartbeat(std::string node_id, StatusCallback done) = 0;
 
+  // Has `handler` carry out the server's commands for this node, until the subscription ends. The
+  // server places actors and bundles only on nodes that are being served.
+  virtual Subscription AsyncServe(std::string node_id, std::shared_ptr<NodeHandler> handler,
+                                  StatusCallback done) = 0;
+
   // Declares the node dead. No error if it already is.
   virtual void AsyncUnregister(std::string node_id, EndOptions options,
                                Callback<Revision> done) = 0;
   void AsyncUnregister(std::string node_id, Callback<Revision> done) {
     AsyncUnregister(std::move(node_id), {}, std::move(done));
   }
-  // A draining node keeps its work but gets no new task leases.
+  // A draining node keeps its work but gets no new task leases, actors or bundles.
   virtual void AsyncDrain(std::string node_id, v1::NodeDrain drain, Revision if_revision,
                           Callback<Revision> done) = 0;
   void AsyncDrain(std::string node_id, v1::NodeDrain drain, Callback<Revision> done) {

@@ -156,3 +156,48 @@ cc_library(
         "//third_party:protobuf",
     ],
 )
+
+cc_library(
+    name = "environment",
+    hdrs = ["environment.h"],
+)
+
+cc_library(
+    name = "tls",
+    srcs = ["tls.cc"],
+    hdrs = ["tls.h"],
+    deps = [
+        ":files",
+        ":status",
+        "//third_party:absl",
+        "//third_party:grpc",
+    ],
+)
+
+cc_library(
+    name = "token",
+    srcs = ["token.cc"],
+    hdrs = ["token.h"],
+    deps = [
+        ":status",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "later",
+    hdrs = ["later.h"],
+    deps = [":event_loop"],
+)
+
+cc_library(
+    name = "ray_release",
+    srcs = ["ray_release.cc"],
+    hdrs = ["ray_release.h"],
+    deps = [
+        ":bytes",
+        ":files",
+        ":status",
+        "//third_party:absl",
+    ],
+)

@@ -54,10 +54,18 @@ std::string Delimited(absl::string_view bytes) {
   return out;
 }
 
+absl::string_view AfterDelimited(absl::string_view text) {
+  return text.substr(
+      2 + (static_cast<unsigned char>(text[0]) << 8 | static_cast<unsigned char>(text[1])));
+}
+
+bool IsUtf8(absl::string_view bytes) {
+  return google::protobuf::internal::IsStructurallyValidUTF8(bytes.data(),
+                                                             static_cast<int>(bytes.size()));
+}
+
 std::string Printable(absl::string_view bytes) {
-  const bool is_text = google::protobuf::internal::IsStructurallyValidUTF8(
-                           bytes.data(), static_cast<int>(bytes.size())) &&
-                       !HasControlCharacter(bytes);
+  const bool is_text = IsUtf8(bytes) && !HasControlCharacter(bytes);
   if (is_text && !absl::StartsWith(bytes, kHexPrefix)) return std::string(bytes);
   return absl::StrCat(kHexPrefix, absl::BytesToHexString(bytes));
 }

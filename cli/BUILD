@@ -7,8 +7,11 @@ cc_library(
         ":output",
         "//accessors",
         "//accessors:await",
+        "//base:environment",
+        "//base:files",
         "//client:gcs_client",
         "//client:options",
+        "//third_party:absl",
     ],
 )
 
@@ -48,6 +51,7 @@ cc_binary(
         "actor_commands.cc",
         "commands.h",
         "gcsctl.cc",
+        "group_commands.cc",
         "job_commands.cc",
         "key_commands.cc",
         "message_commands.cc",
@@ -68,6 +72,7 @@ cc_binary(
         "//accessors:key_value_accessor",
         "//accessors:node_info_accessor",
         "//accessors:object_info_accessor",
+        "//accessors:placement_group_info_accessor",
         "//accessors:task_info_accessor",
         "//accessors:worker_info_accessor",
         "//base:bytes",

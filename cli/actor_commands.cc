@@ -8,6 +8,7 @@ struct Arguments {
   std::string id;
   v1::Actor actor;
   int64_t max_restarts = 0;
+  std::optional<uint64_t> bundle;
   ActorFilter filter;
   ActorUpdate update;
   v1::Address address;
@@ -21,15 +22,8 @@ Command AddressOptions(Command command, v1::Address& address) {
       .Optional("--worker", "Where it runs", IntoId(*address.mutable_worker_id()));
 }
 
-void AddWrites(App& app, Command& actors, Arguments& a) {
-  const auto add = [&](Accessors& store, auto done) {
-    a.actor.set_max_restarts(a.max_restarts);
-    a.actor.set_state(a.update.state);
-    *a.actor.mutable_address() = a.address;
-    store.Actors().AsyncRegister(a.actor, done);
-  };
-  AddressOptions(app.AddWrite(actors, "register", "Register an actor", add), a.address)
-      .Required("id", "", IntoId(*a.actor.mutable_id()))
+Command NewActorOptions(Command command, Arguments& a) {
+  return command.Required("id", "", IntoId(*a.actor.mutable_id()))
       .Optional("--name", "Unique in its namespace", Into(*a.actor.mutable_name()))
       .Optional("-n,--namespace", "", Into(*a.actor.mutable_namespace_()))
       .Optional("--class", "", Into(*a.actor.mutable_class_name()))
@@ -37,8 +31,32 @@ void AddWrites(App& app, Command& actors, Arguments& a) {
       .Optional("--owner-node", "", IntoId(*a.actor.mutable_owner()->mutable_node_id()))
       .Optional("--owner-worker", "", IntoId(*a.actor.mutable_owner()->mutable_worker_id()))
       .Flag("--detached", "It outlives its owner and job", [&] { a.actor.set_detached(true); })
-      .Optional("--max-restarts", "-1 for no limit", Into(a.max_restarts))
+      .Optional("--max-restarts", "-1 for no limit", Into(a.max_restarts));
+}
+
+void AddWrites(App& app, Command& actors, Arguments& a) {
+  const auto add = [&](Accessors& store, auto done) {
+    a.actor.set_max_restarts(a.max_restarts);
+    a.actor.set_state(a.update.state);
+    *a.actor.mutable_address() = a.address;
+    store.Actors().AsyncRegister(a.actor, done);
+  };
+  AddressOptions(
+      NewActorOptions(app.AddWrite(actors, "register", "Add an actor that you place", add), a),
+      a.address)
       .Optional("--state", Choices<v1::ActorState>(), IntoEnum(a.update.state));
+  const auto create = [&](Accessors& store, auto done) {
+    a.actor.set_max_restarts(a.max_restarts);
+    if (a.bundle) a.actor.set_bundle_index(std::min<uint64_t>(*a.bundle, UINT32_MAX));
+    store.Actors().AsyncCreate(a.actor, done);
+  };
+  NewActorOptions(app.AddWrite(actors, "create", "Have the server run an actor", create), a)
+      .Repeated("--resource", "NAME=QUANTITY", IntoMap(*a.actor.mutable_required_resources()))
+      .Repeated("--select", "LABEL=RULE, for its node", IntoMap(*a.actor.mutable_label_selector()))
+      .Optional("--group", "Its placement group", IntoId(*a.actor.mutable_group_id()))
+      .Optional("--bundle", "Its index in that group", IntoOptional(a.bundle))
+      .Optional("--payload", "", Into(*a.actor.mutable_payload()));
+
   const auto update = [&](Accessors& store, auto done) {
     if (a.address.ByteSizeLong() > 0) a.update.address = a.address;
     store.Actors().AsyncUpdate(a.id, a.update, done);

@@ -2,6 +2,9 @@
 
 #include <iostream>
 
+#include "absl/strings/ascii.h"
+#include "base/environment.h"
+#include "base/files.h"
 #include "client/gcs_client.h"
 
 namespace gcs::cli {
@@ -34,6 +37,8 @@ App::App()
             "Reads and changes a Global Control Store. Write a binary id or key as 0x and its hex "
             "digits.") {
   client_options_.name = "gcsctl";
+  client_options_.token =
+      absl::StrCat(absl::StripAsciiWhitespace(GetEnvironment("GCS_TOKEN").value_or("")));
   client_options_.connect_timeout = absl::Seconds(2);
   root_
       .Optional("--server", "HOST:PORT, or several with commas. Default: 127.0.0.1:7379",
@@ -44,6 +49,15 @@ App::App()
                   client_options_.connect_timeout = client_options_.timeout;
                   return absl::OkStatus();
                 })
+      .Optional("--token-file", "A file whose first line is the token. Default: $GCS_TOKEN",
+                [this](const std::string& path) {
+                  GCS_ASSIGN_OR_RETURN(client_options_.token, ReadSecret(path));
+                  return absl::OkStatus();
+                })
+      .Optional("--tls-ca", "Use TLS, and trust this PEM file", Into(client_options_.tls.ca))
+      .Optional("--tls-cert", "For a server that asks for one",
+                Into(client_options_.tls.certificate))
+      .Optional("--tls-key", "Its key", Into(client_options_.tls.key))
       .Optional("-o,--output", "table or json. Default: table", [this](const std::string& text) {
         output_.set_json(text == "json");
         return text == "json" || text == "table" ? absl::OkStatus() : Invalid("use table or json");
@@ -52,14 +66,21 @@ App::App()
 
 int App::Run(int argc, const char* const* argv) {
   if (const std::optional<int> exit_code = root_.Parse(argc, argv)) return *exit_code;
-  const auto client = GcsClient::Connect(client_options_);
-  absl::Status status = client.ok() ? chosen_(**client) : client.status();
+  absl::Status status = chosen_();
   if (!std::cout.flush()) status.Update(absl::InternalError("cannot write the output"));
   if (!status.ok()) std::cerr << "gcsctl: " << status.message() << "\n";
   return ExitCode(status);
 }
 
 Command App::Add(Command& parent, const std::string& name, const std::string& help, Action action) {
+  return AddLocal(parent, name, help, [this, action = std::move(action)] {
+    const auto client = GcsClient::Connect(client_options_);
+    return client.ok() ? action(**client) : client.status();
+  });
+}
+
+Command App::AddLocal(Command& parent, const std::string& name, const std::string& help,
+                      std::function<absl::Status()> action) {
   return parent.Add(name, help).OnChosen([this, action = std::move(action)] { chosen_ = action; });
 }
 

@@ -36,6 +36,10 @@ class App {
 
   Command Add(Command& parent, const std::string& name, const std::string& help, Action action);
 
+  // For a command that needs no server.
+  Command AddLocal(Command& parent, const std::string& name, const std::string& help,
+                   std::function<absl::Status()> action);
+
   // call(store, done), for a call that yields only a status.
   template <typename Call>
   Command AddPlain(Command& parent, const std::string& name, const std::string& help, Call call) {
@@ -100,7 +104,7 @@ class App {
   Command root_;
   ClientOptions client_options_;
   Output output_;
-  Action chosen_;
+  std::function<absl::Status()> chosen_;
   std::vector<std::shared_ptr<void>> owned_;
 
   SubscribeOptions subscribe_options_;

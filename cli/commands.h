@@ -10,6 +10,7 @@ void AddNodeCommands(App& app);
 void AddJobCommands(App& app);
 void AddWorkerCommands(App& app);
 void AddActorCommands(App& app);
+void AddGroupCommands(App& app);
 void AddTaskCommands(App& app);
 void AddObjectCommands(App& app);
 void AddMessageCommands(App& app);

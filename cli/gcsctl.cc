@@ -5,9 +5,10 @@ int main(int argc, char** argv) {
   namespace cli = gcs::cli;
   gcs::SetUpProgram();
   cli::App app;
-  for (const auto add : {cli::AddStatusCommands, cli::AddKeyCommands, cli::AddNodeCommands,
-                         cli::AddJobCommands, cli::AddWorkerCommands, cli::AddActorCommands,
-                         cli::AddTaskCommands, cli::AddObjectCommands, cli::AddMessageCommands}) {
+  for (const auto add :
+       {cli::AddStatusCommands, cli::AddKeyCommands, cli::AddNodeCommands, cli::AddJobCommands,
+        cli::AddWorkerCommands, cli::AddActorCommands, cli::AddGroupCommands, cli::AddTaskCommands,
+        cli::AddObjectCommands, cli::AddMessageCommands}) {
     add(app);
   }
   return app.Run(argc, argv);

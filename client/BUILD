@@ -72,6 +72,9 @@ cc_library(
         ":transport",
         "//base:grpc_bytes",
         "//base:grpc_loop",
+        "//base:status",
+        "//base:tls",
+        "//base:token",
         "//third_party:grpc",
     ],
 )
@@ -93,6 +96,7 @@ cc_library(
     deps = [
         "//base:executor",
         "//base:limits",
+        "//base:tls",
         "//third_party:absl",
     ],
 )

@@ -100,6 +100,8 @@ void Connection::OnClosed(const absl::Status& status) {
   // gRPC's text for a failed connect is long, and ends with the part that matters.
   const std::vector<absl::string_view> parts = absl::StrSplit(status.message(), "remote host: ");
   trouble_ = Unavailable(status.ok() ? "the server closed the stream" : parts.back());
+  // Trying again will not help whoever is waiting to hear that there is a server.
+  if (absl::IsUnauthenticated(status)) EndAwaitServer(Within(address_, status));
   stream_.reset();
   flow_ = {};
   for (auto& [sequence, pending] : calls_) pending.sent = false;

@@ -17,7 +17,7 @@ namespace {
 // Shared with its thread, which outlives a client that is destroyed on that thread.
 struct Network {
   GrpcLoop loop{std::make_unique<grpc::CompletionQueue>()};
-  std::unique_ptr<client::Transport> transport = client::MakeGrpcTransport(loop);
+  std::unique_ptr<client::Transport> transport;
 };
 
 class Client final : public client::RemoteAccessors<GcsClient> {
@@ -74,6 +74,8 @@ absl::StatusOr<std::unique_ptr<GcsClient>> GcsClient::Connect(ClientOptions opti
   const bool owns_executor = options.executor == nullptr;
   if (owns_executor) options.executor = std::make_shared<WorkerThread>();
   auto network = std::make_shared<Network>();
+  GCS_ASSIGN_OR_RETURN(network->transport,
+                       client::MakeGrpcTransport(network->loop, options.token, options.tls));
   auto engine =
       client::Engine::Start(network->loop, *network->transport, Random::FromEntropy(), options);
   auto client = std::make_unique<Client>(std::move(network), std::move(engine), options.timeout,

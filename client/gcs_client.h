@@ -17,6 +17,7 @@ namespace gcs {
 class GcsClient : public Accessors {
  public:
   // UNAVAILABLE, with the addresses and the cause, if no server answers in `connect_timeout`.
+  // UNAUTHENTICATED if one refuses the token.
   static absl::StatusOr<std::unique_ptr<GcsClient>> Connect(ClientOptions options = {});
 };
 

@@ -6,12 +6,19 @@
 #include <optional>
 
 #include "base/grpc_bytes.h"
+#include "base/status.h"
+#include "base/token.h"
 
 namespace gcs::client {
 namespace {
 
+struct Identity {
+  std::string token;
+  std::shared_ptr<grpc::ChannelCredentials> credentials;
+};
+
 // A channel of its own for each attempt, so that gRPC's back-off does not add to ours.
-std::shared_ptr<grpc::Channel> NewChannel(const std::string& address) {
+std::shared_ptr<grpc::Channel> NewChannel(const std::string& address, const Identity& identity) {
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
@@ -20,17 +27,20 @@ std::shared_ptr<grpc::Channel> NewChannel(const std::string& address) {
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 3'000);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   arguments.SetMaxReceiveMessageSize(-1);
-  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+  return grpc::CreateCustomChannel(address, identity.credentials, arguments);
 }
 
 // Lives until the last of its operations has completed.
 class Call : public std::enable_shared_from_this<Call> {
  public:
-  Call(GrpcLoop& loop, const std::string& address, Transport::Listener& listener)
+  Call(GrpcLoop& loop, const std::string& address, const Identity& identity,
+       Transport::Listener& listener)
       : loop_(loop),
         listener_(&listener),
-        stub_(NewChannel(address)),
-        stream_(stub_.PrepareCall(&context_, "/gcs.v1.SessionService/Connect", &loop.queue())) {}
+        stub_(NewChannel(address, identity)),
+        stream_(stub_.PrepareCall(&context_, "/gcs.v1.SessionService/Connect", &loop.queue())) {
+    if (!identity.token.empty()) context_.AddMetadata(kAuthorizationKey, Bearer(identity.token));
+  }
 
   void Start() {
     stream_->StartCall(Expect([this](bool ok) {
@@ -112,20 +122,25 @@ class GrpcStream final : public Transport::Stream {
 
 class GrpcTransport final : public Transport {
  public:
-  explicit GrpcTransport(GrpcLoop& loop) : loop_(loop) {}
+  GrpcTransport(GrpcLoop& loop, Identity identity) : loop_(loop), identity_(std::move(identity)) {}
 
   std::unique_ptr<Stream> Open(const std::string& address, Listener& listener) override {
-    return std::make_unique<GrpcStream>(std::make_shared<Call>(loop_, address, listener));
+    return std::make_unique<GrpcStream>(
+        std::make_shared<Call>(loop_, address, identity_, listener));
   }
 
  private:
   GrpcLoop& loop_;
+  const Identity identity_;
 };
 
 }  // namespace
 
-std::unique_ptr<Transport> MakeGrpcTransport(GrpcLoop& loop) {
-  return std::make_unique<GrpcTransport>(loop);
+absl::StatusOr<std::unique_ptr<Transport>> MakeGrpcTransport(GrpcLoop& loop, std::string token,
+                                                             const TlsFiles& tls) {
+  GCS_RETURN_IF_ERROR(CheckToken(token));
+  GCS_ASSIGN_OR_RETURN(auto credentials, ClientCredentials(tls));
+  return std::make_unique<GrpcTransport>(loop, Identity{std::move(token), std::move(credentials)});
 }
 
 }  // namespace gcs::client

@@ -3,10 +3,13 @@
 #include <memory>
 
 #include "base/grpc_loop.h"
+#include "base/tls.h"
 #include "client/transport.h"
 
 namespace gcs::client {
 
-std::unique_ptr<Transport> MakeGrpcTransport(GrpcLoop& loop);
+// `token` may be empty.
+absl::StatusOr<std::unique_ptr<Transport>> MakeGrpcTransport(GrpcLoop& loop, std::string token,
+                                                             const TlsFiles& tls);
 
 }  // namespace gcs::client

@@ -6,6 +6,7 @@
 #include "absl/time/time.h"
 #include "base/executor.h"
 #include "base/limits.h"
+#include "base/tls.h"
 
 namespace gcs {
 
@@ -14,6 +15,9 @@ struct ClientOptions {
   std::string address = "127.0.0.1:7379";
   // Shown to operators beside this client's subscriptions.
   std::string name{};
+  // For a server that asks for them.
+  std::string token{};
+  TlsFiles tls{};
   // The deadline of each call, which includes waiting for a server to come back.
   absl::Duration timeout = absl::Seconds(30);
   // How long GcsClient::Connect tries. With zero it returns at once, and calls wait for a server.

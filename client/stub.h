@@ -87,7 +87,11 @@ class Stub {
 
   // An empty id would select everything. Refuses it as the server refuses any other bad id.
   Subscription RefuseEmptyId(absl::string_view what, StatusCallback done) const {
-    engine_->delivery().Push({StatusOnly(std::move(done)), Invalid(what, " id is empty")});
+    return Refuse(Invalid(what, " id is empty"), std::move(done));
+  }
+
+  Subscription Refuse(absl::Status why, StatusCallback done) const {
+    engine_->delivery().Push({StatusOnly(std::move(done)), std::move(why)});
     return {};
   }
 

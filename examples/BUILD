@@ -36,6 +36,19 @@ cc_binary(
 )
 
 cc_binary(
+    name = "actor_node",
+    srcs = ["actor_node.cc"],
+    deps = [
+        "//accessors:await",
+        "//accessors:node_handler",
+        "//accessors:node_info_accessor",
+        "//accessors:worker_info_accessor",
+        "//client:gcs_client",
+        "//third_party:absl",
+    ],
+)
+
+cc_binary(
     name = "demo",
     srcs = ["demo.cc"],
     data = [

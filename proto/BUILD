@@ -19,6 +19,7 @@ cc_proto(
 ) for name in [
     "actor",
     "admin",
+    "group",
     "job",
     "kv",
     "message",
@@ -30,6 +31,21 @@ cc_proto(
 ]]
 
 cc_proto(
+    name = "command",
+    src = "gcs/v1/command.proto",
+    sources = ["gcs/v1/%s.proto" % name for name in [
+        "actor",
+        "command",
+        "common",
+        "group",
+    ]],
+    deps = [
+        ":actor",
+        ":group",
+    ],
+)
+
+cc_proto(
     name = "stored",
     src = "gcs/stored/stored.proto",
     sources = ["gcs/stored/stored.proto"],
@@ -37,6 +53,45 @@ cc_proto(
         "//server:__subpackages__",
         "//tests:__subpackages__",
     ],
+)
+
+RAY_IMPORTS = {
+    "actor": ["common", "task_spec"],
+    "autoscaler": ["common", "group"],
+    "channels_2_54": ["actor", "job", "node", "worker"],
+    "channels_2_57": ["actor", "job", "node", "worker"],
+    "common": [],
+    "event_export": ["events"],
+    "events": ["common", "task_events"],
+    "group": ["common"],
+    "job": ["common"],
+    "kv": ["common"],
+    "node": ["common"],
+    "pubsub": ["job"],
+    "raylet": ["actor", "autoscaler", "common", "group", "resource", "task_spec"],
+    "resource": ["common", "group"],
+    "syncer": [],
+    "task_events": ["common"],
+    "task_spec": ["common"],
+    "worker": ["common"],
+}
+
+[cc_proto(
+    name = "ray_" + name,
+    src = "ray/%s.proto" % name,
+    sources = glob(["ray/*.proto"]),
+    visibility = [
+        "//server/ray:__subpackages__",
+        "//tests:__subpackages__",
+    ],
+    deps = [":ray_" + imported for imported in imports],
+) for name, imports in RAY_IMPORTS.items()]
+
+genrule(
+    name = "ray_descriptors",
+    srcs = glob(["ray/*.proto"]),
+    outs = ["ray_descriptors.binpb"],
+    cmd = "/usr/bin/protoc -Iproto --descriptor_set_out=$@ $(SRCS)",
 )
 
 genrule(

@@ -4,10 +4,11 @@ cc_library(
     hdrs = ["flags.h"],
     deps = [
         "//base:command_line",
+        "//base:environment",
         "//base:files",
-        "//base:host_port",
         "//base:status",
         "//server/control:options",
+        "//server/rpc:listen_options",
         "//storage:store_url",
     ],
 )

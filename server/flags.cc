@@ -1,8 +1,7 @@
 #include "server/flags.h"
 
-#include <cstdlib>
-
 #include "base/command_line.h"
+#include "base/environment.h"
 #include "base/files.h"
 #include "base/status.h"
 
@@ -35,6 +34,7 @@ void AddOptions(Command& command, control::Options& options) {
   keep("--keep-jobs", "finished jobs", options.finished_jobs);
   keep("--keep-workers", "dead workers", options.dead_workers);
   keep("--keep-actors", "destroyed actors", options.dead_actors);
+  keep("--keep-groups", "removed placement groups", options.removed_groups);
   keep("--keep-tasks", "ended tasks", options.finished_tasks);
   keep("--keep-task-events", "task attempts' events", options.task_events);
 }
@@ -43,15 +43,13 @@ void AddOptions(Command& command, control::Options& options) {
 
 std::variant<ServerSettings, int> ParseServerFlags(int argc, const char* const* argv) {
   ServerSettings settings;
-  std::string password;
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread exists yet.
-  if (const char* variable = std::getenv("GCS_REDIS_PASSWORD")) password = variable;
+  std::string password = GetEnvironment("GCS_REDIS_PASSWORD").value_or("");
 
   Command command("gcsd", "The Global Control Store's server.");
   command
       .Optional("--listen", "HOST:PORT, where port 0 picks a free one. Default: 127.0.0.1:7379",
                 [&](const std::string& text) {
-                  GCS_ASSIGN_OR_RETURN(settings.listen, HostPort::Parse(text));
+                  GCS_ASSIGN_OR_RETURN(settings.listen.address, HostPort::Parse(text));
                   return absl::OkStatus();
                 })
       .Optional("--store",

@@ -2,14 +2,14 @@
 
 #include <variant>
 
-#include "base/host_port.h"
 #include "server/control/options.h"
+#include "server/rpc/listen_options.h"
 #include "storage/store_url.h"
 
 namespace gcs {
 
 struct ServerSettings {
-  HostPort listen{"127.0.0.1", 7379};
+  rpc::ListenOptions listen;
   storage::StoreUrl store = storage::DiskUrl{"./gcs-data"};
   control::Options options;
 };

@@ -24,6 +24,12 @@ class RemoteActors final : public ActorInfoAccessor {
     stub_.Write<v1::RegisterActorReply>(request, std::move(done));
   }
 
+  void AsyncCreate(v1::Actor actor, Callback<Revision> done) override {
+    v1::CreateActorRequest request;
+    *request.mutable_actor() = std::move(actor);
+    stub_.Write<v1::CreateActorReply>(request, std::move(done));
+  }
+
   void AsyncUpdate(std::string actor_id, ActorUpdate update, Callback<Revision> done) override {
     v1::UpdateActorRequest request;
     request.set_actor_id(std::move(actor_id));

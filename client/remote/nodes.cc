@@ -52,6 +52,12 @@ class RemoteNodes final : public NodeInfoAccessor {
     stub_.Send(request, std::move(done));
   }
 
+  Subscription AsyncServe(std::string node_id, std::shared_ptr<NodeHandler> handler,
+                          StatusCallback done) override {
+    if (handler == nullptr) return stub_.Refuse(Invalid("the handler is null"), std::move(done));
+    return ServeCommands(stub_, std::move(node_id), std::move(handler), std::move(done));
+  }
+
   void AsyncUnregister(std::string node_id, EndOptions options, Callback<Revision> done) override {
     v1::UnregisterNodeRequest request;
     request.set_node_id(node_id);

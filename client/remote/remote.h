@@ -13,12 +13,17 @@ std::shared_ptr<ActorInfoAccessor> MakeActors(const Stub& stub);
 std::shared_ptr<AdminAccessor> MakeAdmin(const Stub& stub);
 std::shared_ptr<ChannelAccessor> MakeChannels(const Stub& stub);
 std::shared_ptr<ErrorInfoAccessor> MakeErrors(const Stub& stub);
+std::shared_ptr<PlacementGroupInfoAccessor> MakeGroups(const Stub& stub);
 std::shared_ptr<JobInfoAccessor> MakeJobs(const Stub& stub);
 std::shared_ptr<KeyValueAccessor> MakeKeys(const Stub& stub);
 std::shared_ptr<NodeInfoAccessor> MakeNodes(const Stub& stub);
 std::shared_ptr<ObjectInfoAccessor> MakeObjects(const Stub& stub);
 std::shared_ptr<TaskInfoAccessor> MakeTasks(const Stub& stub);
 std::shared_ptr<WorkerInfoAccessor> MakeWorkers(const Stub& stub);
+
+// As NodeInfoAccessor::AsyncServe.
+Subscription ServeCommands(const Stub& stub, std::string node_id,
+                           std::shared_ptr<NodeHandler> handler, StatusCallback done);
 
 // `Base` is Accessors, or an interface that extends it.
 template <typename Base = Accessors>
@@ -34,6 +39,7 @@ class RemoteAccessors : public Base {
   KeyValueAccessor& Kv() override { return *keys_; }
   NodeInfoAccessor& Nodes() override { return *nodes_; }
   ObjectInfoAccessor& Objects() override { return *objects_; }
+  PlacementGroupInfoAccessor& PlacementGroups() override { return *groups_; }
   TaskInfoAccessor& Tasks() override { return *tasks_; }
   WorkerInfoAccessor& Workers() override { return *workers_; }
 
@@ -47,6 +53,7 @@ class RemoteAccessors : public Base {
   const std::shared_ptr<AdminAccessor> admin_ = MakeAdmin(stub_);
   const std::shared_ptr<ChannelAccessor> channels_ = MakeChannels(stub_);
   const std::shared_ptr<ErrorInfoAccessor> errors_ = MakeErrors(stub_);
+  const std::shared_ptr<PlacementGroupInfoAccessor> groups_ = MakeGroups(stub_);
   const std::shared_ptr<JobInfoAccessor> jobs_ = MakeJobs(stub_);
   const std::shared_ptr<KeyValueAccessor> keys_ = MakeKeys(stub_);
   const std::shared_ptr<NodeInfoAccessor> nodes_ = MakeNodes(stub_);

@@ -1,5 +1,6 @@
 package(default_visibility = [
     "//server:__pkg__",
+    "//server/ray:__subpackages__",
     "//server/rpc:__pkg__",
     "//tests:__subpackages__",
 ])
@@ -9,13 +10,19 @@ cc_library(
     srcs = ["actor_life.cc"],
     hdrs = ["actor_life.h"],
     deps = [
+        ":actor_specs",
+        ":actor_table",
         ":checks",
+        ":cleanups",
         ":context",
+        ":group_life",
+        ":host",
+        ":jobs",
         ":nodes",
-        ":schema",
         ":workers",
         "//proto:actor",
         "//proto:enums",
+        "//proto:group",
     ],
 )
 
@@ -27,11 +34,14 @@ cc_library(
         ":actor_checkpoints",
         ":actor_life",
         ":checks",
+        ":group_life",
         ":jobs",
+        ":label_selector",
         ":nodes",
         ":paging",
         ":rule",
         ":workers",
+        "//proto:actor",
         "//proto:enums",
     ],
 )
@@ -57,6 +67,7 @@ cc_library(
         ":actor_life",
         ":cleanups",
         ":context",
+        ":group_life",
         ":jobs",
         ":keys",
         ":large_values",
@@ -104,10 +115,12 @@ cc_library(
     deps = [
         ":actor_checkpoints",
         ":actor_life",
+        ":actor_specs",
         ":actors",
         ":admin",
         ":cleanups",
         ":counters",
+        ":groups",
         ":janitor",
         ":jobs",
         ":keys",
@@ -117,6 +130,8 @@ cc_library(
         ":objects",
         ":receipts",
         ":rule",
+        ":scheduler",
+        ":settings",
         ":task_events",
         ":tasks",
         ":workers",
@@ -153,8 +168,10 @@ cc_library(
         ":actor_checkpoints",
         ":actor_life",
         ":context",
+        ":group_life",
         ":jobs",
         ":nodes",
+        ":schema",
         ":task_events",
         ":tasks",
         ":workers",
@@ -181,6 +198,7 @@ cc_library(
     srcs = ["jobs.cc"],
     hdrs = ["jobs.h"],
     deps = [
+        ":actor_table",
         ":checks",
         ":cleanups",
         ":counters",
@@ -309,6 +327,8 @@ cc_library(
     name = "schema",
     hdrs = ["schema.h"],
     deps = [
+        "//base:bytes",
+        "//proto:common",
         "//server/state:table",
         "//third_party:absl",
     ],
@@ -345,15 +365,19 @@ cc_library(
 
 cc_library(
     name = "world",
+    srcs = ["world.cc"],
     hdrs = ["world.h"],
     deps = [
         ":deadlines",
         ":message_bus",
         ":options",
+        ":runtime",
         "//base:event_loop",
         "//base:random",
+        "//proto:common",
         "//server/state:committer",
         "//server/state:watch_hub",
+        "//third_party:absl",
     ],
 )
 
@@ -385,6 +409,7 @@ cc_library(
     deps = [
         ":checks",
         ":cleanups",
+        ":label_selector",
         ":paging",
         ":rule",
         ":schema",
@@ -411,5 +436,214 @@ cc_library(
         ":schema",
         "//proto:enums",
         "//proto:task",
+    ],
+)
+
+cc_library(
+    name = "actor_driver",
+    srcs = ["actor_driver.cc"],
+    hdrs = ["actor_driver.h"],
+    deps = [
+        ":actor_life",
+        ":capacity",
+        ":checks",
+        ":group_life",
+        ":label_selector",
+        ":nodes",
+        ":reconciler",
+        ":runtime",
+        ":worker_stopper",
+        ":workers",
+        "//proto:command",
+    ],
+)
+
+cc_library(
+    name = "actor_specs",
+    srcs = ["actor_specs.cc"],
+    hdrs = ["actor_specs.h"],
+    deps = [
+        ":context",
+        ":large_values",
+        ":schema",
+    ],
+)
+
+cc_library(
+    name = "actor_table",
+    srcs = ["actor_table.cc"],
+    hdrs = ["actor_table.h"],
+    deps = [
+        ":schema",
+        "//base:bytes",
+        "//proto:actor",
+    ],
+)
+
+cc_library(
+    name = "capacity",
+    srcs = ["capacity.cc"],
+    hdrs = ["capacity.h"],
+    deps = [
+        ":actor_table",
+        ":checks",
+        ":group_life",
+        ":host",
+        ":nodes",
+        ":world",
+    ],
+)
+
+cc_library(
+    name = "group_driver",
+    srcs = ["group_driver.cc"],
+    hdrs = ["group_driver.h"],
+    deps = [
+        ":capacity",
+        ":checks",
+        ":group_life",
+        ":nodes",
+        ":placement",
+        ":reconciler",
+        ":runtime",
+    ],
+)
+
+cc_library(
+    name = "group_life",
+    srcs = ["group_life.cc"],
+    hdrs = ["group_life.h"],
+    deps = [
+        ":cleanups",
+        ":context",
+        ":schema",
+        "//proto:command",
+    ],
+)
+
+cc_library(
+    name = "groups",
+    srcs = ["groups.cc"],
+    hdrs = ["groups.h"],
+    deps = [
+        ":actor_table",
+        ":checks",
+        ":cleanups",
+        ":group_life",
+        ":jobs",
+        ":label_selector",
+        ":paging",
+        ":rule",
+        "//proto:group",
+    ],
+)
+
+cc_library(
+    name = "host",
+    hdrs = ["host.h"],
+    deps = ["//proto:node"],
+)
+
+cc_library(
+    name = "label_selector",
+    srcs = ["label_selector.cc"],
+    hdrs = ["label_selector.h"],
+    deps = [
+        ":checks",
+        "//third_party:absl",
+        "//third_party:protobuf",
+    ],
+)
+
+cc_library(
+    name = "node_commands",
+    srcs = ["node_commands.cc"],
+    hdrs = ["node_commands.h"],
+    deps = [
+        ":checks",
+        ":nodes",
+        ":rule",
+        ":runtime",
+        ":schema",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "placement",
+    srcs = ["placement.cc"],
+    hdrs = ["placement.h"],
+    deps = [
+        ":host",
+        ":label_selector",
+        "//proto:group",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "reconciler",
+    srcs = ["reconciler.cc"],
+    hdrs = ["reconciler.h"],
+    deps = [
+        ":actor_table",
+        ":checks",
+        ":context",
+        ":group_life",
+        ":nodes",
+        ":runtime",
+        ":schema",
+    ],
+)
+
+cc_library(
+    name = "runtime",
+    hdrs = ["runtime.h"],
+    deps = [
+        "//proto:command",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "scheduler",
+    srcs = ["scheduler.cc"],
+    hdrs = ["scheduler.h"],
+    deps = [
+        ":actor_driver",
+        ":capacity",
+        ":group_driver",
+        ":node_commands",
+        ":reconciler",
+    ],
+)
+
+cc_library(
+    name = "settings",
+    hdrs = ["settings.h"],
+    deps = [":schema"],
+)
+
+cc_library(
+    name = "worker_stopper",
+    srcs = ["worker_stopper.cc"],
+    hdrs = ["worker_stopper.h"],
+    deps = [
+        ":actor_table",
+        ":checks",
+        ":runtime",
+        ":workers",
+        ":world",
+        "//proto:actor",
+    ],
+)
+
+cc_library(
+    name = "operations",
+    srcs = ["operations.cc"],
+    hdrs = ["operations.h"],
+    deps = [
+        ":context",
+        ":large_values",
     ],
 )

@@ -1,7 +1,12 @@
 #include "server/control/actor_life.h"
 
 #include "proto/enums.h"
+#include "server/control/actor_specs.h"
 #include "server/control/checks.h"
+#include "server/control/cleanups.h"
+#include "server/control/group_life.h"
+#include "server/control/host.h"
+#include "server/control/jobs.h"
 #include "server/control/nodes.h"
 #include "server/control/workers.h"
 
@@ -13,7 +18,8 @@ using Cause = v1::ActorDeathCause;
 bool Destroys(Cause::Reason reason) {
   return reason == Cause::REASON_OWNER_DIED || reason == Cause::REASON_KILLED ||
          reason == Cause::REASON_OUT_OF_SCOPE || reason == Cause::REASON_REFERENCE_DELETED ||
-         reason == Cause::REASON_ENVIRONMENT_FAILED || reason == Cause::REASON_UNSCHEDULABLE;
+         reason == Cause::REASON_ENVIRONMENT_FAILED || reason == Cause::REASON_UNSCHEDULABLE ||
+         reason == Cause::REASON_GROUP_REMOVED;
 }
 
 std::string WithDetail(std::string text, absl::string_view detail) {
@@ -21,27 +27,18 @@ std::string WithDetail(std::string text, absl::string_view detail) {
   return text;
 }
 
+Cause GroupRemoved(const v1::Actor& actor) {
+  return DeathCause(Cause::REASON_GROUP_REMOVED,
+                    absl::StrCat("its placement group ", Quoted(actor.group_id()), " was removed"));
+}
+
+bool NeedsWorker(const v1::Actor& actor) {
+  return actor.address().worker_id().empty() &&
+         (actor.state() == v1::ACTOR_STATE_PENDING_CREATION ||
+          actor.state() == v1::ACTOR_STATE_RESTARTING);
+}
+
 }  // namespace
-
-void IndexActor(const v1::Actor& actor, state::Terms& terms) {
-  terms.Add(kByJob, actor.job_id());
-  terms.Add(kByNode, actor.address().node_id());
-  terms.Add(kByState, StateTerm(actor.state()));
-  if (actor.destroyed()) {
-    terms.Add(kEnded, BigEndian(actor.revision()));
-    return;
-  }
-  terms.Add(kByWorker, actor.address().worker_id());
-  if (!actor.name().empty()) terms.Add(kByName, ActorNameTerm(actor.namespace_(), actor.name()));
-  if (actor.detached()) return;
-  terms.Add(kByOwnerWorker, actor.owner().worker_id());
-  terms.Add(kByOwnerNode, actor.owner().node_id());
-  if (actor.owner().node_id().empty()) terms.Add(kByOwnerJob, actor.job_id());
-}
-
-std::string ActorNameTerm(absl::string_view name_space, absl::string_view name) {
-  return absl::StrCat(Delimited(name_space), name);
-}
 
 Cause DeathCause(Cause::Reason reason, std::string message) {
   Cause cause;
@@ -51,6 +48,7 @@ Cause DeathCause(Cause::Reason reason, std::string message) {
 }
 
 bool HasRestartsLeft(const v1::Actor& actor) {
+  if (actor.preempted() && actor.max_restarts() > 0) return true;
   return actor.max_restarts() < 0 || actor.num_restarts() - actor.num_preemption_restarts() <
                                          static_cast<uint64_t>(actor.max_restarts());
 }
@@ -60,37 +58,81 @@ bool IsRestartableByLineage(const v1::Actor& actor) {
          actor.death_cause().reason() == Cause::REASON_OUT_OF_SCOPE && HasRestartsLeft(actor);
 }
 
-void Restart(v1::Actor& actor, Cause cause, bool preempted) {
+bool MayUse(const v1::Actor& actor, const v1::Bundle& bundle) {
+  if (actor.has_bundle_index() && actor.bundle_index() != bundle.index()) return false;
+  const Amounts room(bundle.resources());
+  return std::ranges::all_of(Amounts(actor.required_resources()),
+                             [&](const auto& need) { return room[need.first] >= need.second; });
+}
+
+void ComeAlive(v1::Actor& actor, int64_t now_ms) {
+  actor.set_state(v1::ACTOR_STATE_ALIVE);
+  actor.set_state_time_ms(now_ms);
+  if (actor.start_time_ms() == 0) actor.set_start_time_ms(now_ms);
+  actor.clear_preempted();
+}
+
+void Restart(const Context& context, v1::Actor& actor, Cause cause) {
   if (actor.state() == v1::ACTOR_STATE_DEAD) {
     actor.set_num_lineage_restarts(actor.num_lineage_restarts() + 1);
   } else {
     *actor.mutable_death_cause() = std::move(cause);
   }
   actor.set_num_restarts(actor.num_restarts() + 1);
-  if (preempted) actor.set_num_preemption_restarts(actor.num_preemption_restarts() + 1);
+  if (actor.preempted()) actor.set_num_preemption_restarts(actor.num_preemption_restarts() + 1);
+  auto& earlier = *actor.mutable_earlier_addresses();
+  if (!actor.address().node_id().empty()) *earlier.Add() = actor.address();
+  const int kept = static_cast<int>(context.world.options.earlier_actor_addresses);
+  earlier.DeleteSubrange(0, std::max(earlier.size() - kept, 0));
   actor.clear_address();
+  actor.clear_grant();
+  actor.clear_kill_requested();
   actor.set_state(v1::ACTOR_STATE_RESTARTING);
+  actor.set_state_time_ms(context.now_ms);
 }
 
 void Die(v1::Actor& actor, Cause cause, int64_t now_ms) {
   const Cause::Reason reason = cause.reason();
   const bool was_dead = actor.state() == v1::ACTOR_STATE_DEAD;
+  cause.set_never_started(was_dead ? actor.death_cause().never_started()
+                                   : actor.state() < v1::ACTOR_STATE_ALIVE);
   if (!was_dead || actor.death_cause().reason() == Cause::REASON_OUT_OF_SCOPE) {
     *actor.mutable_death_cause() = std::move(cause);
   }
-  if (!was_dead) actor.set_end_time_ms(now_ms);
+  if (!was_dead) {
+    actor.set_end_time_ms(now_ms);
+    actor.set_state_time_ms(now_ms);
+  }
+  actor.clear_kill_requested();
   actor.set_state(v1::ACTOR_STATE_DEAD);
   if (actor.detached() || (Destroys(reason) && !IsRestartableByLineage(actor))) {
     actor.set_destroyed(true);
   }
 }
 
-void Crash(v1::Actor& actor, Cause cause, int64_t now_ms, bool preempted) {
-  if (HasRestartsLeft(actor) || (preempted && actor.max_restarts() > 0)) {
-    Restart(actor, std::move(cause), preempted);
+void Crash(const Context& context, v1::Actor& actor, Cause cause) {
+  if (HasRestartsLeft(actor)) {
+    Restart(context, actor, std::move(cause));
   } else {
-    Die(actor, std::move(cause), now_ms);
+    Die(actor, std::move(cause), context.now_ms);
   }
+}
+
+size_t StoreActor(Context& context, v1::Actor& actor) {
+  if (NeedsWorker(actor) && !actor.group_id().empty() &&
+      !IsLive(context.txn, kGroups, actor.group_id())) {
+    Die(actor, GroupRemoved(actor), context.now_ms);
+  }
+  const bool was_registered = IsLive(context.txn.Find(kActors, actor.id()));
+  const size_t size = context.txn.Put(kActors, actor.id(), actor);
+  if (actor.destroyed()) EraseActorSpec(context, actor.id());
+  if (was_registered == actor.destroyed()) RecountActorsOfJob(context, actor.job_id());
+  const bool has_ended = actor.state() == v1::ACTOR_STATE_DEAD ||
+                         (actor.state() == v1::ACTOR_STATE_RESTARTING && NeedsWorker(actor));
+  if (has_ended && context.txn.First(state::Selector{&kGroups}.Where(kByActor, actor.id()))) {
+    StartCleanup(context, Cleanup::kActor, actor.id());
+  }
+  return size;
 }
 
 void CrashActorOfDeadNode(Context& context, absl::string_view node_id, const state::Row& actor) {
@@ -98,9 +140,18 @@ void CrashActorOfDeadNode(Context& context, absl::string_view node_id, const sta
   if (record.state() == v1::ACTOR_STATE_DEAD) return;
   const v1::Node node = context.txn.Get(kNodes, node_id).value_or(v1::Node());
   const std::string what = absl::StrCat("node ", Quoted(node_id), " died");
-  Crash(record, DeathCause(Cause::REASON_NODE_DIED, WithDetail(what, node.death().message())),
-        context.now_ms, node.drain().reason() == v1::NodeDrain::REASON_PREEMPTION);
-  context.txn.Put(kActors, record.id(), record);
+  if (node.drain().reason() == v1::NodeDrain::REASON_PREEMPTION) record.set_preempted(true);
+  Crash(context, record,
+        DeathCause(Cause::REASON_NODE_DIED, WithDetail(what, node.death().message())));
+  StoreActor(context, record);
+}
+
+void MarkActorOfPreemptedNode(Context& context, absl::string_view /*node_id*/,
+                              const state::Row& actor) {
+  v1::Actor record = kActors.Decode(actor);
+  if (record.state() != v1::ACTOR_STATE_ALIVE || record.preempted()) return;
+  record.set_preempted(true);
+  StoreActor(context, record);
 }
 
 void CrashActorOfDeadWorker(Context& context, absl::string_view worker_id,
@@ -117,9 +168,19 @@ void CrashActorOfDeadWorker(Context& context, absl::string_view worker_id,
   if (exit == v1::WORKER_EXIT_TYPE_USER_ERROR || exit == v1::WORKER_EXIT_TYPE_INTENDED_USER_EXIT) {
     Die(record, std::move(cause), context.now_ms);
   } else {
-    Crash(record, std::move(cause), context.now_ms);
+    Crash(context, record, std::move(cause));
   }
-  context.txn.Put(kActors, record.id(), record);
+  StoreActor(context, record);
+}
+
+void DestroyActorOfRemovedGroup(Context& context, absl::string_view /*group_id*/,
+                                const state::Row& actor) {
+  v1::Actor record = kActors.Decode(actor);
+  // A raylet stops the group's workers by itself, and Ray's callers expect to hear it that way.
+  const bool is_left_to_node = record.runtime() == v1::NODE_RUNTIME_RAY && !NeedsWorker(record);
+  if (is_left_to_node) return;
+  Die(record, GroupRemoved(record), context.now_ms);
+  StoreActor(context, record);
 }
 
 void DestroyActorOfDeadOwner(Context& context, absl::string_view owner_id,
@@ -128,7 +189,7 @@ void DestroyActorOfDeadOwner(Context& context, absl::string_view owner_id,
   Die(record,
       DeathCause(Cause::REASON_OWNER_DIED, absl::StrCat("its owner ", Quoted(owner_id), " ended")),
       context.now_ms);
-  context.txn.Put(kActors, record.id(), record);
+  StoreActor(context, record);
 }
 
 }  // namespace gcs::control

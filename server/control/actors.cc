@@ -4,7 +4,9 @@
 #include "server/control/actor_checkpoints.h"
 #include "server/control/actor_life.h"
 #include "server/control/checks.h"
+#include "server/control/group_life.h"
 #include "server/control/jobs.h"
+#include "server/control/label_selector.h"
 #include "server/control/nodes.h"
 #include "server/control/paging.h"
 #include "server/control/workers.h"
@@ -30,18 +32,14 @@ absl::Status ResolveAddress(Context& context, v1::Address& address) {
   return RequireLive(context.txn, kNodes, "node", address.node_id());
 }
 
-state::Row FindByName(Context& context, absl::string_view name_space, absl::string_view name) {
-  return context.txn.First(
-      state::Selector{&kActors}.Where(kByName, ActorNameTerm(name_space, name)));
-}
-
 absl::Status CheckNames(absl::string_view name_space, absl::string_view name) {
   GCS_RETURN_IF_ERROR(CheckName("the namespace", name_space));
   return CheckName("the actor's name", name);
 }
 
 absl::Status CheckSpec(const v1::Actor& actor) {
-  GCS_RETURN_IF_ERROR(CheckNames(actor.namespace_(), actor.name()));
+  GCS_RETURN_IF_ERROR(CheckLabels(actor.label_selector()));
+  GCS_RETURN_IF_ERROR(CheckOptionalId("node", actor.preferred_node_id()));
   GCS_RETURN_IF_ERROR(CheckQuantities(actor.required_resources()));
   if (actor.max_restarts() < -1) return Invalid("max_restarts is below -1, which means no limit");
   if (actor.max_checkpoints() > kMaxCheckpoints) {
@@ -60,45 +58,68 @@ absl::Status CheckSpec(const v1::Actor& actor) {
 
 // A change of state alone is never refused for the size of the record.
 absl::Status Store(Context& context, v1::Actor& actor, bool has_new_payload) {
-  if (actor.state() == v1::ACTOR_STATE_ALIVE) {
-    if (actor.address().node_id().empty()) {
-      return Invalid("an ALIVE actor needs an address with a node or a worker");
-    }
-    if (actor.start_time_ms() == 0) actor.set_start_time_ms(context.now_ms);
+  if (actor.state() == v1::ACTOR_STATE_ALIVE && actor.address().node_id().empty()) {
+    return Invalid("an ALIVE actor needs an address with a node or a worker");
   }
   actor.DiscardUnknownFields();
-  const size_t size = context.txn.Put(kActors, actor.id(), actor);
+  const size_t size = StoreActor(context, actor);
   return has_new_payload ? CheckSize("the actor", size, kMaxRecordBytes) : absl::OkStatus();
 }
 
-absl::Status Register(Context& context, const v1::RegisterActorRequest& request,
-                      v1::RegisterActorReply& reply) {
-  v1::Actor actor = request.actor();
+// What Register and Create have in common.
+absl::Status Admit(Context& context, v1::Actor& actor, v1::ActorManager manager) {
   GCS_RETURN_IF_ERROR(RequireNew(context.txn, kActors, "actor", actor.id()));
   GCS_RETURN_IF_ERROR(CheckSpec(actor));
   if (!actor.job_id().empty()) {
     GCS_RETURN_IF_ERROR(RequireLive(context.txn, kJobs, "job", actor.job_id()));
   }
   if (actor.has_owner()) GCS_RETURN_IF_ERROR(ResolveAddress(context, *actor.mutable_owner()));
+  GCS_RETURN_IF_ERROR(BeginActor(context, actor));
+  actor.set_manager(manager);
+  actor.set_runtime(v1::NODE_RUNTIME_NATIVE);
+  return absl::OkStatus();
+}
+
+absl::Status Register(Context& context, const v1::RegisterActorRequest& request,
+                      v1::RegisterActorReply& reply) {
+  v1::Actor actor = request.actor();
+  GCS_RETURN_IF_ERROR(Admit(context, actor, v1::ACTOR_MANAGER_CLIENT));
+  if (!actor.group_id().empty()) return Invalid("only an actor of Create can be in a group");
   if (actor.has_address()) GCS_RETURN_IF_ERROR(ResolveAddress(context, *actor.mutable_address()));
-  if (const state::Row holder = FindByName(context, actor.namespace_(), actor.name())) {
-    return AlreadyExists("the name ", Quoted(actor.name()), " in namespace ",
-                         Quoted(actor.namespace_()), " belongs to actor ", Quoted(holder.key()));
-  }
   if (actor.state() == v1::ACTOR_STATE_UNSPECIFIED) {
     actor.set_state(v1::ACTOR_STATE_DEPENDENCIES_UNREADY);
   }
-  if (actor.max_checkpoints() == 0) actor.set_max_checkpoints(kDefaultCheckpoints);
-  actor.set_manager(v1::ACTOR_MANAGER_CLIENT);
-  actor.clear_num_restarts();
-  actor.clear_num_preemption_restarts();
-  actor.clear_num_lineage_restarts();
-  actor.clear_death_cause();
-  actor.clear_destroyed();
-  actor.clear_checkpoint_bytes();
-  actor.set_register_time_ms(context.now_ms);
-  actor.clear_start_time_ms();
-  actor.clear_end_time_ms();
+  if (actor.state() == v1::ACTOR_STATE_ALIVE) ComeAlive(actor, context.now_ms);
+  reply.set_revision(context.txn.revision());
+  return Store(context, actor, /*has_new_payload=*/true);
+}
+
+absl::Status CheckGroup(Context& context, const v1::Actor& actor) {
+  if (actor.group_id().empty()) {
+    return actor.has_bundle_index() ? Invalid("a bundle index needs a group") : absl::OkStatus();
+  }
+  GCS_RETURN_IF_ERROR(RequireLive(context.txn, kGroups, "group", actor.group_id()));
+  const v1::PlacementGroup group = *context.txn.Get(kGroups, actor.group_id());
+  if (group.runtime() != actor.runtime()) {
+    return FailedPrecondition("group ", Quoted(group.id()), " belongs to Ray");
+  }
+  if (std::ranges::any_of(group.bundles(), [&](const auto& one) { return MayUse(actor, one); })) {
+    return absl::OkStatus();
+  }
+  return Invalid("group ", Quoted(group.id()), " has no bundle ",
+                 actor.has_bundle_index() ? absl::StrCat(actor.bundle_index(), " ") : "",
+                 "with the resources that the actor requires");
+}
+
+absl::Status Create(Context& context, const v1::CreateActorRequest& request,
+                    v1::CreateActorReply& reply) {
+  v1::Actor actor = request.actor();
+  GCS_RETURN_IF_ERROR(Admit(context, actor, v1::ACTOR_MANAGER_SERVER));
+  if (actor.state() != v1::ACTOR_STATE_UNSPECIFIED || actor.has_address()) {
+    return Invalid("the server sets the state and address of an actor that it creates");
+  }
+  GCS_RETURN_IF_ERROR(CheckGroup(context, actor));
+  actor.set_state(v1::ACTOR_STATE_PENDING_CREATION);
   reply.set_revision(context.txn.revision());
   return Store(context, actor, /*has_new_payload=*/true);
 }
@@ -133,7 +154,9 @@ absl::Status Move(Context& context, v1::Actor& actor, v1::ActorState to,
       return FailedPrecondition("actor ", Quoted(actor.id()), " has used its ",
                                 actor.max_restarts(), " restarts");
     }
-    Restart(actor, cause);
+    Restart(context, actor, cause);
+  } else if (to == v1::ACTOR_STATE_ALIVE && actor.state() != to) {
+    ComeAlive(actor, context.now_ms);
   } else {
     actor.set_state(to);
   }
@@ -172,17 +195,7 @@ absl::Status Kill(Context& context, const v1::KillActorRequest& request,
   v1::Actor actor;
   GCS_RETURN_IF_ERROR(
       Require(context.txn, kActors, "actor", request.actor_id(), actor, request.if_revision()));
-  const bool has_nothing_to_crash = actor.state() == v1::ACTOR_STATE_DEAD ||
-                                    actor.state() == v1::ACTOR_STATE_DEPENDENCIES_UNREADY;
-  if (!actor.destroyed() && !(request.allow_restart() && has_nothing_to_crash)) {
-    v1::ActorDeathCause cause = DeathCause(v1::ActorDeathCause::REASON_KILLED, request.message());
-    if (request.allow_restart()) {
-      Crash(actor, std::move(cause), context.now_ms);
-    } else {
-      Die(actor, std::move(cause), context.now_ms);
-    }
-    context.txn.Put(kActors, actor.id(), actor);
-  }
+  KillActor(context, actor, request.allow_restart(), request.message());
   reply.set_revision(actor.revision());
   return absl::OkStatus();
 }
@@ -195,7 +208,7 @@ absl::Status GetByName(Context& context, const v1::GetActorByNameRequest& reques
                        v1::GetActorByNameReply& reply) {
   if (request.name().empty()) return Invalid("the actor's name is empty");
   GCS_RETURN_IF_ERROR(CheckNames(request.namespace_(), request.name()));
-  const state::Row row = FindByName(context, request.namespace_(), request.name());
+  const state::Row row = FindActorByName(context, request.namespace_(), request.name());
   if (!row) {
     return NotFound("no actor is named ", Quoted(request.name()), " in namespace ",
                     Quoted(request.namespace_()));
@@ -228,8 +241,55 @@ FeedOrError Watch(Context& context, const v1::WatchActorsRequest& request) {
 
 }  // namespace
 
+state::Row FindActorByName(Context& context, absl::string_view name_space, absl::string_view name) {
+  if (name.empty() || !CheckNames(name_space, name).ok()) return {};
+  return context.txn.First(state::Selector{&kActors}.Where(kByName, NameTerm(name_space, name)));
+}
+
+absl::Status BeginActor(Context& context, v1::Actor& actor) {
+  GCS_RETURN_IF_ERROR(CheckNames(actor.namespace_(), actor.name()));
+  if (const state::Row holder = FindActorByName(context, actor.namespace_(), actor.name())) {
+    return AlreadyExists("the name ", Quoted(actor.name()), " in namespace ",
+                         Quoted(actor.namespace_()), " belongs to actor ", Quoted(holder.key()));
+  }
+  if (actor.max_checkpoints() == 0) actor.set_max_checkpoints(kDefaultCheckpoints);
+  actor.set_register_time_ms(context.now_ms);
+  actor.clear_num_restarts();
+  actor.clear_num_preemption_restarts();
+  actor.clear_num_lineage_restarts();
+  actor.clear_death_cause();
+  actor.clear_destroyed();
+  actor.clear_checkpoint_bytes();
+  actor.clear_start_time_ms();
+  actor.clear_end_time_ms();
+  actor.clear_state_time_ms();
+  actor.clear_preempted();
+  actor.clear_earlier_addresses();
+  actor.clear_pid();
+  actor.clear_grant();
+  actor.clear_display_name();
+  actor.clear_kill_requested();
+  return absl::OkStatus();
+}
+
+void KillActor(Context& context, v1::Actor& actor, bool allow_restart, std::string message) {
+  const bool has_nothing_to_crash = actor.state() == v1::ACTOR_STATE_DEAD ||
+                                    actor.state() == v1::ACTOR_STATE_DEPENDENCIES_UNREADY;
+  if (actor.destroyed() || (allow_restart && has_nothing_to_crash)) return;
+  v1::ActorDeathCause cause = DeathCause(v1::ActorDeathCause::REASON_KILLED, std::move(message));
+  if (!allow_restart) {
+    Die(actor, std::move(cause), context.now_ms);
+  } else if (actor.manager() == v1::ACTOR_MANAGER_SERVER && actor.has_address()) {
+    // The next incarnation has to wait until this one has ended.
+    actor.set_kill_requested(true);
+  } else {
+    Crash(context, actor, std::move(cause));
+  }
+  StoreActor(context, actor);
+}
+
 void AddActorRules(Rules& rules) {
-  rules.AddAll(Register, Update, Kill, Get, GetByName, List, Watch);
+  rules.AddAll(Register, Create, Update, Kill, Get, GetByName, List, Watch);
 }
 
 }  // namespace gcs::control

@@ -1,9 +1,19 @@
 #pragma once
 
+#include "gcs/v1/actor.pb.h"
 #include "server/control/rule.h"
 
 namespace gcs::control {
 
 void AddActorRules(Rules& rules);
+
+// Empty if no actor holds the name.
+state::Row FindActorByName(Context& context, absl::string_view name_space, absl::string_view name);
+
+// Readies the record of a new actor for StoreActor. ALREADY_EXISTS if its name is taken.
+absl::Status BeginActor(Context& context, v1::Actor& actor);
+
+// As v1::KillActorRequest says. It stores the record.
+void KillActor(Context& context, v1::Actor& actor, bool allow_restart, std::string message);
 
 }  // namespace gcs::control

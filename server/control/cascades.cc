@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "server/control/actor_life.h"
 #include "server/control/cleanups.h"
+#include "server/control/group_life.h"
 #include "server/control/jobs.h"
 #include "server/control/keys.h"
 #include "server/control/large_values.h"
@@ -33,6 +34,7 @@ void EraseChunk(Context& context, absl::string_view /*subject*/, const state::Ro
 
 // In the order in which they happen. An actor that dies with its owner is not first restarted.
 constexpr Sweep kSweeps[] = {
+    {Cleanup::kNode, &kGroups, kByNode, RescheduleGroupOfDeadNode},
     {Cleanup::kNode, &kActors, kByOwnerNode, DestroyActorOfDeadOwner},
     {Cleanup::kNode, &kActors, kByNode, CrashActorOfDeadNode},
     {Cleanup::kNode, &kKeys, kByNode, EraseKeyRow},
@@ -45,9 +47,13 @@ constexpr Sweep kSweeps[] = {
     {Cleanup::kWorker, &kActors, kByWorker, CrashActorOfDeadWorker},
 
     {Cleanup::kJob, &kActors, kByOwnerJob, DestroyActorOfDeadOwner},
+    {Cleanup::kJob, &kGroups, kByOwnerJob, EndGroupOfFinishedJob},
     {Cleanup::kJob, &kKeys, kByJob, EraseKeyRow},
     {Cleanup::kJob, &kTasks, kByJob, CancelTaskOfFinishedJob},
 
+    {Cleanup::kActor, &kGroups, kByActor, EndGroupOfEndedActor},
+    {Cleanup::kGroup, &kActors, kByGroup, DestroyActorOfRemovedGroup},
+    {Cleanup::kPreemption, &kActors, kByNode, MarkActorOfPreemptedNode},
     {Cleanup::kKeyPrefix, &kKeys, std::nullopt, EraseKeyRow},
     {Cleanup::kLargeValue, &kChunks, std::nullopt, EraseChunk},
 };

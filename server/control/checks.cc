@@ -76,9 +76,12 @@ absl::Status RequireNew(state::Transaction& txn, const state::TableSpec& table,
   return absl::OkStatus();
 }
 
+bool IsLive(const state::Row& row) {
+  return row && !row.HasTermStartingWith(state::TermPrefix(kEnded));
+}
+
 bool IsLive(state::Transaction& txn, const state::TableSpec& table, absl::string_view id) {
-  const state::Row& row = txn.Peek(table).rows.Find(id);
-  if (row && !row.HasTermStartingWith(state::TermPrefix(kEnded))) return true;
+  if (IsLive(txn.Peek(table).rows.Find(id))) return true;
   txn.Find(table, id);
   return false;
 }
@@ -87,9 +90,11 @@ absl::Status RequireLive(state::Transaction& txn, const state::TableSpec& table,
                          absl::string_view what, absl::string_view id) {
   // What the caller goes on to say, even in an error, may show that this exists.
   GCS_ASSIGN_OR_RETURN(const state::Row row, RequireRow(txn, table, what, id));
-  if (!row.HasTermStartingWith(state::TermPrefix(kEnded))) return absl::OkStatus();
+  if (IsLive(row)) return absl::OkStatus();
   return FailedPrecondition(what, " ", Quoted(id),
-                            table.id == kJobsTable ? " has finished" : " is dead");
+                            table.id == kJobsTable     ? " has finished"
+                            : table.id == kGroupsTable ? " is removed"
+                                                       : " is dead");
 }
 
 }  // namespace gcs::control

@@ -51,6 +51,9 @@ absl::Status PutChecked(state::Transaction& txn, const Table& table, absl::strin
   return CheckSize(what, txn.Put(table, id, record), kMaxRecordBytes);
 }
 
+// Whether the row exists and is not finished.
+bool IsLive(const state::Row& row);
+
 // Whether this node, job or worker exists and has not ended. "Yes" waits for no pending write, so
 // the caller must have read or written something that was attached to it while it lived.
 bool IsLive(state::Transaction& txn, const state::TableSpec& table, absl::string_view id);

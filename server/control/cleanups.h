@@ -9,6 +9,9 @@ namespace gcs::control {
 
 // Part of the stored format. A marker's key is this letter and the subject's id; it has no value.
 enum class Cleanup : char {
+  kActor = 'a',  // It has died or restarted.
+  kPreemption = 'd',
+  kGroup = 'g',
   kJob = 'j',
   kNode = 'n',
   kKeyPrefix = 'p',

@@ -3,10 +3,12 @@
 #include "base/log.h"
 #include "server/control/actor_checkpoints.h"
 #include "server/control/actor_life.h"
+#include "server/control/actor_specs.h"
 #include "server/control/actors.h"
 #include "server/control/admin.h"
 #include "server/control/cleanups.h"
 #include "server/control/counters.h"
+#include "server/control/groups.h"
 #include "server/control/janitor.h"
 #include "server/control/jobs.h"
 #include "server/control/keys.h"
@@ -15,6 +17,8 @@
 #include "server/control/nodes.h"
 #include "server/control/objects.h"
 #include "server/control/resources.h"
+#include "server/control/scheduler.h"
+#include "server/control/settings.h"
 #include "server/control/task_events.h"
 #include "server/control/task_leases.h"
 #include "server/control/tasks.h"
@@ -33,11 +37,12 @@ constexpr absl::Duration kStall = absl::Milliseconds(250);
 constexpr state::Table<stored::Cluster> kCluster{kClusterTable, "cluster", kNotWatchable};
 constexpr char kClusterKey[] = "cluster";
 
+// Observers are shown the recovered rows in this order, so the nodes come before what is on them.
 constexpr const state::TableSpec* kDurableTables[] = {
-    &kNodes,  &kJobs,       &kWorkers,  &kActors,   &kActorCheckpoints,
-    &kTasks,  &kTaskLeases, &kObjects,  &kKeys,     &kLargeValues,
-    &kChunks, &kCleanups,   &kReceipts, &kCounters, &kCluster};
-constexpr const state::TableSpec* kSoftTables[] = {&kResources, &kTaskEvents};
+    &kNodes,   &kJobs,   &kWorkers,     &kActors,     &kActorCheckpoints, &kTasks,    &kTaskLeases,
+    &kObjects, &kKeys,   &kLargeValues, &kChunks,     &kCleanups,         &kReceipts, &kCounters,
+    &kCluster, &kGroups, &kActorSpecs,  &kOpenLeases, &kSettings};
+constexpr const state::TableSpec* kSoftTables[] = {&kResources, &kTaskEvents, &kNodeCommands};
 
 }  // namespace
 
@@ -56,12 +61,17 @@ Core::Core(EventLoop& loop, Random& random, std::unique_ptr<storage::Backend> ba
     : world_(loop, random, options, std::move(backend), kDurableTables, kSoftTables),
       receipts_(world_),
       janitor_(std::make_unique<Janitor>(world_, receipts_)),
+      scheduler_(std::make_unique<Scheduler>(world_)),
       events_(std::move(events)),
       tick_(loop, [this] { Tick(); }),
-      ready_(loop, [this] { events_.ready(); }) {
-  for (const auto add : {AddKeyRules, AddNodeRules, AddResourceRules, AddJobRules, AddWorkerRules,
-                         AddActorRules, AddActorCheckpointRules, AddTaskRules, AddTaskLeaseRules,
-                         AddTaskEventRules, AddObjectRules, AddMessageRules, AddAdminRules}) {
+      ready_(loop, [this] {
+        events_.ready();
+        scheduler_->Start();
+      }) {
+  for (const auto add :
+       {AddKeyRules, AddNodeRules, AddResourceRules, AddJobRules, AddWorkerRules, AddActorRules,
+        AddActorCheckpointRules, AddGroupRules, AddNodeCommandRules, AddTaskRules,
+        AddTaskLeaseRules, AddTaskEventRules, AddObjectRules, AddMessageRules, AddAdminRules}) {
     add(rules_);
   }
   for (const auto track :
@@ -82,23 +92,29 @@ absl::Status Core::Start(Random& random) {
     world_.durable.SkipTo(absl::ToUnixMicros(world_.loop.Now()));
   }
 
-  state::Transaction txn(world_.durable);
-  std::optional<stored::Cluster> cluster = txn.Get(kCluster, kClusterKey);
-  if (cluster) {
-    ready_.FireSoon();
-  } else if (world_.durable.durable() != 0) {
-    return DataLoss("the store is at revision ", world_.durable.durable(),
-                    " but its records are missing");
-  } else {
-    cluster.emplace();
-    cluster->set_id(random.Bytes(kClusterIdBytes));
-    cluster->set_history_id(random.Next());
-    txn.Put(kCluster, kClusterKey, *cluster);
-    world_.durable.WhenDurable(txn.revision(), [this] { ready_.FireSoon(); });
+  const state::Row row = world_.Find(kCluster, kClusterKey);
+  stored::Cluster cluster = row ? kCluster.Decode(row) : stored::Cluster();
+  if (!row) {
+    cluster.set_id(random.Bytes(kClusterIdBytes));
+    cluster.set_history_id(random.Next());
   }
-  world_.cluster_id = cluster->id();
-  world_.hub.emplace(world_.durable, cluster->history_id(), world_.options.change_log_bytes);
-  txn.Commit();
+  world_.cluster_id = cluster.id();
+  world_.hub.emplace(world_.durable, cluster.history_id(), world_.options.change_log_bytes);
+  if (!row) {
+    bool is_filled = false;
+    if (events_.fill) {
+      GCS_ASSIGN_OR_RETURN(is_filled, events_.fill(world_));
+    }
+    if (!is_filled && world_.durable.durable() != 0) {
+      return DataLoss("the store is at revision ", world_.durable.durable(),
+                      " but its records are missing");
+    }
+    cluster.set_id(world_.cluster_id);
+    state::Transaction txn(world_.durable);
+    txn.Put(kCluster, kClusterKey, cluster);
+    txn.Commit();
+  }
+  world_.WhenStored([this] { ready_.FireSoon(); });
   tick_.FireWithin(Deadlines::kTick);
   return absl::OkStatus();
 }

@@ -8,16 +8,21 @@
 namespace gcs::control {
 
 class Janitor;
+class Scheduler;
 
 // The server without its network: the recovered state, the rules, and the work that keeps the state
 // tidy. Its clock, randomness and storage are passed in, and it runs on the loop's thread.
 class Core {
  public:
   struct Events {
-    // The cluster's identity is stored, so the server may begin to answer.
+    // The cluster's identity is stored, so the server may begin to answer. This is the time to
+    // add runtimes.
     Work ready;
     // The storage has failed for good. Nothing is acknowledged from then on.
     absl::AnyInvocable<void(absl::Status)> failed;
+    // Optional. The store holds no cluster yet, so this may fill it and set its id, and returns
+    // whether it did. After a crash it is called again, on top of what it had written.
+    absl::AnyInvocable<absl::StatusOr<bool>(World&)> fill{};
   };
 
   // Loads the store, which blocks. An empty one becomes a new cluster.
@@ -41,6 +46,7 @@ class Core {
   World world_;
   Receipts receipts_;
   std::unique_ptr<Janitor> janitor_;
+  std::unique_ptr<Scheduler> scheduler_;
   Rules rules_;
   Events events_;
   Timer tick_;

@@ -4,6 +4,7 @@
 
 #include "server/control/actor_checkpoints.h"
 #include "server/control/actor_life.h"
+#include "server/control/group_life.h"
 #include "server/control/jobs.h"
 #include "server/control/nodes.h"
 #include "server/control/task_events.h"
@@ -13,8 +14,6 @@
 namespace gcs::control {
 namespace {
 
-bool HasEnded(const state::Row& row) { return row.HasTermStartingWith(state::TermPrefix(kEnded)); }
-
 uint64_t Weight(const state::TableSpec& table, const state::Row& row) {
   return row.bytes() + (&table == &kActors ? kActors.Decode(row).checkpoint_bytes() : 0);
 }
@@ -23,19 +22,20 @@ uint64_t Weight(const state::TableSpec& table, const state::Row& row) {
 
 Evictor::Evictor(World& world, std::function<void()> on_excess)
     : shelves_{{&kNodes, world.options.dead_nodes},
-               {&kJobs, world.options.finished_jobs},
+               {&kJobs, world.options.finished_jobs, /*soft=*/false, kUnneeded},
                {&kWorkers, world.options.dead_workers},
                {&kActors, world.options.dead_actors},
+               {&kGroups, world.options.removed_groups},
                {&kTasks, world.options.finished_tasks},
                {&kTaskEvents, world.options.task_events, /*soft=*/true}} {
   for (Shelf& shelf : shelves_) {
     state::Database& database = shelf.soft ? world.soft : world.durable;
     database.ObserveApplied(*shelf.table, [&shelf, on_excess](const state::Change& change) {
-      if (HasEnded(change.before)) {
+      if (shelf.Holds(change.before)) {
         --shelf.rows;
         shelf.bytes -= Weight(*shelf.table, change.before);
       }
-      if (HasEnded(change.after)) {
+      if (shelf.Holds(change.after)) {
         ++shelf.rows;
         shelf.bytes += Weight(*shelf.table, change.after);
         if (shelf.Exceeds()) on_excess();
@@ -53,7 +53,7 @@ void Evictor::Step(Context& context, bool soft) {
   state::Transaction& txn = soft ? context.soft : context.txn;
   for (const Shelf& shelf : shelves_) {
     if (shelf.soft != soft) continue;
-    const state::Selector ended{.table = shelf.table, .terms = {state::TermPrefix(kEnded)}};
+    const state::Selector ended{.table = shelf.table, .terms = {state::TermPrefix(shelf.order)}};
     std::string position;
     for (uint64_t rows = 0, bytes = 0; shelf.Exceeds(rows, bytes) && !txn.full(); ++rows) {
       const state::Row oldest = txn.Peek(*shelf.table).Next(ended, position);

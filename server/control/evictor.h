@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "server/control/context.h"
+#include "server/control/schema.h"
 
 namespace gcs::control {
 
@@ -22,9 +23,14 @@ class Evictor {
       return rows - fewer_rows > limit.rows || bytes - fewer_bytes > limit.bytes;
     }
 
+    bool Holds(const state::Row& row) const {
+      return row.HasTermStartingWith(state::TermPrefix(order));
+    }
+
     const state::TableSpec* table;
     Retention limit;
     bool soft = false;
+    state::Index order = kEnded;
     uint64_t rows = 0;
     uint64_t bytes = 0;
   };

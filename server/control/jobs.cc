@@ -1,5 +1,6 @@
 #include "server/control/jobs.h"
 
+#include "server/control/actor_table.h"
 #include "server/control/checks.h"
 #include "server/control/cleanups.h"
 #include "server/control/counters.h"
@@ -9,22 +10,14 @@
 namespace gcs::control {
 namespace {
 
-constexpr char kLastJobNumber[] = "last_job_number";
-
-void Finish(Context& context, v1::Job& job, std::string message) {
-  job.set_state(v1::JOB_STATE_FINISHED);
-  job.set_end_message(std::move(message));
-  job.set_end_time_ms(context.now_ms);
-  context.txn.Put(kJobs, job.id(), job);
-  StartCleanup(context, Cleanup::kJob, job.id());
+bool HasActors(Context& context, absl::string_view job_id) {
+  return static_cast<bool>(
+      context.txn.First(state::Selector{&kActors}.Where(kRegisteredByJob, job_id)));
 }
 
 absl::Status NextId(Context& context, const v1::NextJobIdRequest& /*request*/,
                     v1::NextJobIdReply& reply) {
-  const uint64_t number = ReadCounter(context.txn, kLastJobNumber) + 1;
-  // All ones is Ray's nil id.
-  if (number >= UINT32_MAX) return Exhausted("every job number has been issued");
-  WriteCounter(context.txn, kLastJobNumber, number);
+  GCS_ASSIGN_OR_RETURN(const uint32_t number, IssueJobNumber(context));
   const std::string big_endian = BigEndian(number);
   reply.set_number(number);
   reply.set_job_id(std::string(big_endian.rbegin(), big_endian.rbegin() + 4));
@@ -40,6 +33,8 @@ absl::Status Add(Context& context, const v1::AddJobRequest& request, v1::AddJobR
     GCS_RETURN_IF_ERROR(RequireLive(context.txn, kNodes, "node", job.driver().node_id()));
   }
   job.set_state(v1::JOB_STATE_RUNNING);
+  job.set_runtime(v1::NODE_RUNTIME_NATIVE);
+  job.clear_has_actors();
   job.clear_end_message();
   job.set_start_time_ms(context.now_ms);
   job.clear_end_time_ms();
@@ -53,7 +48,7 @@ absl::Status MarkFinished(Context& context, const v1::MarkJobFinishedRequest& re
   v1::Job job;
   GCS_RETURN_IF_ERROR(
       Require(context.txn, kJobs, "job", request.job_id(), job, request.if_revision()));
-  if (job.state() == v1::JOB_STATE_RUNNING) Finish(context, job, request.message());
+  if (job.state() == v1::JOB_STATE_RUNNING) FinishJob(context, job, request.message());
   reply.set_revision(job.revision());
   return absl::OkStatus();
 }
@@ -78,9 +73,11 @@ FeedOrError Watch(Context& context, const v1::WatchJobsRequest& request) {
 }  // namespace
 
 void IndexJob(const v1::Job& job, state::Terms& terms) {
+  IndexRuntime(job.runtime(), terms);
   terms.Add(kByState, StateTerm(job.state()));
   if (job.state() == v1::JOB_STATE_FINISHED) {
     terms.Add(kEnded, BigEndian(job.revision()));
+    if (!job.has_actors()) terms.Add(kUnneeded, BigEndian(job.revision()));
   } else {
     terms.Add(kByNode, job.driver().node_id());
   }
@@ -88,9 +85,35 @@ void IndexJob(const v1::Job& job, state::Terms& terms) {
 
 void AddJobRules(Rules& rules) { rules.AddAll(NextId, Add, MarkFinished, Get, List, Watch); }
 
+absl::StatusOr<uint32_t> IssueJobNumber(Context& context) {
+  const uint64_t number = ReadCounter(context.txn, kLastJobNumber) + 1;
+  // All ones is Ray's nil id.
+  if (number >= UINT32_MAX) return Exhausted("every job number has been issued");
+  WriteCounter(context.txn, kLastJobNumber, number);
+  return number;
+}
+
+void FinishJob(Context& context, v1::Job& job, std::string message) {
+  job.set_state(v1::JOB_STATE_FINISHED);
+  job.set_end_message(std::move(message));
+  job.set_end_time_ms(context.now_ms);
+  job.set_has_actors(HasActors(context, job.id()));
+  context.txn.Put(kJobs, job.id(), job);
+  StartCleanup(context, Cleanup::kJob, job.id());
+}
+
+void RecountActorsOfJob(Context& context, absl::string_view job_id) {
+  const state::Row row = context.txn.Find(kJobs, job_id);
+  if (!row || IsLive(row)) return;
+  v1::Job job = kJobs.Decode(row);
+  if (job.has_actors() == HasActors(context, job_id)) return;
+  job.set_has_actors(!job.has_actors());
+  context.txn.Put(kJobs, job_id, job);
+}
+
 void FinishJobOfDeadNode(Context& context, absl::string_view node_id, const state::Row& job) {
   v1::Job record = kJobs.Decode(job);
-  Finish(context, record, absl::StrCat("its driver's node ", Quoted(node_id), " died"));
+  FinishJob(context, record, absl::StrCat("its driver's node ", Quoted(node_id), " died"));
 }
 
 }  // namespace gcs::control

@@ -136,49 +136,6 @@ absl::Status MultiGet(Context& context, const v1::MultiGetKeysRequest& request,
   return absl::OkStatus();
 }
 
-absl::Status Put(Context& context, const v1::PutKeyRequest& request, v1::PutKeyReply& reply) {
-  const std::string& value = request.value();
-  GCS_ASSIGN_OR_RETURN(const auto row_key, Locate(context, request.namespace_(), request.key()));
-  GCS_RETURN_IF_ERROR(CheckSize("the value", value.size(), kMaxValueBytes));
-  GCS_RETURN_IF_ERROR(CheckLifetime(context, request.lifetime()));
-  const state::Row previous = Find(context, row_key);
-  if (previous && request.condition().has_exists() && !request.condition().exists()) {
-    return AlreadyExists("key ", Quoted(request.key()), " exists already");
-  }
-  GCS_RETURN_IF_ERROR(Test(request.condition(), request.key(), previous));
-
-  v1::KeyValue entry;
-  entry.set_key(request.key());
-  entry.set_namespace_(request.namespace_());
-  entry.set_value_size(value.size());
-  entry.set_create_revision(previous ? kKeys.Decode(previous).create_revision()
-                                     : context.txn.revision());
-  if (request.has_lifetime()) {
-    *entry.mutable_lifetime() = request.lifetime();
-    entry.mutable_lifetime()->DiscardUnknownFields();
-  }
-  EraseLargeValue(context, kKeys, row_key);
-  if (IsLarge(value.size())) {
-    PutLargeValue(context, kKeys, row_key, value);
-  } else {
-    entry.set_value(value);
-  }
-  context.txn.Put(kKeys, row_key, entry);
-  reply.set_revision(entry.revision());
-  reply.set_created(!previous);
-  return absl::OkStatus();
-}
-
-absl::Status Delete(Context& context, const v1::DeleteKeyRequest& request,
-                    v1::DeleteKeyReply& reply) {
-  GCS_ASSIGN_OR_RETURN(const auto row_key, Locate(context, request.namespace_(), request.key()));
-  const state::Row row = Find(context, row_key);
-  GCS_RETURN_IF_ERROR(Test(request.condition(), request.key(), row));
-  if (row) EraseKey(context, row_key);
-  reply.set_deleted(static_cast<bool>(row));
-  return absl::OkStatus();
-}
-
 // Counting rows would include the keys that are gone with their holder but not yet cleaned up.
 absl::Status AwaitKeysOfTheDead(Context& context, absl::string_view prefix) {
   const state::RowTree& index = context.txn.Peek(kKeys).index;
@@ -189,22 +146,6 @@ absl::Status AwaitKeysOfTheDead(Context& context, absl::string_view prefix) {
         state::Term(kind == Cleanup::kNode ? kByNode : kByJob, at.row().key().substr(1)), prefix);
     const auto first = index.Seek(held);
     if (first.valid() && absl::StartsWith(first.row().key(), held)) return context.Wait();
-  }
-  return absl::OkStatus();
-}
-
-absl::Status DeletePrefix(Context& context, const v1::DeletePrefixRequest& request,
-                          v1::DeletePrefixReply& reply) {
-  GCS_ASSIGN_OR_RETURN(const std::string prefix,
-                       Locate(context, request.namespace_(), request.prefix(), true));
-  GCS_RETURN_IF_ERROR(AwaitKeysOfTheDead(context, prefix));
-  reply.set_deleted(context.txn.Peek(kKeys).rows.CountPrefix(prefix));
-  while (const state::Row first = context.txn.First({&kKeys, prefix})) {
-    if (context.txn.full()) {
-      StartCleanup(context, Cleanup::kKeyPrefix, prefix);
-      break;
-    }
-    EraseKey(context, first.key());
   }
   return absl::OkStatus();
 }
@@ -251,8 +192,8 @@ absl::Status Transact(Context& context, const v1::TransactRequest& request,
   v1::PutKeyReply put;
   v1::DeleteKeyReply erased;
   for (const auto& operation : request.operations()) {
-    const absl::Status status = operation.has_put() ? Put(context, operation.put(), put)
-                                                    : Delete(context, operation.erase(), erased);
+    const absl::Status status = operation.has_put() ? PutKey(context, operation.put(), put)
+                                                    : DeleteKey(context, operation.erase(), erased);
     if (!status.ok()) return absl::IsAlreadyExists(status) ? Aborted(status.message()) : status;
   }
   if (!context.txn.empty()) reply.set_revision(context.txn.revision());
@@ -278,6 +219,94 @@ FeedOrError Watch(Context& context, const v1::WatchKeysRequest& request) {
 
 }  // namespace
 
+absl::Status PutKey(Context& context, const v1::PutKeyRequest& request, v1::PutKeyReply& reply) {
+  const std::string& value = request.value();
+  GCS_ASSIGN_OR_RETURN(const auto row_key, Locate(context, request.namespace_(), request.key()));
+  GCS_RETURN_IF_ERROR(CheckSize("the value", value.size(), kMaxValueBytes));
+  GCS_RETURN_IF_ERROR(CheckLifetime(context, request.lifetime()));
+  const state::Row previous = Find(context, row_key);
+  if (previous && request.condition().has_exists() && !request.condition().exists()) {
+    return AlreadyExists("key ", Quoted(request.key()), " exists already");
+  }
+  GCS_RETURN_IF_ERROR(Test(request.condition(), request.key(), previous));
+
+  v1::KeyValue entry;
+  entry.set_key(request.key());
+  entry.set_namespace_(request.namespace_());
+  entry.set_value_size(value.size());
+  entry.set_create_revision(previous ? kKeys.Decode(previous).create_revision()
+                                     : context.txn.revision());
+  if (request.has_lifetime()) {
+    *entry.mutable_lifetime() = request.lifetime();
+    entry.mutable_lifetime()->DiscardUnknownFields();
+  }
+  EraseLargeValue(context, kKeys, row_key);
+  if (IsLarge(value.size())) {
+    PutLargeValue(context, kKeys, row_key, value);
+  } else {
+    entry.set_value(value);
+  }
+  context.txn.Put(kKeys, row_key, entry);
+  reply.set_revision(entry.revision());
+  reply.set_created(!previous);
+  return absl::OkStatus();
+}
+
+absl::Status DeleteKey(Context& context, const v1::DeleteKeyRequest& request,
+                       v1::DeleteKeyReply& reply) {
+  GCS_ASSIGN_OR_RETURN(const auto row_key, Locate(context, request.namespace_(), request.key()));
+  const state::Row row = Find(context, row_key);
+  GCS_RETURN_IF_ERROR(Test(request.condition(), request.key(), row));
+  if (row) EraseKey(context, row_key);
+  reply.set_deleted(static_cast<bool>(row));
+  return absl::OkStatus();
+}
+
+absl::Status DeleteKeys(Context& context, const v1::DeletePrefixRequest& request,
+                        v1::DeletePrefixReply& reply) {
+  GCS_ASSIGN_OR_RETURN(const std::string prefix,
+                       Locate(context, request.namespace_(), request.prefix(), true));
+  GCS_RETURN_IF_ERROR(AwaitKeysOfTheDead(context, prefix));
+  reply.set_deleted(context.txn.Peek(kKeys).rows.CountPrefix(prefix));
+  while (const state::Row first = context.txn.First({&kKeys, prefix})) {
+    if (context.txn.full()) {
+      StartCleanup(context, Cleanup::kKeyPrefix, prefix);
+      break;
+    }
+    EraseKey(context, first.key());
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<state::Row> FindKey(Context& context, absl::string_view name_space,
+                                   absl::string_view key) {
+  GCS_ASSIGN_OR_RETURN(const std::string row_key, Locate(context, name_space, key));
+  return Find(context, row_key);
+}
+
+absl::Status ReadValue(Context& context, const state::Row& row, std::string& target) {
+  v1::KeyValue entry = kKeys.Decode(row);
+  if (IsLarge(entry.value_size())) return ReadLargeValue(context, kKeys, row.key(), target);
+  target = std::move(*entry.mutable_value());
+  return absl::OkStatus();
+}
+
+absl::Status ForEachKey(Context& context, std::optional<absl::string_view> name_space,
+                        absl::string_view prefix,
+                        absl::FunctionRef<void(absl::string_view)> visit) {
+  state::Selector selector{&kKeys};
+  if (name_space) {
+    GCS_ASSIGN_OR_RETURN(selector.prefix, Locate(context, *name_space, prefix, true));
+  } else {
+    GCS_RETURN_IF_ERROR(AwaitDeletions(context, "", true));
+  }
+  context.txn.Scan(selector, "", [&](const state::Row& row, absl::string_view row_key) {
+    if (Exists(context, row)) visit(AfterDelimited(row_key));
+    return true;
+  });
+  return absl::OkStatus();
+}
+
 void IndexKey(const v1::KeyValue& entry, state::Terms& terms) {
   terms.Add(kByNode, entry.lifetime().node_id());
   terms.Add(kByJob, entry.lifetime().job_id());
@@ -285,7 +314,7 @@ void IndexKey(const v1::KeyValue& entry, state::Terms& terms) {
 }
 
 void AddKeyRules(Rules& rules) {
-  rules.AddAll(Get, MultiGet, Put, Delete, DeletePrefix, List, Transact, Renew, Watch);
+  rules.AddAll(Get, MultiGet, PutKey, DeleteKey, DeleteKeys, List, Transact, Renew, Watch);
 }
 
 void TrackKeyDeadlines(World& world) {

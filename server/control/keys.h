@@ -13,6 +13,24 @@ inline constexpr state::Table<v1::KeyValue, IndexKey> kKeys{kKeysTable, "keys", 
 void AddKeyRules(Rules& rules);
 
 void TrackKeyDeadlines(World& world);
+// These three are the rules of gcs.v1.
+absl::Status PutKey(Context& context, const v1::PutKeyRequest& request, v1::PutKeyReply& reply);
+absl::Status DeleteKey(Context& context, const v1::DeleteKeyRequest& request,
+                       v1::DeleteKeyReply& reply);
+absl::Status DeleteKeys(Context& context, const v1::DeletePrefixRequest& request,
+                        v1::DeletePrefixReply& reply);
+
+// The key's row, which is empty if it is absent.
+absl::StatusOr<state::Row> FindKey(Context& context, absl::string_view name_space,
+                                   absl::string_view key);
+
+// Has the value in `target` by the time that the context's deferred work is done.
+absl::Status ReadValue(Context& context, const state::Row& row, std::string& target);
+
+// Visits each key with the prefix, however many there are. Without a namespace, it visits all keys.
+absl::Status ForEachKey(Context& context, std::optional<absl::string_view> name_space,
+                        absl::string_view prefix, absl::FunctionRef<void(absl::string_view)> visit);
+
 // Takes the key of the row, which starts with the namespace.
 void EraseKey(Context& context, absl::string_view row_key);
 

@@ -14,6 +14,20 @@ std::string PointerKey(const state::TableSpec& table, absl::string_view key) {
   return std::string(1, static_cast<char>(table.id)).append(key.data(), key.size());
 }
 
+// Commits the chunks from `offset` on that fit in one transaction, and moves it past them.
+void StageSome(World& world, StagedValue& value, size_t& offset) {
+  Context context(world);
+  if (offset == 0) {
+    value.id = context.txn.revision();
+    StartCleanup(context, Cleanup::kLargeValue, BigEndian(value.id));
+  }
+  for (; offset < value.source.size() && !context.txn.full(); offset += kChunkBytes) {
+    context.txn.PutBytes(kChunks, BigEndian(value.id) + BigEndian(offset),
+                         value.source.substr(offset, kChunkBytes));
+  }
+  context.Commit();
+}
+
 }  // namespace
 
 void PutLargeValue(Context& context, const state::TableSpec& table, absl::string_view key,
@@ -63,6 +77,22 @@ absl::Status ReadLargeValue(Context& context, const state::TableSpec& table, abs
   return absl::OkStatus();
 }
 
+std::string CopyLargeValue(const World& world, const state::TableSpec& table,
+                           absl::string_view key) {
+  std::string value;
+  if (const state::Row& pointer = world.Find(kLargeValues, PointerKey(table, key))) {
+    world.ForEach({&kChunks, BigEndian(kLargeValues.Decode(pointer).id())},
+                  [&](const state::Row& chunk) { absl::StrAppend(&value, chunk.value()); });
+  }
+  return value;
+}
+
+StagedValue StageAtOnce(World& world, absl::string_view value) {
+  StagedValue staged{value};
+  for (size_t offset = 0; offset < value.size();) StageSome(world, staged, offset);
+  return staged;
+}
+
 Upload::Upload(World& world, std::vector<StagedValue> values, Work done)
     : world_(world),
       values_(std::move(values)),
@@ -81,22 +111,13 @@ void Upload::Step() {
     return;
   }
   StagedValue& value = values_[current_];
-  Context context(world_);
-  if (offset_ == 0) {
-    value.id = context.txn.revision();
-    world_.uploads.insert(value.id);
-    StartCleanup(context, Cleanup::kLargeValue, BigEndian(value.id));
-  }
-  for (; offset_ < value.source.size() && !context.txn.full(); offset_ += kChunkBytes) {
-    context.txn.PutBytes(kChunks, BigEndian(value.id) + BigEndian(offset_),
-                         value.source.substr(offset_, kChunkBytes));
-  }
+  StageSome(world_, value, offset_);
+  world_.uploads.insert(value.id);
   if (offset_ >= value.source.size()) {
     ++current_;
     offset_ = 0;
   }
-  context.Commit();
-  world_.durable.WhenDurable(context.txn.revision(), lifeline_.Guard([this] { step_.FireSoon(); }));
+  world_.WhenStored(lifeline_.Guard([this] { step_.FireSoon(); }));
 }
 
 }  // namespace gcs::control

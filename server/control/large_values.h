@@ -29,6 +29,13 @@ void EraseLargeValue(Context& context, const state::TableSpec& table, absl::stri
 absl::Status ReadLargeValue(Context& context, const state::TableSpec& table, absl::string_view key,
                             std::string& target);
 
+// The record's large value, copied at once. Empty if it has none.
+std::string CopyLargeValue(const World& world, const state::TableSpec& table,
+                           absl::string_view key);
+
+// Stages a value without waiting for storage, which is for a server that does not yet serve.
+StagedValue StageAtOnce(World& world, absl::string_view value);
+
 // Stages values, whose bytes must outlive it. Those not published by its end are deleted.
 class Upload {
  public:

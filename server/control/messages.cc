@@ -39,14 +39,7 @@ absl::Status ReportError(Context& context, const v1::ReportJobErrorRequest& requ
   if (request.error().message().empty()) return Invalid("the error's message is empty");
   v1::JobError error = request.error();
   error.set_time_ms(context.now_ms);
-  const std::string encoded = error.SerializeAsString();
-  MessageBus& bus = context.world.messages;
-  if (error.job_id().empty()) {
-    bus.Broadcast(kErrorTopics, encoded);
-  } else {
-    bus.Publish(kErrorTopics, encoded);
-    bus.Publish(kErrorTopics + error.job_id(), encoded);
-  }
+  PublishJobError(context.world, error);
   return absl::OkStatus();
 }
 
@@ -56,6 +49,17 @@ FeedOrError WatchErrors(Context& context, const v1::WatchJobErrorsRequest& reque
 }
 
 }  // namespace
+
+void PublishJobError(World& world, const v1::JobError& error) {
+  const std::string encoded = error.SerializeAsString();
+  MessageBus& bus = world.messages;
+  if (error.job_id().empty()) {
+    bus.Broadcast(kErrorTopics, encoded);
+  } else {
+    bus.Publish(kErrorTopics, encoded);
+    bus.Publish(kErrorTopics + error.job_id(), encoded);
+  }
+}
 
 void AddMessageRules(Rules& rules) {
   rules.AddAll(Publish, WatchChannel, ReportError, WatchErrors);

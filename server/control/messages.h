@@ -1,9 +1,12 @@
 #pragma once
 
+#include "gcs/v1/message.pb.h"
 #include "server/control/rule.h"
 
 namespace gcs::control {
 
 void AddMessageRules(Rules& rules);
+
+void PublishJobError(World& world, const v1::JobError& error);
 
 }  // namespace gcs::control

@@ -4,6 +4,7 @@
 
 #include "server/control/checks.h"
 #include "server/control/cleanups.h"
+#include "server/control/label_selector.h"
 #include "server/control/paging.h"
 #include "server/control/resources.h"
 
@@ -11,25 +12,6 @@ namespace gcs::control {
 namespace {
 
 constexpr int kHeartbeatsPerTimeout = 5;
-
-using Labels = google::protobuf::Map<std::string, std::string>;
-
-absl::Status CheckLabels(const Labels& labels) {
-  for (const auto& [key, value] : labels) {
-    if (key.empty()) return Invalid("a label key is empty");
-    GCS_RETURN_IF_ERROR(CheckName("a label key", key));
-  }
-  return absl::OkStatus();
-}
-
-void MarkDead(Context& context, v1::Node& node, v1::NodeDeath::Reason reason, std::string message) {
-  node.set_state(v1::NODE_STATE_DEAD);
-  node.set_end_time_ms(context.now_ms);
-  node.mutable_death()->set_reason(reason);
-  node.mutable_death()->set_message(std::move(message));
-  context.txn.Put(kNodes, node.id(), node);
-  StartCleanup(context, Cleanup::kNode, node.id());
-}
 
 absl::Status Register(Context& context, const v1::RegisterNodeRequest& request,
                       v1::RegisterNodeReply& reply) {
@@ -76,11 +58,11 @@ absl::Status Unregister(Context& context, const v1::UnregisterNodeRequest& reque
       Require(context.txn, kNodes, "node", request.node_id(), node, request.if_revision()));
   if (node.state() == v1::NODE_STATE_ALIVE) {
     const v1::NodeDrain::Reason drained = node.drain().reason();
-    MarkDead(context, node,
-             drained == v1::NodeDrain::REASON_PREEMPTION ? v1::NodeDeath::REASON_PREEMPTED
-             : drained == v1::NodeDrain::REASON_IDLE     ? v1::NodeDeath::REASON_IDLE
-                                                         : v1::NodeDeath::REASON_EXPECTED,
-             request.message());
+    EndNode(context, node,
+            drained == v1::NodeDrain::REASON_PREEMPTION ? v1::NodeDeath::REASON_PREEMPTED
+            : drained == v1::NodeDrain::REASON_IDLE     ? v1::NodeDeath::REASON_IDLE
+                                                        : v1::NodeDeath::REASON_EXPECTED,
+            request.message());
   }
   reply.set_revision(node.revision());
   return absl::OkStatus();
@@ -94,9 +76,7 @@ absl::Status Drain(Context& context, const v1::DrainNodeRequest& request,
   if (drain.deadline_ms() < 0) return Invalid("the drain deadline is negative");
   v1::Node node;
   GCS_RETURN_IF_ERROR(RequireLiveNode(context, request.node_id(), request.if_revision(), node));
-  *node.mutable_drain() = drain;
-  node.DiscardUnknownFields();
-  context.txn.Put(kNodes, node.id(), node);
+  DrainNode(context, node, drain);
   reply.set_revision(node.revision());
   return absl::OkStatus();
 }
@@ -106,6 +86,7 @@ absl::Status UpdateLabels(Context& context, const v1::UpdateNodeLabelsRequest& r
   GCS_RETURN_IF_ERROR(CheckLabels(request.set()));
   v1::Node node;
   GCS_RETURN_IF_ERROR(RequireLiveNode(context, request.node_id(), request.if_revision(), node));
+  GCS_RETURN_IF_ERROR(RequireNative(node));
   for (const auto& [key, value] : request.set()) (*node.mutable_labels())[key] = value;
   for (const std::string& key : request.remove()) node.mutable_labels()->erase(key);
   reply.set_revision(context.txn.revision());
@@ -141,6 +122,7 @@ FeedOrError Watch(Context& context, const v1::WatchNodesRequest& request) {
 }  // namespace
 
 void IndexNode(const v1::Node& node, state::Terms& terms) {
+  IndexRuntime(node.runtime(), terms);
   terms.Add(kByState, StateTerm(node.state()));
   if (node.state() == v1::NODE_STATE_DEAD) terms.Add(kEnded, BigEndian(node.revision()));
 }
@@ -161,14 +143,43 @@ void TrackNodeDeadlines(World& world) {
   });
 }
 
-void OnNodeSilent(Context& context, absl::string_view node_id) {
-  v1::Node node = *context.txn.Get(kNodes, node_id);
+void EndNode(Context& context, v1::Node& node, v1::NodeDeath::Reason reason, std::string message) {
+  node.set_state(v1::NODE_STATE_DEAD);
+  node.set_end_time_ms(context.now_ms);
+  node.mutable_death()->set_reason(reason);
+  node.mutable_death()->set_message(std::move(message));
+  context.txn.Put(kNodes, node.id(), node);
+  StartCleanup(context, Cleanup::kNode, node.id());
+}
+
+void EndLostNode(Context& context, v1::Node& node, std::string message) {
   const v1::NodeDrain& drain = node.drain();
   const bool preempted = drain.reason() == v1::NodeDrain::REASON_PREEMPTION &&
                          drain.deadline_ms() != 0 && drain.deadline_ms() <= context.now_ms;
-  MarkDead(context, node,
-           preempted ? v1::NodeDeath::REASON_PREEMPTED : v1::NodeDeath::REASON_UNEXPECTED,
-           "no heartbeat for " + absl::FormatDuration(absl::Milliseconds(node.timeout_ms())));
+  EndNode(context, node,
+          preempted ? v1::NodeDeath::REASON_PREEMPTED : v1::NodeDeath::REASON_UNEXPECTED,
+          std::move(message));
+}
+
+void OnNodeSilent(Context& context, absl::string_view node_id) {
+  v1::Node node = *context.txn.Get(kNodes, node_id);
+  EndLostNode(context, node,
+              "no heartbeat for " + absl::FormatDuration(absl::Milliseconds(node.timeout_ms())));
+}
+
+void DrainNode(Context& context, v1::Node& node, const v1::NodeDrain& drain) {
+  *node.mutable_drain() = drain;
+  node.DiscardUnknownFields();
+  context.txn.Put(kNodes, node.id(), node);
+  if (drain.reason() == v1::NodeDrain::REASON_PREEMPTION) {
+    StartCleanup(context, Cleanup::kPreemption, node.id());
+  }
+}
+
+absl::Status RequireNative(const v1::Node& node) {
+  if (node.runtime() != v1::NODE_RUNTIME_RAY) return absl::OkStatus();
+  return FailedPrecondition("node ", Quoted(node.id()),
+                            " belongs to Ray, which sets its labels and resources");
 }
 
 absl::Status RequireLiveNode(Context& context, absl::string_view node_id, Revision if_revision,

@@ -20,10 +20,18 @@ struct Options {
   absl::Duration client_record_ttl = absl::Minutes(10);
   size_t max_client_records = 100'000;
 
+  // How long an actor that has gone out of scope may take to end, before it is forced to.
+  absl::Duration actor_stop_grace = absl::Seconds(30);
+  size_t earlier_actor_addresses = 10;
+  // The pause after nodes have failed to reserve a group's bundles, and what it may grow to.
+  absl::Duration first_group_retry = absl::Milliseconds(100);
+  absl::Duration max_group_retry = absl::Seconds(1);
+
   Retention dead_nodes{1'000};
   Retention finished_jobs{10'000};
   Retention dead_workers{100'000};
   Retention dead_actors{100'000};
+  Retention removed_groups{100'000};
   Retention finished_tasks{1'000'000, 512 * kMiB};
   Retention task_events{100'000, 128 * kMiB};
 };

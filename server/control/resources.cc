@@ -21,6 +21,8 @@ bool Equal(const Quantities& a, const Quantities& b) {
 v1::NodeResources Describe(state::Transaction& soft, const v1::Node& node) {
   v1::NodeResources resources = soft.Get(kResources, node.id()).value_or(v1::NodeResources());
   resources.set_node_id(node.id());
+  // A raylet's reports have totals of their own, with the resources of its bundles among them.
+  if (node.runtime() == v1::NODE_RUNTIME_RAY && resources.report_time_ms() != 0) return resources;
   if (resources.report_time_ms() == 0) *resources.mutable_available() = node.total_resources();
   for (const auto& [name, quantity] : resources.total()) {
     if (!node.total_resources().contains(name)) resources.mutable_available()->erase(name);
@@ -34,6 +36,7 @@ absl::Status Update(Context& context, const v1::UpdateResourcesRequest& request,
   GCS_RETURN_IF_ERROR(CheckQuantities(request.set()));
   v1::Node node;
   GCS_RETURN_IF_ERROR(RequireLiveNode(context, request.node_id(), request.if_revision(), node));
+  GCS_RETURN_IF_ERROR(RequireNative(node));
   for (const auto& [name, total] : request.set()) (*node.mutable_total_resources())[name] = total;
   for (const std::string& name : request.remove()) node.mutable_total_resources()->erase(name);
   reply.set_revision(context.txn.revision());

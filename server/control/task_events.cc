@@ -35,6 +35,7 @@ absl::Status Merge(const v1::TaskEvents& news, v1::TaskEvents& merged) {
     state = std::max(state, event.state());
   }
   merged.MergeFrom(news);
+  merged.set_runtime(v1::NODE_RUNTIME_NATIVE);
   merged.set_state(state);
   merged.set_dropped(dropped);
   return absl::OkStatus();
@@ -60,8 +61,7 @@ absl::Status Add(Context& context, const v1::AddTaskEventsRequest& request,
   std::map<std::string, v1::TaskEvents> attempts;
   for (const v1::TaskEvents& news : request.attempts()) {
     GCS_RETURN_IF_ERROR(CheckId("task", news.task_id()));
-    const auto [entry, is_new] =
-        attempts.try_emplace(Delimited(news.task_id()) + BigEndian(news.attempt()));
+    const auto [entry, is_new] = attempts.try_emplace(AttemptKey(news.task_id(), news.attempt()));
     if (is_new)
       entry->second = context.soft.Get(kTaskEvents, entry->first).value_or(v1::TaskEvents());
     GCS_RETURN_IF_ERROR(Merge(news, entry->second));
@@ -98,13 +98,20 @@ absl::Status List(Context& context, const v1::ListTaskEventsRequest& request,
 }  // namespace
 
 void IndexTaskEvents(const v1::TaskEvents& events, state::Terms& terms) {
+  IndexRuntime(events.runtime(), terms);
   terms.Add(kByJob, events.job_id());
   terms.Add(kByActor, events.actor_id());
   terms.Add(kByNode, events.node_id());
   terms.Add(kByName, events.name());
   terms.Add(kByState, StateTerm(events.state()));
-  // Any attempt may be dropped, but those that have ended go first.
-  terms.Add(kEnded, (HasEnded(events.state()) ? "0" : "1") + BigEndian(events.revision()));
+  if (!HasEnded(events.state())) terms.Add(kByWorker, events.worker_id());
+  // Any attempt may be dropped, but those that have ended go first, and then those of actors.
+  // Ray counts only success as the end.
+  const bool has_ended = events.runtime() == v1::NODE_RUNTIME_RAY
+                             ? events.state() == v1::TASK_STATE_FINISHED
+                             : HasEnded(events.state());
+  const char* rank = has_ended ? "0" : events.actor_id().empty() ? "2" : "1";
+  terms.Add(kEnded, rank + BigEndian(events.revision()));
 }
 
 void AddTaskEventRules(Rules& rules) { rules.AddAll(Add, List); }

@@ -11,6 +11,10 @@ void IndexTaskEvents(const v1::TaskEvents& events, state::Terms& terms);
 inline constexpr state::Table<v1::TaskEvents, IndexTaskEvents> kTaskEvents{
     kTaskEventsTable, "task_events", kNotWatchable};
 
+inline std::string AttemptKey(absl::string_view task_id, uint64_t attempt) {
+  return Delimited(task_id) + BigEndian(attempt);
+}
+
 void AddTaskEventRules(Rules& rules);
 
 }  // namespace gcs::control

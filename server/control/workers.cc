@@ -8,15 +8,6 @@
 namespace gcs::control {
 namespace {
 
-void MarkDead(Context& context, v1::Worker& worker, v1::WorkerExitType type, std::string detail) {
-  worker.set_state(v1::WORKER_STATE_DEAD);
-  worker.set_exit_type(type);
-  worker.set_exit_detail(std::move(detail));
-  worker.set_end_time_ms(context.now_ms);
-  context.txn.Put(kWorkers, worker.id(), worker);
-  StartCleanup(context, Cleanup::kWorker, worker.id());
-}
-
 absl::StatusOr<state::Selector> Select(const v1::WorkerFilter& filter) {
   GCS_RETURN_IF_ERROR(CheckOptionalIds({{"node", filter.node_id()}, {"job", filter.job_id()}}));
   GCS_RETURN_IF_ERROR(CheckEnum("the state", filter.state(), v1::WorkerState_IsValid));
@@ -33,6 +24,7 @@ absl::Status Add(Context& context, const v1::AddWorkerRequest& request, v1::AddW
   GCS_RETURN_IF_ERROR(CheckOptionalId("job", worker.job_id()));
   GCS_RETURN_IF_ERROR(RequireLive(context.txn, kNodes, "node", worker.node_id()));
   worker.set_state(v1::WORKER_STATE_ALIVE);
+  worker.set_runtime(v1::NODE_RUNTIME_NATIVE);
   worker.clear_exit_type();
   worker.clear_exit_detail();
   worker.set_start_time_ms(context.now_ms);
@@ -50,8 +42,8 @@ absl::Status ReportFailure(Context& context, const v1::ReportWorkerFailureReques
       Require(context.txn, kWorkers, "worker", request.worker_id(), worker, request.if_revision()));
   if (worker.state() == v1::WORKER_STATE_ALIVE) {
     const bool has_type = request.exit_type() != v1::WORKER_EXIT_TYPE_UNSPECIFIED;
-    MarkDead(context, worker, has_type ? request.exit_type() : v1::WORKER_EXIT_TYPE_SYSTEM_ERROR,
-             request.exit_detail());
+    EndWorker(context, worker, has_type ? request.exit_type() : v1::WORKER_EXIT_TYPE_SYSTEM_ERROR,
+              request.exit_detail());
   }
   reply.set_revision(worker.revision());
   return absl::OkStatus();
@@ -77,6 +69,7 @@ FeedOrError Watch(Context& context, const v1::WatchWorkersRequest& request) {
 }  // namespace
 
 void IndexWorker(const v1::Worker& worker, state::Terms& terms) {
+  IndexRuntime(worker.runtime(), terms);
   terms.Add(kByNode, worker.node_id());
   terms.Add(kByJob, worker.job_id());
   terms.Add(kByState, StateTerm(worker.state()));
@@ -85,11 +78,26 @@ void IndexWorker(const v1::Worker& worker, state::Terms& terms) {
 
 void AddWorkerRules(Rules& rules) { rules.AddAll(Add, ReportFailure, Get, List, Watch); }
 
+void EndWorker(Context& context, v1::Worker& worker, v1::WorkerExitType type, std::string detail) {
+  worker.set_state(v1::WORKER_STATE_DEAD);
+  worker.set_exit_type(type);
+  worker.set_exit_detail(std::move(detail));
+  worker.set_end_time_ms(context.now_ms);
+  context.txn.Put(kWorkers, worker.id(), worker);
+  StartCleanup(context, Cleanup::kWorker, worker.id());
+}
+
+void EndWorkerIfLive(Context& context, absl::string_view worker_id, v1::WorkerExitType type,
+                     std::string detail) {
+  const state::Row row = context.txn.Find(kWorkers, worker_id);
+  if (!IsLive(row)) return;
+  v1::Worker worker = kWorkers.Decode(row);
+  EndWorker(context, worker, type, std::move(detail));
+}
+
 void EndWorkerOfDeadNode(Context& context, absl::string_view node_id, const state::Row& worker) {
-  v1::Worker record = kWorkers.Decode(worker);
-  if (record.state() == v1::WORKER_STATE_DEAD) return;
-  MarkDead(context, record, v1::WORKER_EXIT_TYPE_NODE_DIED,
-           absl::StrCat("node ", Quoted(node_id), " died"));
+  EndWorkerIfLive(context, worker.key(), v1::WORKER_EXIT_TYPE_NODE_DIED,
+                  absl::StrCat("node ", Quoted(node_id), " died"));
 }
 
 }  // namespace gcs::control

@@ -6,15 +6,25 @@
 #include <optional>
 #include <set>
 
+#include "absl/status/statusor.h"
 #include "base/event_loop.h"
 #include "base/random.h"
+#include "gcs/v1/common.pb.h"
 #include "server/control/deadlines.h"
 #include "server/control/message_bus.h"
 #include "server/control/options.h"
 #include "server/state/committer.h"
 #include "server/state/watch_hub.h"
 
+namespace gcs::v1 {
+class NodeCommand;
+class NodeCommandResult;
+}  // namespace gcs::v1
+
 namespace gcs::control {
+
+class NodeCommands;
+class Runtime;
 
 // Everything that the rules work on. Core builds it, and one thread owns it.
 struct World {
@@ -28,6 +38,7 @@ struct World {
         absl::Span<const state::TableSpec* const> durable_tables,
         absl::Span<const state::TableSpec* const> soft_tables)
       : loop(loop),
+        random(random),
         options(options),
         start_time(loop.Now()),
         durable(durable_tables),
@@ -39,7 +50,24 @@ struct World {
     soft.OnCommit([this] { soft.MarkDurable(soft.applied()); });
   }
 
+  // These two read durable tables outside a transaction, pending changes included.
+  const state::Row& Find(const state::TableSpec& table, absl::string_view key) const {
+    return durable.view(table).rows.Find(key);
+  }
+  // `visit` must not write.
+  void ForEach(const state::Selector& selector,
+               absl::FunctionRef<void(const state::Row&)> visit) const;
+
+  // Runs `work` once all that has been applied is durable, which may be before this returns.
+  void WhenStored(Work work);
+
+  // As in Runtime, which need not exist. The command leaves when WhenStored would run.
+  bool Reaches(v1::NodeRuntime runtime, const std::string& node_id) const;
+  void Send(v1::NodeRuntime runtime, const std::string& node_id, v1::NodeCommand command,
+            absl::AnyInvocable<void(absl::StatusOr<v1::NodeCommandResult>)> done);
+
   EventLoop& loop;
+  Random& random;
   const Options options;
   const absl::Time start_time;
   std::string cluster_id;
@@ -54,6 +82,10 @@ struct World {
 
   MessageBus messages;
   Deadlines deadlines;
+  // For each kind of node. Null if this server cannot talk to it.
+  std::array<Runtime*, v1::NodeRuntime_ARRAYSIZE> runtimes{};
+  NodeCommands* commands = nullptr;
+
   // The large values whose chunks are still being written.
   std::set<uint64_t> uploads;
 

@@ -1,5 +1,6 @@
 package(default_visibility = [
     "//server:__pkg__",
+    "//server/ray:__subpackages__",
     "//tests:__subpackages__",
 ])
 
@@ -28,11 +29,13 @@ cc_library(
     hdrs = ["grpc_server.h"],
     deps = [
         ":handlers",
+        ":listen_options",
+        ":protocol",
         ":standard_services",
         "//base:bytes",
-        "//base:event_loop",
         "//base:files",
-        "//base:host_port",
+        "//base:grpc_loop",
+        "//base:token",
         "//third_party:absl",
         "//third_party:grpc",
     ],
@@ -94,4 +97,21 @@ cc_library(
     name = "subscription",
     hdrs = ["subscription.h"],
     deps = ["//server/control:world"],
+)
+
+cc_library(
+    name = "listen_options",
+    hdrs = ["listen_options.h"],
+    deps = [
+        "//base:host_port",
+        "//base:limits",
+        "//base:tls",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "protocol",
+    hdrs = ["protocol.h"],
+    deps = [":server_call"],
 )

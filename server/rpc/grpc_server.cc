@@ -6,15 +6,19 @@
 #include <netdb.h>
 #include <sys/socket.h>
 
+#include "absl/strings/match.h"
 #include "base/bytes.h"
 #include "base/files.h"
+#include "base/token.h"
 #include "server/rpc/handlers.h"
+#include "server/rpc/protocol.h"
 #include "server/rpc/standard_services.h"
 
 namespace gcs::rpc {
 namespace {
 
 constexpr char kSessionService[] = "gcs.v1.SessionService";
+constexpr char kHealthPrefix[] = "/grpc.health.v1.Health/";
 constexpr char kSessionPath[] = "/gcs.v1.SessionService/Connect";
 
 // gRPC only logs why it cannot listen, so this tries first.
@@ -43,35 +47,45 @@ absl::Status CheckCanListen(const HostPort& address) {
   return any ? absl::OkStatus() : status;
 }
 
+int AsArgument(uint64_t number) { return static_cast<int>(std::min<uint64_t>(number, INT_MAX)); }
+
 class Server final : public GrpcServer {
  public:
-  explicit Server(HostPort address) : address_(std::move(address)) {}
+  explicit Server(const ListenOptions& options)
+      : address_(options.address), token_(options.token) {}
 
   ~Server() override {
     if (server_) server_->Shutdown(gpr_inf_past(GPR_CLOCK_MONOTONIC));
   }
 
-  absl::Status Start() {
+  absl::Status Start(const ListenOptions& options) {
+    GCS_ASSIGN_OR_RETURN(const auto credentials, ServerCredentials(options.tls));
     grpc::ServerBuilder builder;
-    builder.AddListeningPort(address_.ToString(), grpc::InsecureServerCredentials(),
-                             &address_.port);
+    builder.AddListeningPort(address_.ToString(), credentials, &address_.port);
     builder.RegisterAsyncGenericService(&service_);
-    builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
+    builder.SetMaxReceiveMessageSize(AsArgument(options.max_request_bytes));
     // Otherwise a second server could quietly share the port.
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000);
-    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 20'000);
+    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS,
+                               AsArgument(absl::ToInt64Milliseconds(options.keepalive_period)));
+    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS,
+                               AsArgument(absl::ToInt64Milliseconds(options.keepalive_timeout)));
     builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
     builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
     builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0);
     loop_.emplace(builder.AddCompletionQueue());
     const std::string wanted = address_.ToString();
     server_ = builder.BuildAndStart();
-    return server_ ? absl::OkStatus() : Unavailable("cannot listen on ", wanted);
+    if (server_) return absl::OkStatus();
+    return Unavailable(
+        "cannot listen on ", wanted,
+        options.tls.empty() ? "" : "; do the TLS certificate and key belong together?");
   }
 
   HostPort address() const override { return address_; }
-  EventLoop& loop() override { return *loop_; }
+  GrpcLoop& loop() override { return *loop_; }
+
+  void AddProtocol(Protocol& protocol) override { protocol_ = &protocol; }
 
   void Serve(Dispatcher& dispatcher) override {
     dispatcher_ = &dispatcher;
@@ -89,11 +103,22 @@ class Server final : public GrpcServer {
 
   void Shutdown() override {
     server_->Shutdown(gpr_inf_past(GPR_CLOCK_MONOTONIC));
-    loop_->Post([this] { loop_->Stop(); });
+    loop_->Post([this] {
+      if (protocol_ != nullptr) protocol_->Stop();
+      loop_->Stop();
+    });
   }
 
  private:
   std::unique_ptr<ServerCall::Handler> Route(ServerCall& call) {
+    if (!token_.empty() && !PresentsToken(call.Metadata(kAuthorizationKey), token_) &&
+        !absl::StartsWith(call.path(), kHealthPrefix)) {
+      // Ray's clients look for the first word.
+      call.Finish(
+          absl::UnauthenticatedError("InvalidAuthToken: the token is missing or incorrect"));
+      return nullptr;
+    }
+    if (protocol_ != nullptr && protocol_->Serves(call.path())) return protocol_->Serve(call);
     if (const auto found = methods_.find(call.path()); found != methods_.end()) {
       return ServeMethod(call, *dispatcher_, *found->second);
     }
@@ -107,6 +132,8 @@ class Server final : public GrpcServer {
   }
 
   HostPort address_;
+  const std::string token_;
+  Protocol* protocol_ = nullptr;
   grpc::AsyncGenericService service_;
   std::optional<GrpcLoop> loop_;
   std::unique_ptr<grpc::Server> server_;
@@ -118,10 +145,11 @@ class Server final : public GrpcServer {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Listen(const HostPort& address) {
-  GCS_RETURN_IF_ERROR(CheckCanListen(address));
-  auto server = std::make_unique<Server>(address);
-  GCS_RETURN_IF_ERROR(server->Start());
+absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Listen(const ListenOptions& options) {
+  GCS_RETURN_IF_ERROR(CheckToken(options.token));
+  GCS_RETURN_IF_ERROR(CheckCanListen(options.address));
+  auto server = std::make_unique<Server>(options);
+  GCS_RETURN_IF_ERROR(server->Start(options));
   return server;
 }
 

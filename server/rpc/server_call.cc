@@ -42,18 +42,26 @@ void ServerCall::Read() {
   }));
 }
 
-void ServerCall::Write(const grpc::ByteBuffer& message) {
-  if (finished_) return;
+void* ServerCall::ExpectWritten() {
   writing_ = true;
-  stream_.Write(message, Expect([this](bool ok) {
-                  writing_ = false;
-                  if (status_after_write_) {
-                    finished_ = false;
-                    Finish(*std::exchange(status_after_write_, std::nullopt));
-                  } else if (ok && !finished_) {
-                    handler_->OnWritten();
-                  }
-                }));
+  return Expect([this](bool ok) {
+    writing_ = false;
+    if (status_after_write_) {
+      SendStatus(*std::exchange(status_after_write_, std::nullopt));
+    } else if (ok && !finished_) {
+      handler_->OnWritten();
+    }
+  });
+}
+
+void ServerCall::Write(const grpc::ByteBuffer& message) {
+  if (!finished_) stream_.Write(message, ExpectWritten());
+}
+
+void ServerCall::WriteMetadata(const std::string& key, const std::string& value) {
+  if (finished_) return;
+  context_.AddInitialMetadata(key, value);
+  stream_.SendInitialMetadata(ExpectWritten());
 }
 
 void ServerCall::WriteAndFinish(const grpc::ByteBuffer& message) {
@@ -61,14 +69,19 @@ void ServerCall::WriteAndFinish(const grpc::ByteBuffer& message) {
   stream_.WriteAndFinish(message, {}, grpc::Status::OK, Expect([](bool /*ok*/) {}));
 }
 
-void ServerCall::Finish(const absl::Status& status) {
+void ServerCall::Finish(const absl::Status& status, const std::string& details) {
   if (std::exchange(finished_, true)) return;
+  const grpc::Status converted(static_cast<grpc::StatusCode>(status.code()),
+                               std::string(status.message()), details);
   if (writing_) {
-    status_after_write_ = status;
-    return;
+    status_after_write_ = converted;
+  } else {
+    SendStatus(converted);
   }
-  stream_.Finish({static_cast<grpc::StatusCode>(status.code()), std::string(status.message())},
-                 Expect([](bool /*ok*/) {}));
+}
+
+void ServerCall::SendStatus(const grpc::Status& status) {
+  stream_.Finish(status, Expect([](bool /*ok*/) {}));
 }
 
 }  // namespace gcs::rpc

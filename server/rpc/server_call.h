@@ -39,12 +39,14 @@ class ServerCall : public std::enable_shared_from_this<ServerCall> {
   // Empty if absent.
   absl::string_view Metadata(const char* key) const;
 
-  // One read and one write may be under way at a time. All four do nothing after the finish.
+  // One read and one write may be under way at a time. All five do nothing after the finish.
   void Read();
   void Write(const grpc::ByteBuffer& message);
   void WriteAndFinish(const grpc::ByteBuffer& message);
-  // May be called during a write.
-  void Finish(const absl::Status& status);
+  // Counts as a write, and must be the first.
+  void WriteMetadata(const std::string& key, const std::string& value);
+  // May be called during a write. `details` travel as grpc-status-details-bin.
+  void Finish(const absl::Status& status, const std::string& details = "");
 
  private:
   template <typename Function>
@@ -52,13 +54,16 @@ class ServerCall : public std::enable_shared_from_this<ServerCall> {
     return loop_.Expect([self = shared_from_this(), function](bool ok) { function(ok); });
   }
 
+  void* ExpectWritten();
+  void SendStatus(const grpc::Status& status);
+
   GrpcLoop& loop_;
   grpc::GenericServerContext context_;
   grpc::GenericServerAsyncReaderWriter stream_;
   grpc::ByteBuffer incoming_;
   bool writing_ = false;
   bool finished_ = false;
-  std::optional<absl::Status> status_after_write_;
+  std::optional<grpc::Status> status_after_write_;
   std::unique_ptr<Handler> handler_;
 };
 

@@ -29,3 +29,14 @@ gcs_test(
         "//tests/support:live_store",
     ],
 )
+
+gcs_test(
+    name = "node_handler_test",
+    deps = [
+        "//accessors:actor_info_accessor",
+        "//accessors:node_handler",
+        "//accessors:node_info_accessor",
+        "//accessors:worker_info_accessor",
+        "//tests/support:cluster_test",
+    ],
+)

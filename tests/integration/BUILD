@@ -60,6 +60,8 @@ gcs_test(
     name = "examples_test",
     data = [
         "//:README.md",
+        "//cli:gcsctl",
+        "//examples:actor_node",
         "//examples:demo",
         "//examples:hello",
         "//examples:hello.cc",

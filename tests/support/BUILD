@@ -97,3 +97,19 @@ cc_library(
     hdrs = ["test_storage.h"],
     deps = ["//storage:memory_backend"],
 )
+
+cc_library(
+    name = "scheduler_test",
+    testonly = True,
+    srcs = ["scheduler_test.cc"],
+    hdrs = ["scheduler_test.h"],
+    deps = [
+        ":cluster_test",
+        "//accessors:actor_info_accessor",
+        "//accessors:node_info_accessor",
+        "//accessors:placement_group_info_accessor",
+        "//server/control:runtime",
+        "//server/control:world",
+        "//third_party:absl",
+    ],
+)

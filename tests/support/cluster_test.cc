@@ -49,6 +49,7 @@ absl::Status ClusterTest::StartServer() {
   server_ = std::make_unique<Server>(Random(++seed_));
   const auto ready = [this] {
     network_.SetServer(&server_->dispatcher.emplace(*server_->core, loop_));
+    on_ready_();
   };
   const auto failed = [this](absl::Status status) { server_failure_ = std::move(status); };
   GCS_ASSIGN_OR_RETURN(

@@ -114,6 +114,8 @@ class ClusterTest : public testing::Test {
   TestNetwork network_{loop_};
   control::Options options_;
   absl::Status server_failure_;
+  // Called each time that a server is about to serve.
+  std::function<void()> on_ready_ = [] {};
 
  private:
   struct Server;

@@ -140,3 +140,31 @@ gcs_test(
         "//tests/support:cluster_test",
     ],
 )
+
+gcs_test(
+    name = "actor_driver_test",
+    deps = [
+        "//accessors:job_info_accessor",
+        "//accessors:node_info_accessor",
+        "//accessors:worker_info_accessor",
+        "//tests/support:scheduler_test",
+    ],
+)
+
+gcs_test(
+    name = "group_driver_test",
+    deps = [
+        "//accessors:node_info_accessor",
+        "//accessors:worker_info_accessor",
+        "//tests/support:scheduler_test",
+    ],
+)
+
+gcs_test(
+    name = "placement_test",
+    deps = [
+        "//server/control:label_selector",
+        "//server/control:placement",
+        "//tests/support:matchers",
+    ],
+)

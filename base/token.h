@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+
+// Bearer tokens, which travel as gRPC metadata.
+namespace gcs {
+
+inline constexpr char kAuthorizationKey[] = "authorization";
+
+std::string Bearer(absl::string_view token);
+
+// Whether metadata can carry it. The error does not repeat it.
+absl::Status CheckToken(absl::string_view token);
+
+// Its time does not depend on where the two differ.
+bool PresentsToken(absl::string_view authorization, absl::string_view token);
+
+}  // namespace gcs

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "gcs/v1/command.pb.h"
+#include "server/control/capacity.h"
+#include "server/control/reconciler.h"
+#include "server/control/worker_stopper.h"
+
+namespace gcs::control {
+
+// Brings the server's own actors to life. It acts on their stored records alone, so a server that
+// has restarted simply goes on:
+//
+//   PENDING_CREATION or RESTARTING, without a worker: lease one, following redirects, and store it
+//   the same, with a worker: start the actor there, and store that it is ALIVE
+class ActorDriver {
+ public:
+  // Create it before the database is recovered.
+  ActorDriver(World& world, Capacity& capacity, const Reconciler& reconciler);
+
+  void Start();
+
+  // Looks again at the actors for which no node had room.
+  void Unpark();
+  size_t parked() const { return parked_.size(); }
+
+ private:
+  // Actors take their turns in the order in which they came to need a worker.
+  using Turn = std::pair<Revision, std::string>;
+
+  struct Lease {
+    std::string id;
+    std::string node_id;
+    v1::NodeRuntime runtime;
+    bool redirected;
+  };
+
+  // The work on one incarnation of an actor.
+  struct Drive {
+    uint64_t num_restarts;
+    Turn turn;
+    absl::Duration backoff{};
+    std::optional<Timer> retry{};
+    std::optional<Lease> lease{};
+    std::optional<Capacity::Hold> hold{};
+    bool starting = false;
+  };
+
+  void OnActor(const state::Change& change);
+  void TakeTurns();
+  void Advance(const std::string& actor_id);
+  void Drop(const std::string& actor_id);
+  void RetryLater(Drive& drive);
+
+  bool IsOpen(const Host* host, v1::NodeRuntime runtime) const;
+  // Null if none will do now.
+  const Host* ChooseNode(const v1::Actor& actor);
+  void RequestLease(const v1::Actor& actor, Drive& drive, const Host& host, bool redirected);
+  void OnLeased(const std::string& actor_id, const Lease& lease, const v1::LeaseResult& result);
+
+  void StartOnWorker(const v1::Actor& actor);
+
+  World& world_;
+  Capacity& capacity_;
+  const Reconciler& reconciler_;
+  WorkerStopper stopper_;
+  bool started_ = false;
+  std::map<std::string, Drive> drives_;
+  std::set<Turn> due_;
+  std::set<Turn> parked_;
+  Timer turns_;
+  Lifeline lifeline_;
+};
+
+}  // namespace gcs::control

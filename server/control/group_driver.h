@@ -1,0 +1,85 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "server/control/capacity.h"
+#include "server/control/group_life.h"
+#include "server/control/placement.h"
+#include "server/control/reconciler.h"
+
+namespace gcs::control {
+
+// Places groups by two-phase commit. It acts on their stored records alone, so a server that has
+// restarted simply goes on:
+//
+//   PENDING or RESCHEDULING: choose nodes and have them prepare; if all do, store PREPARED
+//   PREPARED: have them commit, and store CREATED, or RESCHEDULING for the bundles that failed
+//   REMOVED: have them release, once the round that is under way has ended
+class GroupDriver {
+ public:
+  // Create it before the database is recovered.
+  GroupDriver(World& world, Capacity& capacity, const Reconciler& reconciler);
+
+  void Start();
+
+  // Looks again at the groups that did not fit.
+  void Unpark();
+  size_t parked() const { return parked_.size(); }
+
+ private:
+  // Groups that have lost bundles go first, and then the oldest.
+  using Turn = std::pair<Revision, std::string>;
+  // What each node made of one command. Absent if that is not known.
+  using Answers = std::map<std::string, std::optional<bool>>;
+
+  struct Drive {
+    Turn turn;
+    v1::NodeRuntime runtime;
+    bool in_round = false;
+    std::list<Capacity::Hold> holds{};
+    // What the group held when it was removed.
+    NodeBundles removed{};
+    // By node. A release that came late would undo a new reservation, so these nodes get none.
+    std::multimap<std::string, Capacity::Hold> releasing{};
+    // The nodes that failed the last round, which are chosen only if no others will do.
+    std::set<std::string> doubtful{};
+    uint32_t failed_rounds = 0;
+    absl::Duration backoff{};
+    std::optional<Timer> retry{};
+  };
+
+  void OnGroup(const state::Change& change);
+  void MakeDue(const Drive& drive);
+  void TakeTurns();
+  void Advance(const std::string& group_id);
+  void RetryLater(Drive& drive);
+
+  Placement Choose(const v1::PlacementGroup& group, const Drive& drive);
+  void Prepare(v1::PlacementGroup group, Drive& drive);
+  void OnPrepared(const v1::PlacementGroup& planned, const NodeBundles& asked,
+                  const Answers& answers);
+  void Commit(const v1::PlacementGroup& group, Drive& drive);
+  void OnCommitted(const std::string& group_id, const NodeBundles& asked, const Answers& answers);
+  void Release(Drive& drive, const std::string& node_id, const v1::GroupBundles& bundles);
+
+  // Sends each node its bundles in the command's `field`, and waits for every answer.
+  void RunRound(Drive& drive, const NodeBundles& bundles,
+                v1::GroupBundles* (v1::NodeCommand::*field)(),
+                std::function<void(const Answers&)> done);
+
+  World& world_;
+  Capacity& capacity_;
+  const Reconciler& reconciler_;
+  bool started_ = false;
+  std::map<std::string, Drive> drives_;
+  std::set<Turn> due_;
+  std::set<Turn> parked_;
+  Timer turns_;
+  Lifeline lifeline_;
+};
+
+}  // namespace gcs::control

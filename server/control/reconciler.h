@@ -1,0 +1,40 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "server/control/context.h"
+#include "server/control/schema.h"
+
+namespace gcs::control {
+
+// The lease requests that nodes may be working on, by node id and lease id. It has no values.
+inline constexpr state::TableSpec kOpenLeases{kOpenLeasesTable, "open_leases", kNotWatchable,
+                                              HasNoTerms};
+
+std::string OpenLeaseKey(absl::string_view node_id, absl::string_view lease_id);
+
+// After a restart, tells each node what the store says that it holds, so that it drops whatever the
+// previous server left half done.
+class Reconciler {
+ public:
+  // `on_settled` is called when a node has answered.
+  Reconciler(World& world, Work on_settled) : world_(world), on_settled_(std::move(on_settled)) {}
+
+  // Call it before anything is placed.
+  void Start();
+
+  // Nothing new may be placed on a node before this holds, or the node might drop that too.
+  bool IsSettled(const std::string& node_id) const { return !unsettled_.contains(node_id); }
+
+ private:
+  void Reconcile(const std::string& node_id, v1::NodeRuntime runtime);
+  void ForgetLeases(absl::string_view node_id);
+
+  World& world_;
+  Work on_settled_;
+  std::set<std::string> unsettled_;
+  Lifeline lifeline_;
+};
+
+}  // namespace gcs::control

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "absl/functional/any_invocable.h"
+#include "absl/status/statusor.h"
+#include "gcs/v1/command.pb.h"
+
+namespace gcs::control {
+
+// How the server gets things done on one kind of node. Call it outside any transaction, and only
+// with what is durable.
+class Runtime {
+ public:
+  using Done = absl::AnyInvocable<void(absl::StatusOr<v1::NodeCommandResult>)>;
+
+  virtual ~Runtime() = default;
+
+  // Whether its nodes choose among themselves where an actor runs, so that any may be asked first.
+  virtual bool PlacesActors() const = 0;
+
+  // Whether the live node takes commands now.
+  virtual bool Reaches(const std::string& node_id) const = 0;
+
+  // `done` may be null. It runs on the loop after this has returned, with the node's answer, or
+  // with an error if it is not known what the node did. Apart from `prepare_bundles`, a command is
+  // not given up while the node, or the worker that it is for, lives.
+  virtual void Send(const std::string& node_id, v1::NodeCommand command, Done done) = 0;
+};
+
+}  // namespace gcs::control
