@@ -9,6 +9,7 @@ from ray.exceptions import (
     OutOfMemoryError,
     RuntimeEnvSetupError,
 )
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from harness.programs import Counter, in_group, on_node, placed, wait_for_object
 from harness.server import death_cause, enum_name, request_for
@@ -53,7 +54,8 @@ def test_a_failing_runtime_environment_is_named(server):
 
 @pytest.mark.core
 def test_an_actor_bound_to_an_unknown_node_is_unschedulable(server):
-    actor = Counter.options(**on_node(ray.NodeID.from_random().hex())).remote()
+    unknown = NodeAffinitySchedulingStrategy(ray.NodeID.from_random().hex(), soft=False)
+    actor = Counter.options(scheduling_strategy=unknown).remote()
     expect_death(server, actor, "actor_unschedulable_context", ActorUnschedulableError, None)
 
 

@@ -172,7 +172,6 @@ def test_an_actor_that_dies_in_its_constructor_is_constructed_again(server, gate
     assert server.actor(actor).num_restarts == 1
 
 
-@pytest.mark.core
 def test_an_actor_out_of_scope_restarts_to_rebuild_a_lost_object(cluster, server, add_node):
     first = add_node(resources={"maker": 1})
     actor = Counter.options(resources={"maker": 1}, max_restarts=1, max_task_retries=-1).remote()

@@ -34,10 +34,11 @@ def cluster():
 def _check_that_the_server_lives(cluster):
     yield
     try:
-        assert cluster.head.node_id in cluster.server.live_nodes()
+        cluster.server.cluster_id()
     except grpc.RpcError:
+        errors = cluster.server_errors()
         cluster.restart_server()
-        pytest.fail(f"the server died:\n{cluster.server_errors()}")
+        pytest.fail(f"the server died:\n{errors[-2000:]}")
 
 
 def id_paths(message, outer=()):

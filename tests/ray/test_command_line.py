@@ -70,7 +70,6 @@ def test_status_shows_usage_and_demand(started, gate):
         )
 
 
-@pytest.mark.core
 def test_list_shows_nodes_and_filters_actors(started, gate):
     assert {row["node_id"] for row in ray_list(started, "nodes")} == set(started.server.nodes())
     with Driver(started.address, keep_actors, "listed", gate) as driver:
@@ -122,7 +121,6 @@ def test_the_dashboard_shows_each_node_with_its_usage(started):
     wait_for_value(reporting, set(started.server.live_nodes()))
 
 
-@pytest.mark.core
 def test_the_dashboard_follows_an_actor_to_its_death(started, gate):
     def shown():
         actors = page(started, "/logical/actors")["actors"].values()

@@ -7,7 +7,8 @@ import ray
 from ray.core.generated import autoscaler_pb2
 
 from harness.children import Driver
-from harness.programs import Counter, hold, on_node, placed, where
+from harness.cluster import process_of
+from harness.programs import Counter, hold, on_node, placed, preferring, where
 from harness.server import enum_name
 from harness.waiting import get, wait_for_value, wait_until
 
@@ -36,6 +37,17 @@ def death_reason(server, node):
     return enum_name(server.wait_for_node(node.node_id, "DEAD").death_info, "reason")
 
 
+def start_movable_actor(node):
+    """It may restart once, on any node."""
+    get(where.options(**on_node(node.node_id)).remote())
+    restartable = Counter.options(
+        num_cpus=1, max_restarts=1, max_task_retries=-1, **preferring(node.node_id)
+    )
+    actor = restartable.remote()
+    assert get(actor.where.remote()) == node.node_id
+    return actor
+
+
 @pytest.mark.core
 def test_a_new_node_adds_its_resources_and_takes_work(add_node):
     node = add_node(resources={"special": 3}, labels={"kind": "new"})
@@ -61,11 +73,9 @@ def test_nodes_learn_of_each_others_resources(add_node):
 
 @pytest.mark.core
 def test_a_killed_node_is_found_dead_and_its_work_moves(cluster, server, add_node, gate):
-    node = add_node(resources={"special": 1})
-    preferred = on_node(node.node_id, soft=True)
-    actor = Counter.options(max_restarts=1, max_task_retries=-1, **preferred).remote()
-    assert get(actor.where.remote()) == node.node_id
-    task = hold.options(**preferred).remote(gate)
+    node = add_node(num_cpus=2, resources={"special": 1})
+    actor = start_movable_actor(node)
+    task = hold.options(**preferring(node.node_id)).remote(gate)
     gate.wait_for_arrival()
 
     record = cluster.kill_node(node)
@@ -77,16 +87,16 @@ def test_a_killed_node_is_found_dead_and_its_work_moves(cluster, server, add_nod
 
     gate.open()
     assert get([actor.where.remote(), task]) == [cluster.head.node_id, "released"]
+    ray.kill(actor)
 
 
 def test_a_node_that_is_stopped_reports_its_own_end(server, add_node):
     node = add_node()
     get(where.options(**on_node(node.node_id)).remote())
-    node.all_processes["raylet"][0].process.terminate()
+    process_of(node, "raylet").terminate()
     assert death_reason(server, node) == "EXPECTED_TERMINATION"
 
 
-@pytest.mark.core
 def test_the_node_service_drains_a_node_by_shutting_it_down(server, add_node):
     node = add_node()
     actor = Counter.options(**on_node(node.node_id)).remote()
@@ -136,9 +146,7 @@ def test_a_preempted_node_finishes_its_work_and_gets_no_bundles(server, add_node
 
 def test_a_restart_after_preemption_does_not_count_against_the_limit(cluster, server, add_node):
     node = add_node()
-    options = {"max_restarts": 1, "max_task_retries": -1, **on_node(node.node_id, soft=True)}
-    actor = Counter.options(num_cpus=1, **options).remote()
-    assert get(actor.where.remote()) == node.node_id
+    actor = start_movable_actor(node)
 
     assert drain(server, node, PREEMPTION, deadline_ms=1).is_accepted
     assert server.actor(actor).preempted

@@ -10,7 +10,16 @@ from ray.experimental import internal_kv
 from harness.children import Driver, run_driver
 from harness.cluster import Cluster, process_of
 from harness.packages import UNPINNED, create_reader, has_package, make_directory
-from harness.programs import LARGE, Counter, echo, in_group, placed, use_cluster, wait_for_object
+from harness.programs import (
+    LARGE,
+    Counter,
+    echo,
+    in_group,
+    on_node,
+    placed,
+    use_cluster,
+    wait_for_object,
+)
 from harness.server import death_cause, enum_name
 from harness.waiting import LIMIT_S, get, wait_for_exit, wait_for_value
 
@@ -61,7 +70,8 @@ def test_records_and_running_actors_survive(cluster, server):
 def test_deaths_during_the_outage_are_handled_afterwards(cluster, server):
     lost = cluster.add_node(resources={"far": 1})
     group = placed([{"far": 1}])
-    actor = Counter.options(max_restarts=1, max_task_retries=-1).remote()
+    on_head = {"num_cpus": 1, **on_node(cluster.head.node_id)}
+    actor = Counter.options(max_restarts=1, max_task_retries=-1, **on_head).remote()
     pid = get(actor.pid.remote())
 
     cluster.kill_server()
@@ -176,7 +186,6 @@ def test_a_group_half_committed_at_the_kill_is_placed_once(cluster, server):
 
 
 @pytest.mark.gcsd_only
-@pytest.mark.core
 def test_recovered_actors_end_when_killed_or_out_of_scope(cluster):
     killed, dropped = (Counter.options(num_cpus=1).remote() for _ in range(2))
     pids = get([killed.pid.remote(), dropped.pid.remote()])

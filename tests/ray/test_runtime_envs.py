@@ -42,7 +42,6 @@ def test_variables_reach_an_actor():
     assert get(actor.call.remote(lambda: os.environ["COLOUR"])) == "green"
 
 
-@pytest.mark.core
 def test_a_working_directory_reaches_another_node(server, add_node, tmp_path):
     runtime_env = {"working_dir": make_directory(tmp_path)}
     note = run_driver(server.address, read_on_node, add_node().node_id, runtime_env=runtime_env)

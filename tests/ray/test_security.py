@@ -108,7 +108,7 @@ class TestTls:
         node_id = run_driver(address, run_actor_in_group_on_joined_node, env=env)
         with Server(address, credentials=credentials(*files)) as server:
             assert not server.live_nodes()[node_id].is_head_node
-            # Removing the group and killing the actor are outbound calls too.
+            # The job's end frees the bundle, which takes another call to the raylet.
             method = "NodeResourceInfoGcsService.GetAllAvailableResources"
             wait_until(
                 lambda: server.call(method).resources_list,

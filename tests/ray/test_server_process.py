@@ -9,7 +9,6 @@ from harness.server import Server, request_for
 from harness.waiting import LIMIT_S, wait_for_exit, wait_until
 
 
-@pytest.mark.core
 @pytest.mark.ray_stop
 def test_stop_ends_the_daemons_that_start_left_running():
     port = free_port()

@@ -68,7 +68,6 @@ def test_actors_are_filtered_by_state_job_and_id(server):
     ray.kill(waiting)
 
 
-@pytest.mark.core
 def test_nodes_are_filtered_by_state_and_id(cluster, add_node):
     node = add_node(node_name="doomed")
     cluster.kill_node(node)
@@ -189,11 +188,16 @@ def test_the_unfinished_tasks_of_a_dead_job_are_marked_failed(server, gate):
     assert task.error_type == "WORKER_DIED"
 
 
+@ray.remote
+def many():
+    pass
+
+
 def test_a_limit_cuts_a_listing_and_a_summary_counts_it_all():
-    get([echo.options(name="many").remote(n) for n in range(20)])
+    get([many.remote() for _ in range(20)])
     wait_for_task_states("many", ["FINISHED"] * 20)
-    many = [("name", "=", "many")]
-    cut = state.list_tasks(filters=many, limit=5, timeout=LIMIT_S, raise_on_missing_output=False)
+    filters = [("name", "=", "many")]
+    cut = state.list_tasks(filters=filters, limit=5, timeout=LIMIT_S, raise_on_missing_output=False)
     assert len(cut) == 5
     summary = state.summarize_tasks(timeout=LIMIT_S)["cluster"]["summary"]
     assert summary["many"]["state_counts"] == {"FINISHED": 20}

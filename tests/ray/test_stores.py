@@ -47,9 +47,7 @@ def session_name(server):
     return server.call(method, namespace=b"session", key=b"session_name").value
 
 
-@pytest.mark.parametrize(
-    "store_env", [pytest.param("redis", marks=pytest.mark.core), DISK, ROCKSDB], indirect=True
-)
+@pytest.mark.parametrize("store_env", ["redis", DISK, ROCKSDB], indirect=True)
 def test_a_second_head_takes_over_the_running_cluster(store_env):
     port = free_port()
     address = f"127.0.0.1:{port}"

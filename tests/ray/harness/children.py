@@ -32,7 +32,7 @@ class Child:
         with (self.directory / "output").open("w") as output:
             self.process = subprocess.Popen(
                 command,
-                cwd=self.directory,
+                cwd=Path.home(),
                 env=os.environ | {"PATH": path, "PYTHONUNBUFFERED": "1"} | (env or {}),
                 stdin=subprocess.PIPE,
                 stdout=output,
@@ -79,7 +79,7 @@ class Driver(Child):
     def __init__(self, address, function, *args, env=None, **init):
         super().__init__([sys.executable, "-m", "harness.children"], env)
         init = {"address": address, "namespace": NAMESPACE} | init
-        pickle.dump((init, function, args), self.process.stdin)
+        pickle.dump((self.directory, init, function, args), self.process.stdin)
         self.process.stdin.flush()
 
     def job_id(self):
@@ -136,10 +136,10 @@ def ray_start(*flags, env=None):
 
 
 def _drive():
-    init, function, args = pickle.load(sys.stdin.buffer)
+    directory, init, function, args = pickle.load(sys.stdin.buffer)
     ray.init(**init)
-    Path("job").write_text(ray.get_runtime_context().get_job_id())
-    Path("result").write_bytes(pickle.dumps(function(*args)))
+    (directory / "job").write_text(ray.get_runtime_context().get_job_id())
+    (directory / "result").write_bytes(pickle.dumps(function(*args)))
 
 
 if __name__ == "__main__":

@@ -59,8 +59,14 @@ class Counter:
         ray.actor.exit_actor()
 
 
-def on_node(node_id, *, soft=False):
-    return {"scheduling_strategy": NodeAffinitySchedulingStrategy(node_id, soft=soft)}
+def on_node(node_id):
+    """Unlike node affinity, this waits for a raylet that has not yet heard of the node."""
+    return {"label_selector": {"ray.io/node-id": node_id}}
+
+
+def preferring(node_id):
+    """Needs the driver's raylet to know the node, and an actor to ask for resources."""
+    return {"scheduling_strategy": NodeAffinitySchedulingStrategy(node_id, soft=True)}
 
 
 def in_group(group, bundle=-1):
