@@ -50,7 +50,7 @@ cc_library(
     hdrs = ["grpc_bytes.h"],
     visibility = [
         "//client:__pkg__",
-        "//server/rpc:__pkg__",
+        "//server:__subpackages__",
         "//tests:__subpackages__",
     ],
     deps = [
@@ -65,7 +65,7 @@ cc_library(
     hdrs = ["grpc_loop.h"],
     visibility = [
         "//client:__pkg__",
-        "//server/rpc:__pkg__",
+        "//server:__subpackages__",
         "//tests:__subpackages__",
     ],
     deps = [

@@ -24,11 +24,15 @@ absl::Status FileError(absl::string_view action, absl::string_view path) {
 absl::StatusOr<std::string> ReadFile(const std::string& path) {
   const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (file.get() < 0) return FileError("open", path);
+  return ReadAll(file, path);
+}
+
+absl::StatusOr<std::string> ReadAll(const FileDescriptor& file, absl::string_view name) {
   std::string content;
   std::array<char, 64 * kKiB> buffer;
   for (;;) {
     const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), buffer.data(), buffer.size()));
-    if (count < 0) return FileError("read", path);
+    if (count < 0) return FileError("read", name);
     if (count == 0) return content;
     content.append(buffer.data(), count);
   }

@@ -28,6 +28,8 @@ class FileDescriptor {
 absl::Status FileError(absl::string_view action, absl::string_view path);
 
 absl::StatusOr<std::string> ReadFile(const std::string& path);
+// `name` is for the error.
+absl::StatusOr<std::string> ReadAll(const FileDescriptor& file, absl::string_view name);
 
 // The first line of a file, without the byte-order mark and line ending that an editor may add.
 absl::StatusOr<std::string> ReadSecret(const std::string& path);

@@ -12,9 +12,19 @@ spdlog::logger* NewLogger() {
   return logger;
 }
 
+using Sink = std::function<void(Severity, absl::string_view)>;
+
+Sink& OtherSink() {
+  static Sink* const sink = new Sink();
+  return *sink;
+}
+
 }  // namespace
 
+void SetLogSink(Sink sink) { OtherSink() = std::move(sink); }
+
 void WriteLog(Severity severity, absl::string_view line) {
+  if (OtherSink()) return OtherSink()(severity, line);
   static spdlog::logger* const logger = NewLogger();
   const auto level = severity == Severity::kInfo      ? spdlog::level::info
                      : severity == Severity::kWarning ? spdlog::level::warn

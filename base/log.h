@@ -1,12 +1,17 @@
 #pragma once
 
+#include <functional>
+
 #include "absl/strings/str_cat.h"
 
 namespace gcs {
 
 enum class Severity { kInfo, kWarning, kError };
 
-// Writes one line to standard error. Any thread may call it.
+// Sends the log there instead of to standard error. Call it before any thread is started.
+void SetLogSink(std::function<void(Severity, absl::string_view line)> sink);
+
+// Writes one line. Any thread may call it.
 void WriteLog(Severity severity, absl::string_view line);
 
 template <typename... Parts>

@@ -32,6 +32,12 @@ class StopSignals {
     sigwait(&signals_, &signal);
   }
 
+  // Returns whether a signal came in that time.
+  bool WaitFor(absl::Duration timeout) const {
+    const timespec limit = absl::ToTimespec(timeout);
+    return sigtimedwait(&signals_, nullptr, &limit) > 0;
+  }
+
   // Ends a Wait, from any thread.
   static void Raise() { kill(getpid(), SIGTERM); }
 

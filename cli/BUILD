@@ -57,6 +57,7 @@ cc_binary(
         "message_commands.cc",
         "node_commands.cc",
         "object_commands.cc",
+        "ray_commands.cc",
         "status_commands.cc",
         "task_commands.cc",
         "worker_commands.cc",
@@ -64,6 +65,7 @@ cc_binary(
     visibility = ["//visibility:public"],
     deps = [
         ":app",
+        ":ray_installation",
         "//accessors:actor_info_accessor",
         "//accessors:admin_accessor",
         "//accessors:channel_accessor",
@@ -77,6 +79,18 @@ cc_binary(
         "//accessors:worker_info_accessor",
         "//base:bytes",
         "//base:program",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "ray_installation",
+    srcs = ["ray_installation.cc"],
+    hdrs = ["ray_installation.h"],
+    deps = [
+        "//base:files",
+        "//base:ray_release",
+        "//base:status",
         "//third_party:absl",
     ],
 )

@@ -14,5 +14,6 @@ void AddGroupCommands(App& app);
 void AddTaskCommands(App& app);
 void AddObjectCommands(App& app);
 void AddMessageCommands(App& app);
+void AddRayCommands(App& app);
 
 }  // namespace gcs::cli

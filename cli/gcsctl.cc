@@ -8,7 +8,7 @@ int main(int argc, char** argv) {
   for (const auto add :
        {cli::AddStatusCommands, cli::AddKeyCommands, cli::AddNodeCommands, cli::AddJobCommands,
         cli::AddWorkerCommands, cli::AddActorCommands, cli::AddGroupCommands, cli::AddTaskCommands,
-        cli::AddObjectCommands, cli::AddMessageCommands}) {
+        cli::AddObjectCommands, cli::AddMessageCommands, cli::AddRayCommands}) {
     add(app);
   }
   return app.Run(argc, argv);

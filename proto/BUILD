@@ -84,6 +84,8 @@ RAY_IMPORTS = {
         "//server/ray:__subpackages__",
         "//tests:__subpackages__",
     ],
+    # Services are found by name, so nothing need refer to the file that declares one.
+    alwayslink = True,
     deps = [":ray_" + imported for imported in imports],
 ) for name, imports in RAY_IMPORTS.items()]
 

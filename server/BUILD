@@ -3,13 +3,10 @@ cc_library(
     srcs = ["flags.cc"],
     hdrs = ["flags.h"],
     deps = [
+        ":settings",
         "//base:command_line",
-        "//base:environment",
         "//base:files",
         "//base:status",
-        "//server/control:options",
-        "//server/rpc:listen_options",
-        "//storage:store_url",
     ],
 )
 
@@ -19,14 +16,59 @@ cc_binary(
     visibility = ["//visibility:public"],
     deps = [
         ":flags",
+        ":ray_flags",
+        ":server",
+        "//base:log",
+        "//base:program",
+        "//third_party:jemalloc",
+    ],
+)
+
+cc_library(
+    name = "ray_flags",
+    srcs = ["ray_flags.cc"],
+    hdrs = ["ray_flags.h"],
+    deps = [
+        ":settings",
+        "//base:bytes",
+        "//base:environment",
+        "//base:log",
+        "//base:status",
+        "//server/ray:logs",
+        "//server/ray:token",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "server",
+    srcs = ["server.cc"],
+    hdrs = ["server.h"],
+    deps = [
+        ":settings",
+        "//base:files",
         "//base:log",
         "//base:program",
         "//base:status",
         "//base:worker_thread",
         "//server/control:core",
+        "//server/ray:front",
+        "//server/ray:stock_redis",
         "//server/rpc:dispatcher",
         "//server/rpc:grpc_server",
         "//storage:open",
-        "//third_party:jemalloc",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "settings",
+    hdrs = ["settings.h"],
+    deps = [
+        "//base:environment",
+        "//server/control:options",
+        "//server/ray:front_options",
+        "//server/rpc:listen_options",
+        "//storage:store_url",
     ],
 )

@@ -1,7 +1,6 @@
 #include "server/flags.h"
 
 #include "base/command_line.h"
-#include "base/environment.h"
 #include "base/files.h"
 #include "base/status.h"
 
@@ -43,7 +42,8 @@ void AddOptions(Command& command, control::Options& options) {
 
 std::variant<ServerSettings, int> ParseServerFlags(int argc, const char* const* argv) {
   ServerSettings settings;
-  std::string password = GetEnvironment("GCS_REDIS_PASSWORD").value_or("");
+  std::string password;
+  // `gcsctl ray` knows this program by its description.
 
   Command command("gcsd", "The Global Control Store's server.");
   command
@@ -68,8 +68,7 @@ std::variant<ServerSettings, int> ParseServerFlags(int argc, const char* const* 
   AddOptions(command, settings.options);
   if (const std::optional<int> exit_code = command.Parse(argc, argv)) return *exit_code;
 
-  auto* redis = std::get_if<storage::RedisUrl>(&settings.store);
-  if (redis != nullptr && redis->password.empty()) redis->password = password;
+  CompleteStore(password, settings.store);
   return settings;
 }
 

@@ -34,6 +34,7 @@ class RedisBackend final : public Backend {
         head_key_(Key("head")),
         records_key_(Key("records")),
         log_key_(Key("log")),
+        imports_ray_(url.imports_ray),
         connection_(std::move(url)) {}
 
   ~RedisBackend() override {
@@ -45,17 +46,25 @@ class RedisBackend final : public Backend {
   absl::Status Claim(absl::string_view random_part) {
     const std::string version = absl::StrCat(kFormatVersion);
     const std::string ray_key = ray_prefix_ + "KV";
+    const std::string& foreign_key = imports_ray_ ? head_key_ : ray_key;
     const absl::Duration give_up = MonotonicNow() + 3 * kLease;
     for (;;) {
-      GCS_ASSIGN_OR_RETURN(const RedisReply reply,
-                           connection_.Run({"EVAL", kClaimScript, "4", head_key_, records_key_,
-                                            log_key_, ray_key, version, random_part, lease_ms_}));
+      GCS_ASSIGN_OR_RETURN(
+          const RedisReply reply,
+          connection_.Run({"EVAL", kClaimScript, "4", head_key_, records_key_, log_key_,
+                           foreign_key, version, random_part, lease_ms_}));
       const absl::string_view verdict = reply[0].text();
       if (verdict == "claimed" && absl::SimpleAtoi(reply[2].text(), &revision_)) {
         epoch_ = std::string(reply[1].text());
         return absl::OkStatus();
       }
       if (verdict == "format") GCS_RETURN_IF_ERROR(CheckFormatVersion(reply[1].text()));
+      if (verdict == "foreign" && reply[1].text() == ray_key) {
+        return FailedPrecondition("the namespace holds the data of Ray's own server (",
+                                  Quoted(ray_key),
+                                  ") and none of ours; set GCS_IMPORT_RAY=1 to convert it, which "
+                                  "leaves the original in place, or choose another namespace");
+      }
       if (verdict != "busy") {
         return FailedPrecondition("not a GCS store: the namespace holds ", Quoted(reply[1].text()),
                                   " and no head of ours; choose another with ?namespace=NAME");
@@ -178,6 +187,7 @@ class RedisBackend final : public Backend {
   const std::string head_key_;
   const std::string records_key_;
   const std::string log_key_;
+  const bool imports_ray_;
   const std::string lease_ms_ = absl::StrCat(absl::ToInt64Milliseconds(kLease));
   std::atomic<int64_t> lease_end_ns_ = 0;
 

@@ -23,6 +23,8 @@ struct RedisUrl {
   std::string password;
   // Stores in different namespaces share a Redis without seeing each other.
   std::string name_space = "default";
+  // Whether a new store may be made in a namespace that holds the data of Ray's own server.
+  bool imports_ray = false;
 };
 
 using StoreUrl = std::variant<MemoryUrl, DiskUrl, RedisUrl>;

@@ -17,20 +17,6 @@ bool Equal(const Quantities& a, const Quantities& b) {
          });
 }
 
-// The node's last report, brought in line with its totals.
-v1::NodeResources Describe(state::Transaction& soft, const v1::Node& node) {
-  v1::NodeResources resources = soft.Get(kResources, node.id()).value_or(v1::NodeResources());
-  resources.set_node_id(node.id());
-  // A raylet's reports have totals of their own, with the resources of its bundles among them.
-  if (node.runtime() == v1::NODE_RUNTIME_RAY && resources.report_time_ms() != 0) return resources;
-  if (resources.report_time_ms() == 0) *resources.mutable_available() = node.total_resources();
-  for (const auto& [name, quantity] : resources.total()) {
-    if (!node.total_resources().contains(name)) resources.mutable_available()->erase(name);
-  }
-  *resources.mutable_total() = node.total_resources();
-  return resources;
-}
-
 absl::Status Update(Context& context, const v1::UpdateResourcesRequest& request,
                     v1::UpdateResourcesReply& reply) {
   GCS_RETURN_IF_ERROR(CheckQuantities(request.set()));
@@ -61,7 +47,7 @@ absl::Status Get(Context& context, const v1::GetResourcesRequest& request,
                  v1::GetResourcesReply& reply) {
   v1::Node node;
   GCS_RETURN_IF_ERROR(RequireLiveNode(context, request.node_id(), 0, node));
-  *reply.mutable_resources() = Describe(context.soft, node);
+  *reply.mutable_resources() = ResourcesOf(context.soft, node);
   return absl::OkStatus();
 }
 
@@ -70,7 +56,7 @@ absl::Status List(Context& context, const v1::ListResourcesRequest& request,
   size_t report_bytes = 0;
   const auto add = [&](const state::Row& row) {
     report_bytes +=
-        (*reply.add_resources() = Describe(context.soft, kNodes.Decode(row))).ByteSizeLong();
+        (*reply.add_resources() = ResourcesOf(context.soft, kNodes.Decode(row))).ByteSizeLong();
     return true;
   };
   return ListPage(context.txn,
@@ -86,6 +72,19 @@ FeedOrError Watch(Context& context, const v1::WatchResourcesRequest& request) {
 
 }  // namespace
 
+v1::NodeResources ResourcesOf(state::Transaction& soft, const v1::Node& node) {
+  v1::NodeResources resources = soft.Get(kResources, node.id()).value_or(v1::NodeResources());
+  resources.set_node_id(node.id());
+  // A raylet's reports have totals of their own, with the resources of its bundles among them.
+  if (node.runtime() == v1::NODE_RUNTIME_RAY && resources.report_time_ms() != 0) return resources;
+  if (resources.report_time_ms() == 0) *resources.mutable_available() = node.total_resources();
+  for (const auto& [name, quantity] : resources.total()) {
+    if (!node.total_resources().contains(name)) resources.mutable_available()->erase(name);
+  }
+  *resources.mutable_total() = node.total_resources();
+  return resources;
+}
+
 void AddResourceRules(Rules& rules) { rules.AddAll(Update, Report, Get, List, Watch); }
 
 void TrackNodeResources(World& world) {
@@ -96,7 +95,7 @@ void TrackNodeResources(World& world) {
       soft.Erase(kResources, change.key());
     } else if (!change.before ||
                !Equal(kNodes.Decode(change.before).total_resources(), node.total_resources())) {
-      v1::NodeResources resources = Describe(soft, node);
+      v1::NodeResources resources = ResourcesOf(soft, node);
       soft.Put(kResources, node.id(), resources);
     }
     soft.Commit();

@@ -10,6 +10,9 @@ namespace gcs::control {
 inline constexpr state::Table<v1::NodeResources> kResources{kResourcesTable, "resources",
                                                             kWatchable};
 
+// The node's last report, brought in line with its totals.
+v1::NodeResources ResourcesOf(state::Transaction& soft, const v1::Node& node);
+
 void AddResourceRules(Rules& rules);
 void TrackNodeResources(World& world);
 

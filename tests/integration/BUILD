@@ -74,3 +74,13 @@ gcs_test(
         "//third_party:absl",
     ],
 )
+
+gcs_test(
+    name = "ray_switch_test",
+    data = ["//cli:gcsctl"],
+    deps = [
+        "//base:files",
+        "//tests/support:live_store",
+        "//third_party:json",
+    ],
+)

@@ -1,0 +1,133 @@
+#include "server/ray/front.h"
+
+#include <unistd.h>
+
+#include "base/token.h"
+#include "server/control/keys.h"
+#include "server/control/settings.h"
+#include "server/ray/actor_queries.h"
+#include "server/ray/actors.h"
+#include "server/ray/autoscaler.h"
+#include "server/ray/code_collector.h"
+#include "server/ray/groups.h"
+#include "server/ray/jobs.h"
+#include "server/ray/keys.h"
+#include "server/ray/nodes.h"
+#include "server/ray/owners.h"
+#include "server/ray/resources.h"
+#include "server/ray/task_queries.h"
+#include "server/ray/unary.h"
+#include "server/ray/usage.h"
+#include "server/ray/workers.h"
+
+namespace gcs::ray {
+namespace {
+
+constexpr char kSettingsKey[] = "ray";
+
+absl::Status Seed(control::Context& context, const Settings& settings) {
+  context.txn.PutBytes(control::kSettings, kSettingsKey, settings.Encode());
+  GCS_RETURN_IF_ERROR(SetKey(context, "cluster", "ray_cluster_id", context.world.cluster_id));
+  GCS_RETURN_IF_ERROR(SetKey(context, "", "gcs_pid", absl::StrCat(getpid())));
+  GCS_RETURN_IF_ERROR(SetKey(context, kAutoscalerNamespace, "__autoscaler_v2_enabled",
+                             settings.knobs.autoscaler_v2 ? "1" : "0"));
+  // A head that could not read the old name makes up another, and then insists that it is stored.
+  GCS_ASSIGN_OR_RETURN(const state::Row name, control::FindKey(context, "session", "session_name"));
+  if (!name || settings.session_name.empty()) return absl::OkStatus();
+  return SetKey(context, "session", "session_name", settings.session_name);
+}
+
+class Parts final : public Front {
+ public:
+  Parts(control::World& world, GrpcLoop& loop, Executor& background, Settings settings,
+        const FrontOptions& options, const std::string& token,
+        std::shared_ptr<grpc::ChannelCredentials> credentials)
+      : settings_(std::move(settings)),
+        started_by_ray_(options.settings.has_value()),
+        refuses_tokens_(token.empty() && settings_.release.AtLeast(2, 61)),
+        operations_(world, background),
+        peers_(world, loop, settings_.knobs, token, std::move(credentials)),
+        shared_{world, settings_, operations_, routes_, peers_},
+        announcer_(world, settings_, routes_, options.log_directory) {
+    AddWorkerRoutes(routes_);
+    AddActorQueryRoutes(routes_);
+    unary_.emplace(world, background, settings_.knobs, routes_);
+  }
+
+  void Start(std::function<void(const absl::Status&)> done) override {
+    if (!started_by_ray_) return done(absl::OkStatus());
+    usage_.emplace(shared_, task_events_);
+    operations_.Run(
+        kWrite, [this](control::Context& context) { return Seed(context, settings_); },
+        std::move(done));
+  }
+
+  bool Serves(const std::string& path) const override {
+    return unary_->Serves(path) || path == Syncer::kPath;
+  }
+
+  std::unique_ptr<rpc::ServerCall::Handler> Serve(rpc::ServerCall& call) override {
+    if (refuses_tokens_ && !call.Metadata(kAuthorizationKey).empty()) {
+      call.Finish(
+          absl::UnauthenticatedError("Token authentication is enabled on this client, but the "
+                                     "cluster has token authentication "
+                                     "disabled. Set RAY_AUTH_MODE=disabled here too."));
+      return nullptr;
+    }
+    return call.path() == Syncer::kPath ? syncer_.Serve(call) : unary_->Serve(call);
+  }
+
+  void Stop() override { peers_.Stop(); }
+
+ private:
+  const Settings settings_;
+  const bool started_by_ray_;
+  // So that a client which believes itself protected finds out that it is not.
+  const bool refuses_tokens_;
+  control::Operations operations_;
+  Routes routes_{operations_};
+  Peers peers_;
+  const Shared shared_;
+
+  Announcer announcer_;
+  Probes probes_{shared_};
+  Drains drains_{shared_};
+  Syncer syncer_{shared_.world, probes_, drains_};
+  Loads loads_{shared_};
+  Raylets raylets_{shared_};
+  Owners owners_{shared_};
+  CodeCollector code_{shared_};
+
+  KeyService keys_{shared_};
+  NodeService nodes_{shared_, syncer_};
+  JobService jobs_{shared_};
+  ActorService actors_{shared_, announcer_, raylets_};
+  GroupService groups_{shared_};
+  ResourceService resources_{shared_, loads_};
+  AutoscalerService autoscaler_{shared_, loads_, syncer_, announcer_};
+  TaskEventService task_events_{shared_};
+  TaskQueries task_queries_{routes_, task_events_};
+
+  std::optional<Usage> usage_;
+  std::optional<UnaryCalls> unary_;
+};
+
+absl::StatusOr<Settings> ChooseSettings(const control::World& world, const FrontOptions& options) {
+  if (options.settings) return *options.settings;
+  const state::Row& stored = world.Find(control::kSettings, kSettingsKey);
+  return stored ? Settings::Decode(stored.value()) : Settings();
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Front>> Front::Create(control::World& world, GrpcLoop& loop,
+                                                     Executor& background,
+                                                     const rpc::ListenOptions& listen,
+                                                     const FrontOptions& options) {
+  GCS_ASSIGN_OR_RETURN(Settings settings, ChooseSettings(world, options));
+  GCS_ASSIGN_OR_RETURN(auto credentials, ClientCredentials(listen.tls));
+  return std::make_unique<Parts>(world, loop, background, std::move(settings), options,
+                                 listen.token, std::move(credentials));
+}
+
+}  // namespace gcs::ray

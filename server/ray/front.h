@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "server/control/world.h"
+#include "server/ray/front_options.h"
+#include "server/rpc/listen_options.h"
+#include "server/rpc/protocol.h"
+
+namespace gcs::ray {
+
+// Ray's protocol on the core: it translates Ray's calls into the core's rules, the core's changes
+// into Ray's messages, and the scheduler's commands into calls to raylets.
+class Front : public rpc::Protocol {
+ public:
+  // Create it when the core is ready. It must last until the loop has stopped. Its own calls use
+  // the token and the certificate in `listen`.
+  static absl::StatusOr<std::unique_ptr<Front>> Create(control::World& world, GrpcLoop& loop,
+                                                       Executor& background,
+                                                       const rpc::ListenOptions& listen,
+                                                       const FrontOptions& options);
+
+  // Stores what Ray expects to find at the start. Serve nothing before `done` has run.
+  virtual void Start(std::function<void(const absl::Status&)> done) = 0;
+};
+
+}  // namespace gcs::ray

@@ -1,0 +1,95 @@
+#include "server/ray/groups.h"
+
+#include "server/control/actor_table.h"
+#include "server/control/group_life.h"
+#include "server/control/groups.h"
+#include "server/control/jobs.h"
+#include "server/ray/group_records.h"
+#include "server/ray/records.h"
+
+namespace gcs::ray {
+namespace {
+
+using control::Context;
+using control::kGroups;
+
+absl::Status Create(Context& context, const wire::CreatePlacementGroupRequest& request,
+                    wire::CreatePlacementGroupReply& /*reply*/) {
+  GCS_ASSIGN_OR_RETURN(v1::PlacementGroup group, FromRay(request.placement_group_spec()));
+  GCS_ASSIGN_OR_RETURN(const state::Row known, FindOwn(context, kGroups, group.id()));
+  if (known) return absl::OkStatus();
+  const std::optional<v1::Job> job = context.txn.Get(control::kJobs, group.job_id());
+  if (!job) return Invalid("job ", Hex(group.job_id()), " is not known");
+  group.set_namespace_(job->namespace_());
+  const absl::Status added = control::AddGroup(context, group);
+  if (!absl::IsAlreadyExists(added)) return added;
+  return Invalid("Failed to create placement group '", Hex(group.id()), "' because name '",
+                 group.name(), "' already exists.");
+}
+
+absl::Status Remove(Context& context, const wire::RemovePlacementGroupRequest& request,
+                    wire::RemovePlacementGroupReply& /*reply*/) {
+  GCS_ASSIGN_OR_RETURN(auto group,
+                       FindOfRay(context, kGroups, kGroupId, request.placement_group_id()));
+  if (group && group->state() != v1::PLACEMENT_GROUP_STATE_REMOVED)
+    control::RemoveGroup(context, *group);
+  return absl::OkStatus();
+}
+
+absl::Status Get(Context& context, const wire::GetPlacementGroupRequest& request,
+                 wire::GetPlacementGroupReply& reply) {
+  GCS_ASSIGN_OR_RETURN(const auto group,
+                       FindOfRay(context, kGroups, kGroupId, request.placement_group_id()));
+  if (group) *reply.mutable_placement_group_table_data() = ToRay(*group);
+  return absl::OkStatus();
+}
+
+absl::Status GetByName(Context& context, const wire::GetNamedPlacementGroupRequest& request,
+                       wire::GetNamedPlacementGroupReply& reply) {
+  const state::Row row = control::FindGroupByName(context, request.ray_namespace(), request.name());
+  if (IsOfRay(row)) *reply.mutable_placement_group_table_data() = ToRay(kGroups.Decode(row));
+  return absl::OkStatus();
+}
+
+absl::Status GetAll(Context& context, const wire::GetAllPlacementGroupRequest& request,
+                    wire::GetAllPlacementGroupReply& reply) {
+  const Tally tally = ListOfRay(context, kGroups, request.limit(), Any, [&](const state::Row& row) {
+    *reply.add_placement_group_table_data() = ToRay(kGroups.Decode(row));
+  });
+  reply.set_total(tally.total);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+GroupService::GroupService(const Shared& shared) : shared_(shared) {
+  shared.world.durable.ObserveDurable(kGroups, [this](const state::Change& change) {
+    if (change.after) AnswerWaiters(change.after);
+  });
+  shared.routes.Add(kWrite, Create);
+  shared.routes.Add(kWrite, Remove);
+  shared.routes.Add(kRead, Get);
+  shared.routes.Add(kRead, GetByName);
+  shared.routes.Add(kRead, GetAll);
+  shared.routes.Add(this, &GroupService::Wait);
+}
+
+// An unknown group may yet be created.
+void GroupService::Wait(const WaitCall& call) {
+  const absl::StatusOr<std::string> id = RequireId(kGroupId, call->request.placement_group_id());
+  if (!id.ok()) return call->Finish(id.status());
+  waiters_.Add(*id, call);
+  const state::Row& row = shared_.world.Find(kGroups, *id);
+  if (row && row.revision() <= shared_.world.durable.durable()) AnswerWaiters(row);
+}
+
+void GroupService::AnswerWaiters(const state::Row& row) {
+  const bool is_ready =
+      HasTerm(row, control::kByState, control::StateTerm(v1::PLACEMENT_GROUP_STATE_CREATED));
+  if (!is_ready && control::IsLive(row)) return;
+  for (const WaitCall& call : waiters_.Take(row.key())) {
+    call->Finish(is_ready ? absl::OkStatus() : NotFound("Placement group is removed."));
+  }
+}
+
+}  // namespace gcs::ray

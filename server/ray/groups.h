@@ -1,0 +1,26 @@
+#pragma once
+
+#include "ray/group.pb.h"
+#include "server/ray/shared.h"
+#include "server/ray/wire.h"
+
+namespace gcs::ray {
+
+// Its methods only read and change records; the core's scheduler places the groups.
+class GroupService {
+ public:
+  explicit GroupService(const Shared& shared);
+
+ private:
+  using WaitCall =
+      CallPtr<wire::WaitPlacementGroupUntilReadyRequest, wire::WaitPlacementGroupUntilReadyReply>;
+
+  void Wait(const WaitCall& call);
+  // Answers those who wait for this group, if it is ready or removed.
+  void AnswerWaiters(const state::Row& row);
+
+  const Shared shared_;
+  Waiters<WaitCall> waiters_;
+};
+
+}  // namespace gcs::ray

@@ -1,0 +1,40 @@
+#include "server/ray/records.h"
+
+namespace gcs::ray {
+
+void Follow(control::World& world, const state::TableSpec& table,
+            state::Database::Observer observer) {
+  world.ForEach(OfRay(table),
+                [&](const state::Row& row) { observer({&table, {}, row, row.revision()}); });
+  world.durable.ObserveDurable(table,
+                               [observer = std::move(observer)](const state::Change& change) {
+                                 if (IsOfRay(change.after ? change.after : change.before))
+                                   observer(change);
+                               });
+}
+
+Tally ListOfRay(control::Context& context, const state::TableSpec& table, int64_t limit,
+                absl::FunctionRef<bool(const state::Row&)> matches,
+                absl::FunctionRef<void(const state::Row&)> add) {
+  Tally tally;
+  int64_t room = limit > 0 ? limit : INT64_MAX;
+  std::vector<state::Row> ended;
+  context.txn.Scan(OfRay(table), "", [&](const state::Row& row, absl::string_view /*position*/) {
+    ++tally.total;
+    if (!matches(row)) {
+      ++tally.filtered;
+    } else if (!control::IsLive(row)) {
+      ended.push_back(row);
+    } else if (room-- > 0) {
+      add(row);
+    }
+    return true;
+  });
+  std::ranges::sort(ended, std::greater(), &state::Row::revision);
+  for (const state::Row& row : ended) {
+    if (room-- > 0) add(row);
+  }
+  return tally;
+}
+
+}  // namespace gcs::ray

@@ -1,0 +1,100 @@
+#include "server/ray/resources.h"
+
+#include "server/control/nodes.h"
+#include "server/control/resources.h"
+#include "server/ray/group_records.h"
+#include "server/ray/records.h"
+
+namespace gcs::ray {
+namespace {
+
+using control::Context;
+using Quantities = google::protobuf::Map<std::string, double>;
+
+// Ray leaves out a resource of which there is none.
+Quantities Present(const Quantities& quantities) {
+  Quantities present;
+  for (const auto& [name, quantity] : quantities) {
+    if (quantity > 0) present[name] = quantity;
+  }
+  return present;
+}
+
+void ForEachLiveNode(Context& context,
+                     absl::FunctionRef<void(const v1::Node&, const v1::NodeResources&)> visit) {
+  ListOfRay(
+      context, control::kNodes, 0, [](const state::Row& row) { return control::IsLive(row); },
+      [&](const state::Row& row) {
+        const v1::Node node = control::kNodes.Decode(row);
+        visit(node, control::ResourcesOf(context.soft, node));
+      });
+}
+
+absl::Status GetAvailable(Context& context,
+                          const wire::GetAllAvailableResourcesRequest& /*request*/,
+                          wire::GetAllAvailableResourcesReply& reply) {
+  ForEachLiveNode(context, [&](const v1::Node& node, const v1::NodeResources& resources) {
+    wire::AvailableResources& entry = *reply.add_resources_list();
+    entry.set_node_id(node.id());
+    *entry.mutable_resources_available() = Present(resources.available());
+  });
+  return absl::OkStatus();
+}
+
+absl::Status GetTotal(Context& context, const wire::GetAllTotalResourcesRequest& /*request*/,
+                      wire::GetAllTotalResourcesReply& reply) {
+  ForEachLiveNode(context, [&](const v1::Node& node, const v1::NodeResources& resources) {
+    wire::TotalResources& entry = *reply.add_resources_list();
+    entry.set_node_id(node.id());
+    *entry.mutable_resources_total() = Present(resources.total());
+  });
+  return absl::OkStatus();
+}
+
+absl::Status GetDraining(Context& context, const wire::GetDrainingNodesRequest& /*request*/,
+                         wire::GetDrainingNodesReply& reply) {
+  ForEachLiveNode(context, [&](const v1::Node& node, const v1::NodeResources& /*resources*/) {
+    if (!node.has_drain()) return;
+    wire::DrainingNode& entry = *reply.add_draining_nodes();
+    entry.set_node_id(node.id());
+    entry.set_draining_deadline_timestamp_ms(node.drain().deadline_ms());
+  });
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+ResourceService::ResourceService(const Shared& shared, const Loads& loads)
+    : knobs_(shared.settings.knobs), loads_(loads) {
+  shared.routes.Add(kRead, GetAvailable);
+  shared.routes.Add(kRead, GetTotal);
+  shared.routes.Add(kRead, GetDraining);
+  shared.routes.Add(kRead, this, &ResourceService::GetUsage);
+}
+
+absl::Status ResourceService::GetUsage(Context& context,
+                                       const wire::GetAllResourceUsageRequest& /*request*/,
+                                       wire::GetAllResourceUsageReply& reply) {
+  wire::ResourceUsageBatchData usage;
+  ForEachLiveNode(context, [&](const v1::Node& node, const v1::NodeResources& resources) {
+    wire::ResourcesData& data = *usage.add_batch();
+    if (const auto load = loads_.all().find(node.id()); load != loads_.all().end())
+      data = load->second.data;
+    data.set_node_id(node.id());
+    data.set_node_manager_address(node.host());
+    data.set_is_draining(node.has_drain());
+    *data.mutable_labels() = node.labels();
+    *data.mutable_resources_total() = Present(resources.total());
+    *data.mutable_resources_available() = Present(resources.available());
+  });
+  if (usage.batch().empty()) return absl::OkStatus();
+  *usage.mutable_resource_load_by_shape() = loads_.Sum();
+  for (const v1::PlacementGroup& group : WaitingGroups(context.world, knobs_.groups_per_report)) {
+    context.txn.DependOn(group.revision());
+    *usage.mutable_placement_group_load()->add_placement_group_data() = ToRay(group);
+  }
+  *reply.mutable_resource_usage_data() = std::move(usage);
+  return absl::OkStatus();
+}
+
+}  // namespace gcs::ray

@@ -1,0 +1,177 @@
+#include "server/ray/task_records.h"
+
+#include "base/limits.h"
+#include "server/ray/records.h"
+
+namespace gcs::ray {
+namespace {
+
+v1::TaskState FromRay(int status) {
+  if (status == wire::FAILED) return v1::TASK_STATE_FAILED;
+  if (status == wire::FINISHED) return v1::TASK_STATE_FINISHED;
+  if (status == wire::NIL) return v1::TASK_STATE_UNSPECIFIED;
+  return status >= wire::RUNNING ? v1::TASK_STATE_RUNNING : v1::TASK_STATE_PENDING;
+}
+
+// The fields that the core indexes and shows.
+void Summarise(const wire::TaskEvents& events, v1::TaskEvents& attempt) {
+  const wire::TaskStateUpdate& updates = events.state_updates();
+  attempt.set_task_id(events.task_id());
+  attempt.set_attempt(events.attempt_number());
+  attempt.set_job_id(events.job_id());
+  attempt.set_actor_id(ReadId(kActorId, events.task_info().actor_id()).value_or(""));
+  attempt.set_node_id(ReadId(kNodeId, updates.node_id()).value_or(""));
+  attempt.set_worker_id(ReadId(kWorkerId, updates.worker_id()).value_or(""));
+  const std::string& name = events.task_info().name();
+  attempt.set_name(name.size() <= kMaxNameBytes ? name : "");
+  attempt.set_runtime(v1::NODE_RUNTIME_RAY);
+  attempt.set_state(FromRay(StatusOf(events)));
+  attempt.clear_events();
+  for (int status = wire::PENDING_ARGS_AVAIL; status <= wire::FAILED; ++status) {
+    const auto time = updates.state_ts_ns().find(status);
+    if (time == updates.state_ts_ns().end()) continue;
+    if (!attempt.events().empty() && attempt.events().rbegin()->state() == FromRay(status))
+      continue;
+    v1::TaskEvent& event = *attempt.add_events();
+    event.set_state(FromRay(status));
+    event.set_time_ns(time->second);
+  }
+}
+
+std::string LastPart(const std::string& dotted) { return dotted.substr(dotted.rfind('.') + 1); }
+
+std::string ShortName(const wire::FunctionDescriptor& function) {
+  const auto join = [](const std::string& owner, const std::string& name) {
+    return owner.empty() ? name : owner + "." + name;
+  };
+  if (function.has_cpp_function_descriptor())
+    return function.cpp_function_descriptor().function_name();
+  if (function.has_java_function_descriptor()) {
+    return join(function.java_function_descriptor().class_name(),
+                function.java_function_descriptor().function_name());
+  }
+  const wire::PythonFunctionDescriptor& python = function.python_function_descriptor();
+  return join(LastPart(python.class_name()), LastPart(python.function_name()));
+}
+
+template <typename Event>
+wire::TaskEvents Identify(const Event& event, int attempt) {
+  wire::TaskEvents events;
+  events.set_task_id(event.task_id());
+  events.set_attempt_number(attempt);
+  events.set_job_id(event.job_id());
+  return events;
+}
+
+template <typename Definition>
+wire::TaskEvents Define(const Definition& definition, wire::TaskType type, const std::string& name,
+                        const wire::FunctionDescriptor& function, absl::string_view actor_id) {
+  wire::TaskEvents events = Identify(definition, definition.task_attempt());
+  wire::TaskInfoEntry& info = *events.mutable_task_info();
+  info.set_type(type);
+  info.set_name(name);
+  info.set_func_or_class_name(ShortName(function));
+  info.set_language(definition.language());
+  info.set_task_id(definition.task_id());
+  info.set_job_id(definition.job_id());
+  info.set_parent_task_id(definition.parent_task_id());
+  info.set_is_detached_actor(definition.is_detached_actor());
+  *info.mutable_required_resources() = definition.required_resources();
+  *info.mutable_label_selector() = definition.label_selector();
+  info.mutable_runtime_env_info()->set_serialized_runtime_env(definition.serialized_runtime_env());
+  if (!actor_id.empty()) info.set_actor_id(std::string(actor_id));
+  if (!definition.placement_group_id().empty())
+    info.set_placement_group_id(definition.placement_group_id());
+  if (definition.has_call_site()) info.set_call_site(definition.call_site());
+  if (definition.has_fallback_strategy())
+    *info.mutable_fallback_strategy() = definition.fallback_strategy();
+  return events;
+}
+
+wire::TaskEvents Update(const wire::events::TaskLifecycleEvent& event) {
+  wire::TaskEvents events = Identify(event, event.task_attempt());
+  wire::TaskStateUpdate& update = *events.mutable_state_updates();
+  if (!event.node_id().empty()) update.set_node_id(event.node_id());
+  if (!event.worker_id().empty()) update.set_worker_id(event.worker_id());
+  if (event.worker_pid() != 0) update.set_worker_pid(event.worker_pid());
+  if (event.has_ray_error_info()) *update.mutable_error_info() = event.ray_error_info();
+  if (event.has_is_debugger_paused()) update.set_is_debugger_paused(event.is_debugger_paused());
+  if (event.has_actor_repr_name()) update.set_actor_repr_name(event.actor_repr_name());
+  if (event.has_task_log_info()) {
+    update.mutable_task_log_info()->ParseFromString(event.task_log_info().SerializeAsString());
+  }
+  for (const auto& transition : event.state_transitions()) {
+    (*update.mutable_state_ts_ns())[transition.state()] =
+        absl::ToInt64Nanoseconds(absl::Seconds(transition.timestamp().seconds()) +
+                                 absl::Nanoseconds(transition.timestamp().nanos()));
+  }
+  return events;
+}
+
+}  // namespace
+
+int Merge(wire::TaskEvents news, size_t max_spans, v1::TaskEvents& attempt) {
+  auto& spans = *attempt.mutable_spans();
+  if (news.has_profile_events()) {
+    for (const wire::ProfileEventEntry& entry : news.profile_events().events()) {
+      v1::ProfileSpan& span = *spans.Add();
+      span.set_name(entry.event_name());
+      span.set_start_time_ns(entry.start_time());
+      span.set_end_time_ns(entry.end_time());
+      span.set_payload(entry.extra_data());
+    }
+    news.mutable_profile_events()->clear_events();
+  }
+  const auto dropped = static_cast<int>(spans.size() - std::min<size_t>(spans.size(), max_spans));
+  spans.DeleteSubrange(0, dropped);
+  attempt.set_dropped(attempt.dropped() + dropped);
+
+  auto merged = Unpack<wire::TaskEvents>(attempt.payload());
+  merged.MergeFrom(news);
+  Summarise(merged, attempt);
+  attempt.set_payload(merged.SerializeAsString());
+  return dropped;
+}
+
+wire::TaskEvents ToRay(const v1::TaskEvents& attempt) {
+  auto events = Unpack<wire::TaskEvents>(attempt.payload());
+  for (const v1::ProfileSpan& span : attempt.spans()) {
+    wire::ProfileEventEntry& entry = *events.mutable_profile_events()->add_events();
+    entry.set_event_name(span.name());
+    entry.set_start_time(span.start_time_ns());
+    entry.set_end_time(span.end_time_ns());
+    if (!span.payload().empty()) entry.set_extra_data(span.payload());
+  }
+  return events;
+}
+
+wire::TaskStatus StatusOf(const wire::TaskEvents& events) {
+  int status = wire::FAILED;
+  while (status > wire::NIL && !events.state_updates().state_ts_ns().contains(status)) --status;
+  return static_cast<wire::TaskStatus>(status);
+}
+
+std::optional<wire::TaskEvents> ToTaskEvents(const wire::events::RayEvent& event) {
+  if (event.has_task_definition_event()) {
+    const wire::events::TaskDefinitionEvent& task = event.task_definition_event();
+    // The id of the task that constructs an actor ends with the actor's.
+    const absl::string_view actor_id =
+        task.task_type() == wire::ACTOR_CREATION_TASK
+            ? absl::ClippedSubstr(task.task_id(), kTaskId.size - kActorId.size)
+            : "";
+    return Define(task, task.task_type(), task.task_name(), task.task_func(), actor_id);
+  }
+  if (event.has_actor_task_definition_event()) {
+    const wire::events::ActorTaskDefinitionEvent& task = event.actor_task_definition_event();
+    return Define(task, wire::ACTOR_TASK, task.actor_task_name(), task.actor_func(),
+                  task.actor_id());
+  }
+  if (event.has_task_lifecycle_event()) return Update(event.task_lifecycle_event());
+  if (!event.has_task_profile_events()) return std::nullopt;
+  const wire::events::TaskProfileEvents& profile = event.task_profile_events();
+  wire::TaskEvents events = Identify(profile, profile.attempt_number());
+  *events.mutable_profile_events() = profile.profile_events();
+  return events;
+}
+
+}  // namespace gcs::ray

@@ -1,0 +1,185 @@
+#include "server/ray/unary.h"
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "base/check.h"
+#include "base/grpc_bytes.h"
+#include "base/log.h"
+#include "server/ray/wire.h"
+
+namespace gcs::ray {
+namespace {
+
+using google::protobuf::Message;
+
+constexpr const char* kServices[] = {"ActorInfoGcsService",
+                                     "ControlPlanePubSubGcsService",
+                                     "InternalKVGcsService",
+                                     "InternalPubSubGcsService",
+                                     "JobInfoGcsService",
+                                     "NodeInfoGcsService",
+                                     "NodeResourceInfoGcsService",
+                                     "ObservabilityPubSubService",
+                                     "PlacementGroupInfoGcsService",
+                                     "RayEventExportGcsService",
+                                     "RuntimeEnvGcsService",
+                                     "TaskInfoGcsService",
+                                     "WorkerInfoGcsService",
+                                     "autoscaler.AutoscalerStateService"};
+
+// The list has entries such as "ActorInfoGcsService.grpc_server.GetActorInfo=1000:2000", in µs.
+std::pair<absl::Duration, absl::Duration> DelayOf(const google::protobuf::MethodDescriptor& method,
+                                                  absl::string_view list) {
+  const std::string name = absl::StrCat(method.service()->name(), ".grpc_server.", method.name());
+  std::pair<absl::Duration, absl::Duration> delay;
+  for (const absl::string_view entry : absl::StrSplit(list, ',')) {
+    const std::vector<absl::string_view> parts = absl::StrSplit(entry, absl::ByAnyChar("=:"));
+    uint32_t least = 0;
+    uint32_t most = 0;
+    if (parts.size() != 3 || (parts[0] != name && parts[0] != "*") ||
+        !absl::SimpleAtoi(parts[1], &least) || !absl::SimpleAtoi(parts[2], &most)) {
+      continue;
+    }
+    delay = {absl::Microseconds(least), absl::Microseconds(std::max(least, most))};
+    if (parts[0] == name) break;
+  }
+  return delay;
+}
+
+// Returns false if the reply has no place for it.
+bool PutStatus(const absl::Status& status, Message& reply) {
+  const auto* field = reply.GetDescriptor()->FindFieldByName("status");
+  if (field == nullptr) return false;
+  Message& target = *reply.GetReflection()->MutableMessage(&reply, field);
+  const auto& type = *target.GetDescriptor();
+  target.GetReflection()->SetInt32(&target, type.FindFieldByName("code"),
+                                   static_cast<int>(CodeOf(status)));
+  target.GetReflection()->SetString(&target, type.FindFieldByName("message"),
+                                    std::string(status.message()));
+  return true;
+}
+
+}  // namespace
+
+class UnaryCalls::Handler final : public rpc::ServerCall::Handler, private AnyCall::Line {
+ public:
+  Handler(UnaryCalls& owner, rpc::ServerCall& stream, const Method& method)
+      : owner_(owner), stream_(stream), method_(method), call_(method.route->make()) {
+    call_->Attach(*this, *method.descriptor);
+    stream.Read();
+  }
+  ~Handler() override { call_->Cancel(); }
+
+  void OnMessage(grpc::ByteBuffer& message) override {
+    if (!control::IsLarge(message.Length())) {
+      OnParsed(Parse(message, call_->any_request()));
+      return;
+    }
+    auto taken = std::make_shared<grpc::ByteBuffer>();
+    taken->Swap(&message);
+    InBackground([call = call_, taken] { return Parse(*taken, call->any_request()); },
+                 [this](bool parsed) { OnParsed(parsed); });
+  }
+
+  void OnEndOfMessages() override { stream_.Finish(Invalid("the call has no request")); }
+
+ private:
+  template <typename Task, typename Then>
+  void InBackground(Task task, Then then) {
+    owner_.background_.Post([&loop = owner_.world_.loop, task, then = lifeline_.Guard(then)] {
+      loop.Post([then, result = task()]() mutable { then(std::move(result)); });
+    });
+  }
+
+  void OnParsed(bool parsed) {
+    const auto [least, most] = method_.delay;
+    if (!parsed) {
+      call_->Finish(Invalid("the request is not a valid ", call_->any_request().GetTypeName()));
+    } else if (most == absl::ZeroDuration()) {
+      method_.route->handle(call_);
+    } else {
+      const uint64_t spread = absl::ToInt64Microseconds(most - least);
+      delay_.emplace(owner_.world_.loop, [this] { method_.route->handle(call_); });
+      delay_->FireWithin(least + absl::Microseconds(owner_.world_.random.Below(spread + 1)));
+    }
+  }
+
+  void Answer(const absl::Status& status) override {
+    Message& reply = call_->any_reply();
+    if (!status.ok() && !PutStatus(status, reply)) {
+      const char* name = CodeOf(status) == Code::kInvalidArgument ? "InvalidArgument" : "Invalid";
+      stream_.Finish(Aborted(name), std::string(status.message()));
+    } else if (control::IsLarge(reply.ByteSizeLong())) {
+      InBackground([call = call_] { return call->any_reply().SerializeAsString(); },
+                   [this](std::string encoded) { AnswerEncoded(std::move(encoded)); });
+    } else {
+      stream_.WriteAndFinish(ToBuffer(reply));
+    }
+  }
+
+  void AnswerEncoded(std::string reply) override {
+    stream_.WriteAndFinish(ToBuffer(std::move(reply)));
+  }
+
+  UnaryCalls& owner_;
+  rpc::ServerCall& stream_;
+  const Method& method_;
+  const std::shared_ptr<AnyCall> call_;
+  std::optional<Timer> delay_;
+  Lifeline lifeline_;
+};
+
+UnaryCalls::UnaryCalls(control::World& world, Executor& background, const Knobs& knobs,
+                       const Routes& routes)
+    : world_(world),
+      background_(background),
+      knobs_(knobs),
+      cluster_id_(Hex(world.cluster_id)),
+      log_(world.loop, [this] { LogCalls(); }) {
+  const auto& pool = *google::protobuf::DescriptorPool::generated_pool();
+  for (const std::string name : kServices) {
+    const google::protobuf::ServiceDescriptor* service = pool.FindServiceByName("ray.rpc." + name);
+    GCS_CHECK(service != nullptr);
+    for (int i = 0; i < service->method_count(); ++i) {
+      const google::protobuf::MethodDescriptor& method = *service->method(i);
+      const Routes::Route* route = routes.Find(method.input_type());
+      GCS_CHECK(route != nullptr);
+      methods_[absl::StrCat("/", service->full_name(), "/", method.name())] = {
+          &method, route, DelayOf(method, knobs.test_delays)};
+    }
+  }
+}
+
+std::unique_ptr<rpc::ServerCall::Handler> UnaryCalls::Serve(rpc::ServerCall& call) {
+  Method& method = methods_.at(call.path());
+  if (const absl::Status refusal = CheckCluster(call, method); !refusal.ok()) {
+    call.Finish(refusal);
+    return nullptr;
+  }
+  ++method.calls;
+  if (knobs_.log_calls) log_.FireWithin(knobs_.log_calls_period);
+  return std::make_unique<Handler>(*this, call, method);
+}
+
+absl::Status UnaryCalls::CheckCluster(const rpc::ServerCall& call, const Method& method) const {
+  const absl::string_view claimed = call.Metadata("ray_cluster_id");
+  if (claimed.empty() || !knobs_.check_cluster_id) return absl::OkStatus();
+  const bool is_right = method.descriptor->name() == "GetClusterId"
+                            ? claimed.find_first_not_of('f') == claimed.npos
+                            : claimed == cluster_id_;
+  if (is_right) return absl::OkStatus();
+  return absl::UnauthenticatedError(
+      "WrongClusterID: the caller belongs to another cluster, or to this one before it lost its "
+      "state");
+}
+
+void UnaryCalls::LogCalls() {
+  std::map<std::string, uint64_t> counts;
+  for (auto& [path, method] : methods_) {
+    if (method.calls > 0) counts[method.descriptor->name()] += std::exchange(method.calls, 0);
+  }
+  Log(Severity::kInfo, "Event stats: ", absl::StrJoin(counts, " ", absl::PairFormatter("=")));
+}
+
+}  // namespace gcs::ray

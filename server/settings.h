@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+
+#include "base/environment.h"
+#include "server/control/options.h"
+#include "server/ray/front_options.h"
+#include "server/rpc/listen_options.h"
+#include "storage/store_url.h"
+
+namespace gcs {
+
+struct ServerSettings {
+  rpc::ListenOptions listen;
+  storage::StoreUrl store = storage::DiskUrl{"./gcs-data"};
+  // How long to go on trying when the store cannot be reached at the start.
+  absl::Duration store_patience;
+  control::Options options;
+  ray::FrontOptions ray;
+  // If set, the port is written there once the server is serving.
+  std::string port_file;
+};
+
+// Adds to a Redis store what the environment says of it, and `password` if it has none.
+inline void CompleteStore(const std::string& password, storage::StoreUrl& store) {
+  auto* redis = std::get_if<storage::RedisUrl>(&store);
+  if (redis == nullptr) return;
+  if (redis->password.empty()) redis->password = password;
+  if (redis->password.empty()) redis->password = GetEnvironment("GCS_REDIS_PASSWORD").value_or("");
+  redis->imports_ray = GetEnvironment("GCS_IMPORT_RAY") == "1";
+}
+
+}  // namespace gcs

@@ -1,0 +1,56 @@
+#include "server/ray/settings.h"
+
+#include "tests/support/matchers.h"
+
+namespace gcs::ray {
+namespace {
+
+absl::StatusOr<Settings> Make(const std::string& config_list,
+                              const std::map<std::string, std::string>& variables = {}) {
+  return Settings::Make(
+      Must(RayRelease::Parse("2.54.0")), "session", config_list, [&](const std::string& name) {
+        return variables.contains(name) ? std::optional(variables.at(name)) : std::nullopt;
+      });
+}
+
+TEST(SettingsTest, TheListOverridesTheEnvironmentAndThatTheDefaults) {
+  const Knobs knobs = Must(Make(R"({"health_check_period_ms": 7, "for_the_raylet": [1]})",
+                                {{"RAY_health_check_period_ms", "8"},
+                                 {"RAY_health_check_timeout_ms", "9"},
+                                 {"RAY_enable_autoscaler_v2", "True"},
+                                 {"RAY_task_events_max_num_task_in_gcs", "-1"}}))
+                          .knobs;
+  EXPECT_EQ(knobs.probe_period, absl::Milliseconds(7));
+  EXPECT_EQ(knobs.probe_timeout, absl::Milliseconds(9));
+  EXPECT_EQ(knobs.probe_delay, absl::Seconds(5));
+  EXPECT_TRUE(knobs.autoscaler_v2);
+  EXPECT_GT(knobs.task_attempts, 1'000'000'000'000);
+}
+
+TEST(SettingsTest, AnEmptyOrNullListIsAccepted) {
+  EXPECT_OK(Make(""));
+  EXPECT_OK(Make("null"));
+}
+
+TEST(SettingsTest, AnErrorNamesTheEntry) {
+  EXPECT_FAILS(Make("[1]"), kInvalidArgument, "not a JSON object");
+  EXPECT_FAILS(Make("{"), kInvalidArgument, "not a JSON object");
+  EXPECT_FAILS(Make(R"({"publish_batch_size": "many"})"), kInvalidArgument, "publish_batch_size");
+  EXPECT_FAILS(Make("", {{"RAY_subscriber_timeout_ms", "soon"}}), kInvalidArgument,
+               "RAY_subscriber_timeout_ms: 'soon'");
+}
+
+TEST(SettingsTest, StoredSettingsComeBackWhole) {
+  const std::string list = R"({ "publish_batch_size": 3, "for_the_raylet": 1 })";
+  const Settings back =
+      Must(Settings::Decode(Must(Make(list, {{"RAY_subscriber_timeout_ms", "4"}})).Encode()));
+  EXPECT_EQ(back.config_list, list);
+  EXPECT_EQ(back.session_name, "session");
+  EXPECT_EQ(back.release.text(), "2.54.0");
+  EXPECT_EQ(back.knobs.messages_per_poll, 3);
+  EXPECT_EQ(back.knobs.subscriber_timeout, absl::Milliseconds(4));
+  EXPECT_FAILS(Settings::Decode("junk"), kDataLoss);
+}
+
+}  // namespace
+}  // namespace gcs::ray
