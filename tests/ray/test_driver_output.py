@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import sys
 
@@ -7,7 +8,7 @@ import ray
 
 from harness.children import Driver
 from harness.programs import Counter, hold, on_node
-from harness.waiting import get
+from harness.waiting import get, wait_until
 
 
 def print_everywhere(gate):
@@ -51,11 +52,14 @@ def test_what_tasks_and_actors_print_reaches_the_driver(server, gate):
 
 
 def test_many_lines_arrive_once_and_in_order(server, gate):
+    def received():
+        """Without line ends, since Ray also forwards a line that is only half written."""
+        return "".join(re.findall(r"speak pid=\d+\)\S* (.*)", driver.output()))
+
     count = 3000
     with Driver(server.address, print_lines, count, gate) as driver:
-        driver.wait_for_output(f"line {count - 1}.")
-        lines = [line for line in driver.output().splitlines() if "speak pid=" in line]
-    assert [line.split()[-1] for line in lines] == [f"{number}." for number in range(count)]
+        text = wait_until(received, lambda text: text.endswith(f"line {count - 1}."))
+    assert text == "".join(f"line {number}." for number in range(count))
 
 
 @pytest.mark.core
