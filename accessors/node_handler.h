@@ -25,7 +25,7 @@ class NodeHandler {
   virtual void CancelLease(const std::string& /*lease_id*/) {}
   // An error destroys the actor, with the error's message as the cause.
   virtual void StartActor(const v1::Actor& actor, StatusCallback done) = 0;
-  // OK tells the server that the worker has ended.
+  // OK tells the server that the worker has ended. After an error it asks again.
   virtual void StopWorker(const v1::StopWorker& request, StatusCallback done) = 0;
 
   // The server itself counts what it has placed on each node. So only a node that has other uses

@@ -124,13 +124,14 @@ absl::StatusOr<storage::StoreUrl> ChooseStore(Flags& flags, const ray::Knobs& kn
     return Invalid("gcs_storage is ", Quoted(knobs.storage),
                    "; use memory, rocksdb, or redis with --redis_address");
   }
-  bool uses_tls = false;
-  if (absl::SimpleAtob(flags["redis_enable_ssl"], &uses_tls) && uses_tls) {
-    return Invalid("TLS to Redis is not supported");
-  }
   storage::RedisUrl redis{.user = flags["redis_username"],
                           .password = flags["redis_password"],
-                          .name_space = knobs.storage_namespace};
+                          .name_space = knobs.storage_namespace,
+                          .may_be_sentinel = true};
+  if (bool uses_tls = false; absl::SimpleAtob(flags["redis_enable_ssl"], &uses_tls) && uses_tls) {
+    redis.tls = {knobs.redis_ca_file, knobs.redis_ca_directory, knobs.redis_certificate,
+                 knobs.redis_key, knobs.redis_server_name};
+  }
   redis.address.host = flags["redis_address"];
   GCS_ASSIGN_OR_RETURN(redis.address.port, ReadPort(flags, "redis_port", 6379));
   return redis;

@@ -108,7 +108,9 @@ cc_library(
     srcs = ["redis_connection.cc"],
     hdrs = ["redis_connection.h"],
     deps = [
+        ":socket",
         ":store_url",
+        "//base:limits",
         "//base:status",
         "//third_party:absl",
         "//third_party:hiredis",
@@ -130,5 +132,19 @@ cc_library(
         "//base:host_port",
         "//base:status",
         "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "socket",
+    srcs = ["socket.cc"],
+    hdrs = ["socket.h"],
+    deps = [
+        ":store_url",
+        "//base:files",
+        "//base:host_port",
+        "//base:status",
+        "//third_party:absl",
+        "//third_party:openssl",
     ],
 )

@@ -1,14 +1,16 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "storage/socket.h"
 #include "storage/store_url.h"
 
-struct redisContext;
+struct redisReader;
 struct redisReply;
 
 namespace gcs::storage {
@@ -28,8 +30,9 @@ class RedisReply {
 };
 
 // A blocking connection for one thread. It connects and logs in when first used, and again after
-// any error. Errors name their cause, and are UNAUTHENTICATED for a refused login and otherwise
-// UNAVAILABLE. After an error, a command that was sent may or may not have run.
+// any error, at the node that a Cluster or a Sentinel names. Errors name their cause, and are
+// UNAUTHENTICATED for a refused login and otherwise UNAVAILABLE. After an error, a command that was
+// sent may or may not have run.
 class RedisConnection {
  public:
   using Command = absl::Span<const absl::string_view>;
@@ -42,19 +45,28 @@ class RedisConnection {
   absl::Status Send(Command command);
   absl::StatusOr<RedisReply> Receive();
 
-  bool connected() const { return context_ != nullptr; }
+  bool connected() const { return socket_.has_value(); }
 
  private:
-  struct Close {
-    void operator()(redisContext* context) const;
+  struct Free {
+    void operator()(redisReader* reader) const;
   };
 
   absl::Status Connect();
-  absl::Status Append(Command command);
+  absl::Status ConnectTo(const HostPort& address);
+  // Nothing if the other end is not a Sentinel.
+  absl::StatusOr<std::optional<HostPort>> AskForPrimary();
+  void Append(Command command);
+  // An error reply counts as a reply.
+  absl::StatusOr<std::shared_ptr<const redisReply>> Next();
   absl::Status Disconnect(absl::Status cause);
 
   const RedisUrl url_;
-  std::unique_ptr<redisContext, Close> context_;
+  // Where a Cluster has said that our keys are. It is used for the next connection only.
+  std::optional<HostPort> moved_to_;
+  std::optional<Socket> socket_;
+  std::unique_ptr<redisReader, Free> reader_;
+  std::string unsent_;
 };
 
 }  // namespace gcs::storage

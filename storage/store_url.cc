@@ -67,7 +67,8 @@ absl::StatusOr<StoreUrl> ParseRedis(absl::string_view rest) {
 }  // namespace
 
 std::string RedisUrl::ToString() const {
-  return absl::StrCat("redis://", user, user.empty() ? "" : "@", address.ToString(),
+  return absl::StrCat(tls ? "rediss://" : "redis://", user, user.empty() ? "" : "@",
+                      address.ToString(),
                       name_space == RedisUrl().name_space ? "" : "?namespace=" + name_space);
 }
 

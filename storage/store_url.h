@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <variant>
 
@@ -14,6 +15,16 @@ struct DiskUrl {
   std::string directory;
 };
 
+// Paths of PEM files. With neither of the first two, the system's authorities are trusted.
+struct RedisTls {
+  std::string ca_file;
+  std::string ca_directory;
+  std::string certificate;
+  std::string key;
+  // If set, the server's certificate must be for this name.
+  std::string server_name;
+};
+
 struct RedisUrl {
   // Leaves out the password.
   std::string ToString() const;
@@ -23,6 +34,9 @@ struct RedisUrl {
   std::string password;
   // Stores in different namespaces share a Redis without seeing each other.
   std::string name_space = "default";
+  std::optional<RedisTls> tls{};
+  // Whether the address may be that of a Sentinel which watches just one primary.
+  bool may_be_sentinel = false;
   // Whether a new store may be made in a namespace that holds the data of Ray's own server.
   bool imports_ray = false;
 };

@@ -34,6 +34,7 @@ cc_library(
         "//accessors:task_info_accessor",
         "//accessors:worker_info_accessor",
         "//base:bytes",
+        "//client:connection",
         "//client:heartbeats",
         "//client:stub",
         "//third_party:absl",

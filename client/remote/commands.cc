@@ -3,25 +3,40 @@
 #include "absl/strings/escaping.h"
 #include "accessors/node_handler.h"
 #include "base/bytes.h"
+#include "client/connection.h"
 #include "client/remote/remote.h"
 
 namespace gcs::client {
 namespace {
 
-// Sends one command's result. It has no deadline, since the server would wait for ever without it.
+// Sends one command's result. The server would wait for ever without it, so like a heartbeat it has
+// no deadline, and does not count against the application's pending calls.
 class Completer {
  public:
-  Completer(const Stub& stub, std::string command_id)
-      : stub_(stub.WithTimeout(absl::InfiniteDuration())), command_id_(std::move(command_id)) {}
+  Completer(Stub stub, std::string command_id)
+      : stub_(std::move(stub)), command_id_(std::move(command_id)) {}
 
   void Send(v1::NodeCommandResult result) const {
+    const bool is_lease = result.has_lease();
     v1::CompleteNodeCommandRequest request;
     request.set_command_id(command_id_);
     *request.mutable_result() = std::move(result);
-    stub_.Send(request, [self = *this](const absl::Status& status) {
-      // The server cannot take that result, so it gets the reason instead.
-      if (absl::IsInvalidArgument(status)) self.Fail(status);
+    Call call = CallFor(request);
+    call.on_loop = [self = *this, is_lease](const absl::Status& status,
+                                            const std::string& /*reply*/) {
+      if (absl::IsInvalidArgument(status)) is_lease ? self.Refuse(status) : self.Fail(status);
+    };
+    stub_.engine().RunOnLoop([&engine = stub_.engine(), call = std::move(call)]() mutable {
+      engine.connection().Start(std::move(call));
     });
+  }
+
+  // Asking again would only get another grant that the server cannot take.
+  void Refuse(const absl::Status& status) const {
+    v1::NodeCommandResult result;
+    result.mutable_lease()->mutable_refusal()->set_message(
+        absl::StrCat("the node's answer to its lease is unfit: ", status.message()));
+    Send(std::move(result));
   }
 
   void Fail(const absl::Status& status) const {

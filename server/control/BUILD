@@ -634,7 +634,8 @@ cc_library(
         ":runtime",
         ":workers",
         ":world",
-        "//proto:actor",
+        "//base:later",
+        "//proto:command",
     ],
 )
 

@@ -263,6 +263,10 @@ void ActorDriver::StartOnWorker(const v1::Actor& actor) {
     Context context(world_);
     std::optional<v1::Actor> started = Awaited(context, actor_id, num_restarts);
     if (!started) return;
+    // The worker's end is a crash, which may lead to a restart, whatever the node says of it here.
+    const bool is_ending =
+        !IsLive(context.txn, kWorkers, started->address().worker_id()) || started->kill_requested();
+    if (is_ending && !result->error().empty()) return;
     if (result->error().empty()) {
       started->set_display_name(result->display_name());
       ComeAlive(*started, context.now_ms);

@@ -139,7 +139,7 @@ void Core::ReportHealth(const storage::Health& health) {
   if (health.problem.ok()) {
     Log(Severity::kInfo, "the storage is back");
   } else {
-    Log(Severity::kWarning, "waiting for the storage: ", health.problem.message());
+    Log(Severity::kError, "waiting for the storage: ", health.problem.message());
   }
 }
 

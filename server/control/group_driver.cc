@@ -158,7 +158,10 @@ void GroupDriver::OnPrepared(const Group& planned, const NodeBundles& asked,
       if (agreed != true || !IsLive(context.txn, kNodes, node_id)) drive.doubtful.insert(node_id);
     }
     Group group = context.txn.Get(kGroups, planned.id()).value_or(Group());
-    if (drive.doubtful.empty() && NeedsNodes(group)) {
+    // A group that was removed and dropped meanwhile may have passed its id on.
+    const bool is_same = group.create_time_ms() == planned.create_time_ms() &&
+                         group.bundles_size() == planned.bundles_size();
+    if (drive.doubtful.empty() && is_same && NeedsNodes(group)) {
       for (const auto& [node_id, bundles] : asked) {
         for (const v1::Bundle& bundle : bundles.bundles()) {
           group.mutable_bundles(static_cast<int>(bundle.index()))->set_node_id(node_id);

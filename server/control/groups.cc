@@ -142,7 +142,8 @@ absl::Status AddGroup(Context& context, v1::PlacementGroup& group) {
   if (group.strategy() == v1::PLACEMENT_STRATEGY_UNSPECIFIED) {
     group.set_strategy(v1::PLACEMENT_STRATEGY_PACK);
   }
-  if (!IsLive(context.txn, kJobs, group.job_id())) group.set_job_ended(true);
+  // The tasks of a detached actor of Ray's may make groups long after its job has finished.
+  if (group.job_id().empty()) group.set_job_ended(true);
   if (!IsRunning(context, group.creator_actor_id())) group.set_creator_ended(true);
   group.set_state(v1::PLACEMENT_GROUP_STATE_PENDING);
   group.set_create_time_ms(context.now_ms);

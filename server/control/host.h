@@ -21,6 +21,8 @@ class Amounts {
     return quantity > 0 ? std::llround(std::min(quantity * 10'000, kMax)) : 0;
   }
 
+  static double Unscale(int64_t amount) { return static_cast<double>(amount) / 10'000; }
+
   Amounts() = default;
   explicit Amounts(const Quantities& quantities) {
     for (const auto& [name, quantity] : quantities) Add(name, Scale(quantity));

@@ -156,6 +156,7 @@ void EndLostNode(Context& context, v1::Node& node, std::string message) {
   const v1::NodeDrain& drain = node.drain();
   const bool preempted = drain.reason() == v1::NodeDrain::REASON_PREEMPTION &&
                          drain.deadline_ms() != 0 && drain.deadline_ms() <= context.now_ms;
+  if (preempted && !drain.message().empty()) message = drain.message();
   EndNode(context, node,
           preempted ? v1::NodeDeath::REASON_PREEMPTED : v1::NodeDeath::REASON_UNEXPECTED,
           std::move(message));

@@ -111,7 +111,10 @@ void IndexTaskEvents(const v1::TaskEvents& events, state::Terms& terms) {
                              ? events.state() == v1::TASK_STATE_FINISHED
                              : HasEnded(events.state());
   const char* rank = has_ended ? "0" : events.actor_id().empty() ? "2" : "1";
-  terms.Add(kEnded, rank + BigEndian(events.revision()));
+  // One of Ray's reports covers many attempts, so a revision does not tell which is older.
+  const bool by_time = events.runtime() == v1::NODE_RUNTIME_RAY && !events.events().empty();
+  const uint64_t age = by_time ? events.events().rbegin()->time_ns() : events.revision();
+  terms.Add(kEnded, rank + BigEndian(age));
 }
 
 void AddTaskEventRules(Rules& rules) { rules.AddAll(Add, List); }

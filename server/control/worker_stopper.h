@@ -1,15 +1,15 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
-#include "gcs/v1/actor.pb.h"
+#include "base/later.h"
+#include "gcs/v1/command.pb.h"
 #include "server/control/world.h"
 
 namespace gcs::control {
 
-// Ends the workers whose actors have been destroyed or killed.
+// Ends the workers whose actors have been destroyed or killed, and insists until they have ended.
 class WorkerStopper {
  public:
   // Create it before the database is recovered.
@@ -21,18 +21,23 @@ class WorkerStopper {
   void StopUnused(v1::NodeRuntime runtime, const v1::Address& worker);
 
  private:
+  struct Order {
+    v1::NodeRuntime runtime;
+    std::string node_id;
+    v1::StopWorker stop{};
+  };
+
   void OnActor(const state::Change& change);
-  void StopDue();
-  void Stop(const v1::Actor& actor, bool force);
-  void Send(v1::NodeRuntime runtime, const std::string& node_id, v1::NodeCommand command);
+  void SendDue();
+  void Send(const Order& order);
+  void ForceAfter(absl::Duration delay, Order order);
+  bool Lives(const Order& order) const;
 
   World& world_;
   bool started_ = false;
-  // The actors to be stopped, and whether by force.
-  std::vector<std::pair<v1::Actor, bool>> due_;
-  Timer stop_;
-  // By worker id: the end of our patience with each graceful stop.
-  std::map<std::string, Timer> grace_;
+  std::vector<Order> due_;
+  Timer send_;
+  Later later_;
   Lifeline lifeline_;
 };
 

@@ -399,6 +399,7 @@ cc_library(
         "//base:ray_release",
         "//base:status",
         "//third_party:absl",
+        "//third_party:crash_traces",
         "//third_party:json",
     ],
 )
@@ -508,8 +509,9 @@ cc_library(
         ":records",
         ":shared",
         ":wire",
+        "//base:later",
         "//proto:ray_raylet",
-        "//server/control:actor_table",
+        "//server/control:actor_life",
         "//server/control:runtime",
     ],
 )
@@ -534,7 +536,10 @@ cc_library(
         ":group_records",
         ":loads",
         ":records",
+        "//server/control:group_life",
+        "//server/control:host",
         "//server/control:nodes",
+        "//third_party:absl",
     ],
 )
 

@@ -140,7 +140,7 @@ void ActorService::Register(
     const v1::Actor& actor = **added;
     if (actor.detached() && !actor.name().empty() && IsAnonymous(actor.namespace_())) {
       announcer_.Warn(
-          actor.job_id(), "detached_actor_anonymous_namespace",
+          actor.job_id(), Hex(actor.job_id()), "detached_actor_anonymous_namespace",
           absl::StrCat("It looks like you're creating a detached actor in an anonymous namespace. "
                        "Another driver will find it only with ray.init(namespace=\"",
                        actor.namespace_(), "\", ...)"));

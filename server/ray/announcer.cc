@@ -84,7 +84,7 @@ void Announcer::OnNode(const state::Change& change) {
       "Its raylet may have crashed, or be held up by the network or by load (",
       node.death().message(), ").");
   Log(Severity::kWarning, news);
-  Warn("", "node_removed", news);
+  Warn("", Hex(node.id()), "node_removed", news);
   if (event_directory_.empty()) return;
   AppendEvent(event_directory_, world_, "RAY_NODE_REMOVED", news,
               {{"node_id", Hex(node.id())}, {"ip", node.host()}});
@@ -129,26 +129,27 @@ void Announcer::Restate(Channel channel, const std::string& key, Publisher::Emit
   });
 }
 
-void Announcer::Warn(const std::string& job_id, const std::string& type,
+void Announcer::Warn(const std::string& job_id, const std::string& key, const std::string& type,
                      const std::string& message) {
   wire::ErrorTableData error;
   error.set_job_id(OrNil(kJobId, job_id));
   error.set_type(type);
   error.set_error_message(message);
   error.set_timestamp(static_cast<double>(absl::ToUnixMillis(world_.loop.Now())));
-  PublishError(job_id, error);
+  PublishError(job_id, key, error);
 }
 
 absl::Status Announcer::ReportError(control::Context& /*context*/,
                                     const wire::ReportJobErrorRequest& request,
                                     wire::ReportJobErrorReply& /*reply*/) {
   GCS_ASSIGN_OR_RETURN(const std::string job_id, ReadId(kJobId, request.job_error().job_id()));
-  PublishError(job_id, request.job_error());
+  PublishError(job_id, Hex(OrNil(kJobId, job_id)), request.job_error());
   return absl::OkStatus();
 }
 
-void Announcer::PublishError(const std::string& job_id, const wire::ErrorTableData& error) {
-  publisher_.Publish(Channel::kErrors, Hex(OrNil(kJobId, job_id)), error);
+void Announcer::PublishError(const std::string& job_id, const std::string& key,
+                             const wire::ErrorTableData& error) {
+  publisher_.Publish(Channel::kErrors, key, error);
   v1::JobError ours;
   ours.set_job_id(job_id);
   ours.set_type(error.type());

@@ -15,7 +15,9 @@ class Announcer {
             const std::string& log_directory);
 
   // Reaches the job's driver, or every driver for an empty id, and the subscribers of gcs.v1.
-  void Warn(const std::string& job_id, const std::string& type, const std::string& message);
+  // `key` is what it is published under.
+  void Warn(const std::string& job_id, const std::string& key, const std::string& type,
+            const std::string& message);
 
  private:
   void OnNode(const state::Change& change);
@@ -26,7 +28,8 @@ class Announcer {
 
   absl::Status ReportError(control::Context& context, const wire::ReportJobErrorRequest& request,
                            wire::ReportJobErrorReply& reply);
-  void PublishError(const std::string& job_id, const wire::ErrorTableData& error);
+  void PublishError(const std::string& job_id, const std::string& key,
+                    const wire::ErrorTableData& error);
 
   control::World& world_;
   const std::string event_directory_;

@@ -66,7 +66,7 @@ absl::Status AutoscalerService::Report(Context& /*context*/,
     CancelInfeasible();
   } else if (state.infeasible_resource_requests_size() > known_infeasible) {
     announcer_.Warn(
-        "", "infeasible_resource_requests",
+        "", shared_.settings.session_name, "infeasible_resource_requests",
         "There are tasks with infeasible resource requests that cannot be scheduled. Add a "
         "kind of node that has those resources, or set "
         "'RAY_enable_infeasible_task_early_exit=true' to have such tasks fail at once.");

@@ -22,7 +22,7 @@ class CodeCollector {
   absl::Status Pin(control::Context& context, const wire::PinRuntimeEnvURIRequest& request,
                    wire::PinRuntimeEnvURIReply& reply);
 
-  // A holder is a job's id, an actor's, or the package's own address for its pin.
+  // A holder is a job's id, an actor's, or a name for the package's pin.
   void Hold(const std::string& holder, const wire::RuntimeEnvUris& packages);
   void Hold(const std::string& holder, const std::string& package);
   void Release(const std::string& holder);

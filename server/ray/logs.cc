@@ -7,6 +7,7 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
+#include "absl/debugging/failure_signal_handler.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/time/clock.h"
@@ -102,6 +103,7 @@ class RayLog {
 
 absl::Status SetUpLogs(const std::string& out_path, const std::string& error_path) {
   SetLogSink(std::bind_front(&RayLog::Write, std::make_shared<RayLog>(out_path)));
+  absl::InstallFailureSignalHandler({});
   GCS_RETURN_IF_ERROR(Redirect(STDERR_FILENO, error_path));
   return Redirect(STDOUT_FILENO, out_path);
 }

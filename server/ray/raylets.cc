@@ -1,6 +1,6 @@
 #include "server/ray/raylets.h"
 
-#include "server/control/actor_table.h"
+#include "server/control/actor_life.h"
 #include "server/ray/actor_records.h"
 #include "server/ray/countdown.h"
 #include "server/ray/death_causes.h"
@@ -11,6 +11,7 @@
 namespace gcs::ray {
 namespace {
 
+constexpr absl::Duration kCancelAgainAfter = absl::Seconds(1);
 // A raylet may refuse to free a bundle until the workers in it have ended.
 constexpr Sending kUntilFreed{.refusals = 10};
 
@@ -24,7 +25,7 @@ auto Bare(const Reply& reply) {
 
 }  // namespace
 
-Raylets::Raylets(const Shared& shared) : shared_(shared) {
+Raylets::Raylets(const Shared& shared) : shared_(shared), later_(shared.world.loop) {
   shared.world.runtimes[v1::NODE_RUNTIME_RAY] = this;
   shared.world.durable.ObserveDurable(control::kActors, [this](const state::Change& change) {
     const bool has_lost_its_worker =
@@ -72,9 +73,12 @@ void Raylets::Lease(const v1::Address& raylet, const v1::LeaseWorker& lease, con
   if (!spec.has_actor_creation_task_spec()) {
     return shared_.world.loop.Post([reply] { reply(NotFound("the actor is being destroyed")); });
   }
+  open_leases_.insert(lease.lease_id());
   shared_.peers.Call<wire::RequestWorkerLeaseReply>(
       raylet, ToLeaseRequest(lease, spec), {},
-      [reply](const absl::StatusOr<wire::RequestWorkerLeaseReply>& answer) {
+      [this, reply,
+       id = lease.lease_id()](const absl::StatusOr<wire::RequestWorkerLeaseReply>& answer) {
+        open_leases_.erase(id);
         if (!answer.ok()) return reply(answer.status());
         v1::NodeCommandResult result;
         *result.mutable_lease() = FromRay(*answer);
@@ -82,12 +86,17 @@ void Raylets::Lease(const v1::Address& raylet, const v1::LeaseWorker& lease, con
       });
 }
 
-void Raylets::CancelLease(const v1::Address& raylet, const std::string& lease_id, Work then) {
+// The cancellation may overtake its request, so it is repeated while that is open.
+void Raylets::CancelLease(const v1::Address& raylet, const std::string& lease_id,
+                          const std::function<void()>& then) {
   wire::CancelWorkerLeaseRequest request;
   request.set_lease_id(lease_id);
-  shared_.peers.Tell(
-      raylet, request, {},
-      [then = std::make_shared<Work>(std::move(then))](const auto& /*status*/) { (*then)(); });
+  shared_.peers.Tell(raylet, request, {}, [this, raylet, lease_id, then](const auto& /*status*/) {
+    then();
+    later_.After(kCancelAgainAfter, [this, raylet, lease_id] {
+      if (open_leases_.contains(lease_id)) CancelLease(raylet, lease_id, [] {});
+    });
+  });
 }
 
 // A constructor that raises still makes the actor ALIVE: its worker then ends, and says why.
@@ -130,9 +139,9 @@ void Raylets::Stop(const v1::Address& raylet, const v1::StopWorker& stop, const 
   request.set_force_kill(stop.force());
   if (stop.has_actor()) {
     v1::Actor actor = stop.actor();
-    if (actor.kill_requested())
-      actor.mutable_death_cause()->set_reason(v1::ActorDeathCause::REASON_KILLED);
-    if (actor.kill_requested()) actor.mutable_death_cause()->clear_message();
+    if (actor.kill_requested()) {
+      *actor.mutable_death_cause() = control::DeathCause(v1::ActorDeathCause::REASON_KILLED, "");
+    }
     *request.mutable_death_cause() = ToRayCause(shared_.world, actor);
   }
   shared_.peers.Tell(raylet, request, {}, Bare(reply));

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
+#include "base/later.h"
 #include "ray/raylet.pb.h"
 #include "server/control/runtime.h"
 #include "server/ray/shared.h"
@@ -27,7 +29,8 @@ class Raylets final : public control::Runtime {
   using Reply = std::function<void(absl::StatusOr<v1::NodeCommandResult>)>;
 
   void Lease(const v1::Address& raylet, const v1::LeaseWorker& lease, const Reply& reply);
-  void CancelLease(const v1::Address& raylet, const std::string& lease_id, Work then);
+  void CancelLease(const v1::Address& raylet, const std::string& lease_id,
+                   const std::function<void()>& then);
   void Start(const v1::Actor& actor, const Reply& reply);
   void Stop(const v1::Address& raylet, const v1::StopWorker& stop, const Reply& reply);
   void Prepare(const v1::Address& raylet, const v1::GroupBundles& bundles, const Reply& reply);
@@ -37,6 +40,8 @@ class Raylets final : public control::Runtime {
   void ReleaseUnused(const v1::Address& raylet, const v1::Reconcile& known, const Reply& reply);
 
   const Shared shared_;
+  std::set<std::string> open_leases_;
+  Later later_;
   std::map<std::string, wire::PushTaskReply, std::less<>> constructions_;
 };
 

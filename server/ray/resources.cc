@@ -1,5 +1,8 @@
 #include "server/ray/resources.h"
 
+#include "absl/strings/match.h"
+#include "server/control/group_life.h"
+#include "server/control/host.h"
 #include "server/control/nodes.h"
 #include "server/control/resources.h"
 #include "server/ray/group_records.h"
@@ -11,13 +14,50 @@ namespace {
 using control::Context;
 using Quantities = google::protobuf::Map<std::string, double>;
 
-// Ray leaves out a resource of which there is none.
+// Ray leaves out a resource of which there is none, and those that every node has by implication.
 Quantities Present(const Quantities& quantities) {
   Quantities present;
   for (const auto& [name, quantity] : quantities) {
-    if (quantity > 0) present[name] = quantity;
+    if (quantity > 0 && !absl::StartsWith(name, "node:__internal_implicit_resource_"))
+      present[name] = quantity;
   }
   return present;
+}
+
+// A raylet reports a bundle a moment after its group is ready, and callers look at once. It takes
+// the resources away, and offers them under two names: the bundle's, and the group's.
+void AddUnreportedBundles(Context& context, v1::NodeResources& resources) {
+  constexpr double kBundleMarks = 1000;
+  Quantities& total = *resources.mutable_total();
+  Quantities& available = *resources.mutable_available();
+  control::Amounts held;
+  const auto add = [&](const v1::Bundle& bundle, const std::string& group) {
+    held.Add(control::Amounts(bundle.resources()));
+    const std::string suffixes[] = {absl::StrCat("_group_", bundle.index(), "_", group),
+                                    "_group_" + group};
+    if (total.contains("bundle" + suffixes[0])) return;
+    Quantities offered = bundle.resources();
+    offered["bundle"] = kBundleMarks;
+    for (const auto& [name, quantity] : offered) {
+      for (const std::string& suffix : suffixes) {
+        total[name + suffix] += quantity;
+        available[name + suffix] += quantity;
+      }
+    }
+  };
+  context.txn.Scan(state::Selector{&control::kGroups}.Where(control::kByNode, resources.node_id()),
+                   "", [&](const state::Row& row, absl::string_view /*position*/) {
+                     const v1::PlacementGroup group = control::kGroups.Decode(row);
+                     for (const v1::Bundle& bundle : group.bundles()) {
+                       if (bundle.committed() && bundle.node_id() == resources.node_id())
+                         add(bundle, Hex(group.id()));
+                     }
+                     return true;
+                   });
+  for (const auto& [name, amount] : held) {
+    const int64_t left = control::Amounts::Scale(total[name]) - amount;
+    available[name] = std::min(available[name], control::Amounts::Unscale(left));
+  }
 }
 
 void ForEachLiveNode(Context& context,
@@ -26,7 +66,9 @@ void ForEachLiveNode(Context& context,
       context, control::kNodes, 0, [](const state::Row& row) { return control::IsLive(row); },
       [&](const state::Row& row) {
         const v1::Node node = control::kNodes.Decode(row);
-        visit(node, control::ResourcesOf(context.soft, node));
+        v1::NodeResources resources = control::ResourcesOf(context.soft, node);
+        AddUnreportedBundles(context, resources);
+        visit(node, resources);
       });
 }
 

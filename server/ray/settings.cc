@@ -52,8 +52,14 @@ void ForEachKnob(Knobs& knobs, Visit visit) {
   visit("gcs_storage", knobs.storage);
   visit("gcs_storage_path", knobs.storage_path);
   visit("external_storage_namespace", knobs.storage_namespace);
+  visit("REDIS_CA_CERT", knobs.redis_ca_file);
+  visit("REDIS_CA_PATH", knobs.redis_ca_directory);
+  visit("REDIS_CLIENT_CERT", knobs.redis_certificate);
+  visit("REDIS_CLIENT_KEY", knobs.redis_key);
+  visit("REDIS_SERVER_NAME", knobs.redis_server_name);
   visit("redis_db_connect_retries", knobs.redis_connect_tries);
   visit("redis_db_connect_wait_milliseconds", knobs.redis_connect_pause);
+  visit("metrics_report_interval_ms", knobs.report_period);
   visit("event_log_reporter_enabled", knobs.write_events);
   visit("event_stats", knobs.log_calls);
   visit("event_stats_print_interval_ms", knobs.log_calls_period);

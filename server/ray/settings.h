@@ -58,9 +58,15 @@ struct Knobs {
   std::string storage{};
   std::string storage_path{};
   std::string storage_namespace = "default";
+  std::string redis_ca_file{};
+  std::string redis_ca_directory{};
+  std::string redis_certificate{};
+  std::string redis_key{};
+  std::string redis_server_name{};
   uint64_t redis_connect_tries = 120;
   absl::Duration redis_connect_pause = absl::Milliseconds(500);
 
+  absl::Duration report_period = absl::Seconds(10);
   bool write_events = true;
   bool log_calls = true;
   absl::Duration log_calls_period = absl::Minutes(1);

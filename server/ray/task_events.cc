@@ -102,7 +102,7 @@ void TaskEventService::RecordLoss(const std::string& job_id, const std::string& 
   ++total_.attempts;
   if (loss == nullptr) return;
   ++loss->attempts;
-  if (!control::IsLive(shared_.world.Find(control::kJobs, job_id))) return;
+  if (loss->closed) return;
   loss->keys.insert(loss->order.emplace_back(key));
   for (; loss->order.size() > shared_.settings.knobs.lost_attempts_per_job;
        loss->order.pop_front()) {
@@ -145,10 +145,7 @@ void TaskEventService::OnJob(const state::Change& change) {
     FailUnfinished(state::Selector{&kTaskEvents}.Where(control::kByJob, job_id), end_ms,
                    absl::StrCat("Job finishes (", Hex(job_id),
                                 ") as driver exits, with this task unfinished."));
-    if (const auto loss = by_job_.find(job_id); loss != by_job_.end()) {
-      loss->second.keys = {};
-      loss->second.order = {};
-    }
+    if (JobLoss* loss = Ledger(job_id)) *loss = {*loss, {}, {}, /*closed=*/true};
   });
 }
 

@@ -36,6 +36,8 @@ class TaskEventService {
     // The keys of the lost attempts, and the order in which they are forgotten.
     absl::flat_hash_set<std::string> keys;
     std::deque<std::string> order;
+    // The job ended a while ago, so no more reports are expected.
+    bool closed = false;
   };
 
   absl::Status AddData(control::Context& context, const wire::AddTaskEventDataRequest& request,

@@ -72,10 +72,11 @@ std::string Demanded(const List& filters, Field field) {
 }
 
 // Those that would be dropped first come first, and the newest first among equals.
-std::pair<char, Revision> RankOf(const state::Row& row) {
+std::pair<char, uint64_t> RankOf(const state::Row& row) {
   for (const absl::string_view term : row.terms()) {
-    if (state::TermIndex(term) == control::kEnded)
-      return {state::TermValue(term)[0], ~row.revision()};
+    if (state::TermIndex(term) != control::kEnded) continue;
+    const absl::string_view order = state::TermValue(term);
+    return {order[0], ~FromBigEndian(order.substr(1))};
   }
   return {};
 }
@@ -85,7 +86,7 @@ int Saturate(int64_t count) { return static_cast<int>(std::min<int64_t>(count, I
 // It touches nothing but its arguments, so that it can run off the loop.
 void Fill(const wire::GetTaskEventsRequest& request, const std::vector<state::Row>& candidates,
           TaskEventService::Loss loss, wire::GetTaskEventsReply& reply) {
-  std::vector<std::pair<std::pair<char, Revision>, const state::Row*>> ranked;
+  std::vector<std::pair<std::pair<char, uint64_t>, const state::Row*>> ranked;
   ranked.reserve(candidates.size());
   for (const state::Row& row : candidates) ranked.emplace_back(RankOf(row), &row);
   std::ranges::sort(ranked);

@@ -113,9 +113,9 @@ class Server final : public GrpcServer {
   std::unique_ptr<ServerCall::Handler> Route(ServerCall& call) {
     if (!token_.empty() && !PresentsToken(call.Metadata(kAuthorizationKey), token_) &&
         !absl::StartsWith(call.path(), kHealthPrefix)) {
-      // Ray's clients look for the first word.
-      call.Finish(
-          absl::UnauthenticatedError("InvalidAuthToken: the token is missing or incorrect"));
+      // Ray's clients know it by these words.
+      call.Finish(absl::UnauthenticatedError(
+          "InvalidAuthToken: Authentication token is missing or incorrect"));
       return nullptr;
     }
     if (protocol_ != nullptr && protocol_->Serves(call.path())) return protocol_->Serve(call);

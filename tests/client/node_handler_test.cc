@@ -91,9 +91,14 @@ TEST_F(NodeHandlerTest, AfterARestartTheOldLeaseIsCancelledAndItsResultIgnored) 
   EXPECT_EQ(Actor().address().worker_id(), "w");
 }
 
-TEST_F(NodeHandlerTest, ResultsThatTheServerCannotTakeDoNotLeaveItWaiting) {
+TEST_F(NodeHandlerTest, AnUnfitGrantDestroysTheActorAndSaysWhy) {
   Serve();
   Grant("");
+  EXPECT_THAT(Actor().death_cause().message(), HasSubstr("worker id is empty"));
+}
+
+TEST_F(NodeHandlerTest, AnErrorThatIsNotTextStillArrives) {
+  Serve();
   handler_->start_status = absl::InternalError("\xff is not text");
   Grant("w");
   EXPECT_EQ(Actor().death_cause().message(), "\\xff is not text");

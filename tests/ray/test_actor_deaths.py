@@ -184,3 +184,13 @@ def test_creation_is_answered_when_the_actor_dies_in_its_constructor(server, gat
     server.wait_for_actor(actor, "PENDING_CREATION")
     os.kill(pid, signal.SIGKILL)
     assert creation.result().status.code == SCHEDULING_CANCELLED
+
+
+@pytest.mark.gcsd_only
+def test_a_kill_at_any_step_of_creation_frees_the_resources(server):
+    for polls_before_the_kill in range(20):
+        actor = Counter.options(num_cpus=1).remote()
+        for _ in range(polls_before_the_kill):
+            server.actor(actor)
+        ray.kill(actor)
+    assert get(Counter.options(num_cpus=2).remote().add.remote()) == 1

@@ -9,7 +9,7 @@ from harness.children import run_driver
 from harness.cluster import NAMESPACE
 from harness.gcsctl import gcsctl, records, to_hex
 from harness.programs import Counter, placed
-from harness.waiting import get, wait_until
+from harness.waiting import get, wait_for_exit, wait_until
 
 pytestmark = [pytest.mark.gcsd_only, pytest.mark.core]
 
@@ -73,3 +73,14 @@ def test_ray_and_gcsctl_share_their_keys(cluster):
     assert gcsctl(cluster.address, "kv", "get", "-n", "both", "from_ray") == b"one"
     gcsctl(cluster.address, "kv", "put", "-n", "both", "from_gcsctl", "two")
     assert internal_kv._internal_kv_get(b"from_gcsctl", namespace=b"both") == b"two"
+
+
+def test_gcsctl_kills_rays_actors_and_drains_its_nodes(cluster, server, add_node):
+    actor = Counter.remote()
+    pid = get(actor.pid.remote())
+    gcsctl(cluster.address, "actors", "kill", f"0x{actor._actor_id.hex()}")
+    wait_for_exit(pid)
+
+    node = add_node()
+    gcsctl(cluster.address, "nodes", "drain", f"0x{node.node_id}")
+    server.wait_for_node(node.node_id, "DEAD")

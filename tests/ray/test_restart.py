@@ -242,3 +242,20 @@ def test_a_recovered_job_still_releases_its_package(cluster, server, gate, tmp_p
         cluster.restart_server()
         assert has_package(server, uri)
     wait_for_value(lambda: has_package(server, uri), False)
+
+
+@pytest.mark.gcsd_only
+def test_the_request_of_the_killed_server_does_not_take_an_actors_resources(cluster, server):
+    holder = Counter.options(num_cpus=2).remote()
+    get(holder.add.remote())
+    waiting = Counter.options(num_cpus=2).remote()
+
+    def demand():
+        state = server.call("AutoscalerStateService.GetClusterResourceState").cluster_resource_state
+        return [pending.count for pending in state.pending_resource_requests]
+
+    wait_for_value(demand, [1])
+    cluster.restart_server()
+    wait_for_value(demand, [1])
+    ray.kill(holder)
+    assert get(waiting.add.remote()) == 1

@@ -5,11 +5,12 @@ from harness.waiting import LIMIT_S, wait_for_value
 
 
 class Redis:
-    def __init__(self, directory):
+    def __init__(self, directory, *options, config=None):
         self.port = free_port()
         self.address = f"127.0.0.1:{self.port}"
+        settings = [config] if config else ["--save", ""]
         self._process = subprocess.Popen(
-            ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""],
+            ["redis-server", *settings, "--bind", "127.0.0.1", "--port", str(self.port), *options],
             cwd=directory,
             stdout=subprocess.DEVNULL,
         )

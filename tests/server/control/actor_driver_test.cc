@@ -166,6 +166,30 @@ TEST_F(ActorDriverTest, ALateAnswerFromAnEarlierIncarnationIsIgnored) {
   EXPECT_EQ(Actor().earlier_addresses(0).worker_id(), "w1");
 }
 
+TEST_F(ActorDriverTest, AConstructorThatFailsBecauseItsWorkerDiedIsACrash) {
+  Create(Restartable());
+  Answer(Take("lease_worker a"), Grant("w"));
+  Sent start = Take("start_actor a");
+  Kill(/*allow_restart=*/true);
+  Answer(std::move(start), Failure("its worker was stopped"));
+  FailWorker("w");
+  EXPECT_EQ(Actor().state(), v1::ACTOR_STATE_RESTARTING);
+}
+
+TEST_F(ActorDriverTest, AStopIsRepeatedUntilTheWorkerHasEnded) {
+  Create(NewActor());
+  RunOn("a", "w");
+  Kill();
+  Answer(Take("stop_worker a"), Failure("not now"));
+  LetRetriesHappen();
+  Agree("stop_worker a");
+  LetRetriesHappen();
+  Agree("stop_worker a");
+  FailWorker("w");
+  LetRetriesHappen();
+  EXPECT_THAT(Open(), IsEmpty());
+}
+
 TEST_F(ActorDriverTest, ARefusalOrAFailedConstructorDestroysTheActor) {
   Create(Restartable());
   v1::NodeCommandResult refusal;
@@ -215,6 +239,7 @@ TEST_F(ActorDriverTest, ARestartedServerReconcilesBeforeItLeasesAndStartsAgain) 
               ElementsAre("alive-worker", "starting-worker"));
   EXPECT_THAT(reconcile.command.reconcile().abandoned_lease_ids(), ElementsAre(lease_id));
   EXPECT_EQ(Take("start_actor a").command.start_actor().actor().id(), "starting");
+  EXPECT_EQ(Take("stop_worker a").command.stop_worker().worker_id(), "killed-worker");
   EXPECT_THAT(Open(), IsEmpty());
   Answer(std::move(reconcile));
   LetRetriesHappen();

@@ -213,6 +213,19 @@ TEST_F(GroupDriverTest, RemovedGroupsAreBounded) {
   EXPECT_EQ(Group("three").state(), kRemoved);
 }
 
+TEST_F(GroupDriverTest, AGroupThatTakesOverAnIdIsNotGivenTheOldOnesPlacement) {
+  options_.removed_groups.rows = 0;
+  RestartServer();
+  AgreeToAll();
+  Create(NewGroup(kPack, {1, 1, 1}));
+  Sent old = Take("prepare_bundles a");
+  RemoveGroup();
+  Create(NewGroup(kPack, {1}));
+  Answer(std::move(old));
+  EXPECT_EQ(Take("release_bundles a").command.release_bundles().bundles_size(), 3);
+  EXPECT_EQ(Group().state(), kPending);
+}
+
 TEST_F(GroupDriverTest, WaitingEndsWithCreationOrRemoval) {
   const Pending<v1::PlacementGroup> ready;
   Keep(store().PlacementGroups().AsyncWaitUntilReady("group", ready.callback()));
