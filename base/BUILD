@@ -121,6 +121,18 @@ cc_library(
 )
 
 cc_library(
+    name = "strand",
+    srcs = ["strand.cc"],
+    hdrs = ["strand.h"],
+    deps = [
+        ":event_loop",
+        ":executor",
+        ":mutex",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
     name = "version",
     hdrs = ["version.h"],
 )
@@ -171,6 +183,7 @@ cc_library(
         ":status",
         "//third_party:absl",
         "//third_party:grpc",
+        "//third_party:openssl",
     ],
 )
 

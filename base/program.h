@@ -24,24 +24,23 @@ class StopSignals {
     sigemptyset(&signals_);
     sigaddset(&signals_, SIGINT);
     sigaddset(&signals_, SIGTERM);
+    sigaddset(&signals_, kRaised);
     pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
   }
 
-  void Wait() const {
+  // Returns false if it was ended by Raise.
+  bool Wait() const {
     int signal = 0;
     sigwait(&signals_, &signal);
-  }
-
-  // Returns whether a signal came in that time.
-  bool WaitFor(absl::Duration timeout) const {
-    const timespec limit = absl::ToTimespec(timeout);
-    return sigtimedwait(&signals_, nullptr, &limit) > 0;
+    return signal != kRaised;
   }
 
   // Ends a Wait, from any thread.
-  static void Raise() { kill(getpid(), SIGTERM); }
+  static void Raise() { kill(getpid(), kRaised); }
 
  private:
+  static constexpr int kRaised = SIGUSR2;
+
   sigset_t signals_{};
 };
 

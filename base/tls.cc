@@ -2,6 +2,8 @@
 
 #include <grpcpp/security/credentials.h>
 #include <grpcpp/security/server_credentials.h>
+#include <openssl/err.h>
+#include <openssl/pem.h>
 
 #include "absl/strings/match.h"
 #include "base/files.h"
@@ -17,6 +19,21 @@ absl::StatusOr<std::string> ReadPem(const std::string& path, absl::string_view l
   return Invalid(path, " holds no ", label, " in PEM form");
 }
 
+bool BelongTogether(const std::string& certificate_pem, const std::string& key_pem) {
+  const auto open = [](const std::string& pem) {
+    return std::unique_ptr<BIO, decltype(&BIO_free)>(BIO_new_mem_buf(pem.c_str(), -1), BIO_free);
+  };
+  char no_password[] = "";
+  const std::unique_ptr<X509, decltype(&X509_free)> certificate(
+      PEM_read_bio_X509(open(certificate_pem).get(), nullptr, nullptr, no_password), X509_free);
+  const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(
+      PEM_read_bio_PrivateKey(open(key_pem).get(), nullptr, nullptr, no_password), EVP_PKEY_free);
+  const bool match =
+      certificate && key && X509_check_private_key(certificate.get(), key.get()) == 1;
+  ERR_clear_error();
+  return match;
+}
+
 absl::StatusOr<grpc::SslCredentialsOptions> Read(const TlsFiles& files) {
   if (files.certificate.empty() != files.key.empty()) {
     return Invalid("TLS needs a certificate and its key together");
@@ -25,27 +42,49 @@ absl::StatusOr<grpc::SslCredentialsOptions> Read(const TlsFiles& files) {
   GCS_ASSIGN_OR_RETURN(pems.pem_root_certs, ReadPem(files.ca, "CERTIFICATE"));
   GCS_ASSIGN_OR_RETURN(pems.pem_cert_chain, ReadPem(files.certificate, "CERTIFICATE"));
   GCS_ASSIGN_OR_RETURN(pems.pem_private_key, ReadPem(files.key, "PRIVATE KEY"));
+  if (!files.key.empty() && !BelongTogether(pems.pem_cert_chain, pems.pem_private_key)) {
+    return Invalid(files.key, " is not the key of ", files.certificate);
+  }
   return pems;
 }
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> ClientCredentials(const TlsFiles& files) {
-  if (files.empty()) return grpc::InsecureChannelCredentials();
-  GCS_ASSIGN_OR_RETURN(const grpc::SslCredentialsOptions pems, Read(files));
-  return grpc::SslCredentials(pems);
+absl::StatusOr<ClientCredentials> ClientCredentials::Load(TlsFiles files) {
+  ClientCredentials result;
+  result.files_ = std::move(files);
+  if (result.files_.empty()) result.credentials_ = grpc::InsecureChannelCredentials();
+  GCS_RETURN_IF_ERROR(result.Reload());
+  return result;
+}
+
+std::shared_ptr<grpc::ChannelCredentials> ClientCredentials::Current() {
+  Reload().IgnoreError();
+  return credentials_;
+}
+
+absl::Status ClientCredentials::Reload() {
+  if (files_.empty()) return absl::OkStatus();
+  GCS_ASSIGN_OR_RETURN(const grpc::SslCredentialsOptions pems, Read(files_));
+  std::string all = pems.pem_root_certs + pems.pem_cert_chain + pems.pem_private_key;
+  if (all != loaded_) credentials_ = grpc::SslCredentials(pems);
+  loaded_ = std::move(all);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> ServerCredentials(const TlsFiles& files) {
   if (files.empty()) return grpc::InsecureServerCredentials();
   if (files.certificate.empty()) return Invalid("a server with TLS needs a certificate");
-  GCS_ASSIGN_OR_RETURN(const grpc::SslCredentialsOptions pems, Read(files));
-  grpc::SslServerCredentialsOptions options(
-      files.ca.empty() ? GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE
-                       : GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
-  options.pem_root_certs = pems.pem_root_certs;
-  options.pem_key_cert_pairs.push_back({pems.pem_private_key, pems.pem_cert_chain});
-  return grpc::SslServerCredentials(options);
+  GCS_RETURN_IF_ERROR(Read(files).status());
+  namespace tls = grpc::experimental;
+  tls::TlsServerCredentialsOptions options(std::make_shared<tls::FileWatcherCertificateProvider>(
+      files.key, files.certificate, files.ca, /*refresh_interval_sec=*/1));
+  options.watch_identity_key_cert_pairs();
+  if (!files.ca.empty()) {
+    options.watch_root_certs();
+    options.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+  }
+  return tls::TlsServerCredentials(options);
 }
 
 }  // namespace gcs

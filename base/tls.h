@@ -23,8 +23,24 @@ struct TlsFiles {
   std::string key{};
 };
 
-// An error names the file that is missing or unfit.
-absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> ClientCredentials(const TlsFiles& files);
+// In both of these, an error names the file that is missing or unfit.
+
+class ClientCredentials {
+ public:
+  static absl::StatusOr<ClientCredentials> Load(TlsFiles files);
+
+  // For a new connection. It reads the files again, and keeps what it had if they are now unfit.
+  std::shared_ptr<grpc::ChannelCredentials> Current();
+
+ private:
+  absl::Status Reload();
+
+  TlsFiles files_;
+  std::string loaded_;
+  std::shared_ptr<grpc::ChannelCredentials> credentials_;
+};
+
+// New connections see a change to the files within about a second.
 absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> ServerCredentials(const TlsFiles& files);
 
 }  // namespace gcs

@@ -17,6 +17,7 @@ cc_library(
 
 cc_library(
     name = "arguments",
+    visibility = ["//tests/fuzz:__pkg__"],
     srcs = ["arguments.cc"],
     hdrs = ["arguments.h"],
     deps = [

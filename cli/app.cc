@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "base/environment.h"
 #include "base/files.h"
 #include "client/gcs_client.h"
@@ -73,10 +74,21 @@ int App::Run(int argc, const char* const* argv) {
 }
 
 Command App::Add(Command& parent, const std::string& name, const std::string& help, Action action) {
+  return AddLocal(parent, name, help,
+                  [this, action = std::move(action)] { return Connect(action); });
+}
+
+Command App::AddForOneServer(Command& parent, const std::string& name, const std::string& help,
+                             Action action) {
   return AddLocal(parent, name, help, [this, action = std::move(action)] {
-    const auto client = GcsClient::Connect(client_options_);
-    return client.ok() ? action(**client) : client.status();
+    client_options_.finds_leader = absl::StrContains(client_options_.address, ',');
+    return Connect(action);
   });
+}
+
+absl::Status App::Connect(const Action& action) const {
+  const auto client = GcsClient::Connect(client_options_);
+  return client.ok() ? action(**client) : client.status();
 }
 
 Command App::AddLocal(Command& parent, const std::string& name, const std::string& help,

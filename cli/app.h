@@ -36,6 +36,10 @@ class App {
 
   Command Add(Command& parent, const std::string& name, const std::string& help, Action action);
 
+  // For a command that, given just one address, concerns that server even if it is a standby.
+  Command AddForOneServer(Command& parent, const std::string& name, const std::string& help,
+                          Action action);
+
   // For a command that needs no server.
   Command AddLocal(Command& parent, const std::string& name, const std::string& help,
                    std::function<absl::Status()> action);
@@ -96,6 +100,7 @@ class App {
   }
 
  private:
+  absl::Status Connect(const Action& action) const;
   Command AddAnyWatch(Command& parent, const std::string& name, const std::string& help,
                       std::function<Subscription(Accessors&, StatusCallback)> subscribe);
   // Calls `print` unless --count is reached.

@@ -6,26 +6,32 @@
 namespace gcs::cli {
 
 void AddStatusCommands(App& app) {
-  app.Add(app.root(), "status", "Show the server, its storage, tables and subscribers",
-          [&app](Accessors& store) {
-            GCS_ASSIGN_OR_RETURN(v1::ServerStatus status, Await<v1::ServerStatus>([&](auto done) {
-                                   store.Admin().AsyncGetStatus(done);
-                                 }));
-            const Output& output = app.output();
-            if (output.json()) {
-              output.PrintRecord(status);
-              return absl::OkStatus();
-            }
-            const auto tables = std::move(*status.mutable_tables());
-            const auto subscribers = std::move(*status.mutable_subscribers());
-            output.PrintRecord(status);
-            std::cout << '\n';
-            output.PrintList(tables, {"name", "rows", "bytes", "durable"});
-            if (subscribers.empty()) return absl::OkStatus();
-            std::cout << '\n';
-            output.PrintList(subscribers, {"client", "subject", "lag", "syncing"});
-            return absl::OkStatus();
-          });
+  app.AddForOneServer(app.root(), "status", "Show the server, its storage, tables and subscribers",
+                      [&app](Accessors& store) {
+                        GCS_ASSIGN_OR_RETURN(v1::ServerStatus status,
+                                             Await<v1::ServerStatus>([&](auto done) {
+                                               store.Admin().AsyncGetStatus(done);
+                                             }));
+                        const Output& output = app.output();
+                        if (output.json()) {
+                          output.PrintRecord(status);
+                          return absl::OkStatus();
+                        }
+                        const auto tables = std::move(*status.mutable_tables());
+                        const auto standbys = std::move(*status.mutable_standbys());
+                        const auto subscribers = std::move(*status.mutable_subscribers());
+                        output.PrintRecord(status);
+                        std::cout << '\n';
+                        if (!standbys.empty()) {
+                          output.PrintList(standbys, {"address", "revision"});
+                          std::cout << '\n';
+                        }
+                        output.PrintList(tables, {"name", "rows", "bytes", "durable"});
+                        if (subscribers.empty()) return absl::OkStatus();
+                        std::cout << '\n';
+                        output.PrintList(subscribers, {"client", "subject", "lag", "syncing"});
+                        return absl::OkStatus();
+                      });
 }
 
 }  // namespace gcs::cli

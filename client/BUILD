@@ -29,6 +29,7 @@ cc_library(
         "//base:event_loop",
         "//base:random",
         "//base:status",
+        "//proto:capabilities",
         "//proto:methods",
         "//third_party:absl",
         "//third_party:protobuf",
@@ -75,6 +76,7 @@ cc_library(
         "//base:status",
         "//base:tls",
         "//base:token",
+        "//third_party:absl",
         "//third_party:grpc",
     ],
 )

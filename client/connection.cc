@@ -6,6 +6,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "base/status.h"
+#include "proto/capabilities.h"
 #include "proto/methods.h"
 
 namespace gcs::client {
@@ -14,6 +15,8 @@ namespace {
 constexpr absl::Duration kFirstBackoff = absl::Milliseconds(10);
 constexpr absl::Duration kMaxBackoff = absl::Milliseconds(250);
 constexpr absl::Duration kWelcomeTimeout = absl::Seconds(3);
+// After so many that led nowhere, the leader is taken to be within the standby's reach only.
+constexpr int kMaxHints = 2;
 // Looking for calls past their deadline visits them all, so it is not done more often than this.
 constexpr absl::Duration kExpiryPeriod = absl::Milliseconds(10);
 
@@ -41,6 +44,7 @@ Connection::Connection(EventLoop& loop, Transport& transport, Random random,
       delivery_(delivery),
       addresses_(SplitAddresses(options.address)),
       max_pending_bytes_(options.max_pending_bytes),
+      finds_leader_(options.finds_leader),
       backoff_(kFirstBackoff),
       reconnect_(loop,
                  [this] {
@@ -86,14 +90,21 @@ std::string Connection::Trouble() const {
 }
 
 void Connection::Connect() {
-  address_ = leader_hint_.empty() ? addresses_[attempts_++ % addresses_.size()]
-                                  : std::exchange(leader_hint_, "");
+  address_ = preferred_.empty() ? NextAddress() : std::exchange(preferred_, "");
   stream_ = transport_.Open(address_, *this);
   v1::ClientFrame frame;
   *frame.mutable_hello() = hello_;
+  if (!finds_leader_) frame.mutable_hello()->add_capabilities(kWantsThisServer);
+  if (hints_since_welcome_ < kMaxHints) frame.mutable_hello()->add_capabilities(kFollowsHints);
   writing_ = true;
   stream_->Write(frame);
   reconnect_.FireWithin(kWelcomeTimeout);
+}
+
+// Not the one that has just failed, if there is another.
+const std::string& Connection::NextAddress() {
+  if (addresses_[attempts_ % addresses_.size()] == address_) ++attempts_;
+  return addresses_[attempts_++ % addresses_.size()];
 }
 
 void Connection::OnClosed(const absl::Status& status) {
@@ -102,6 +113,7 @@ void Connection::OnClosed(const absl::Status& status) {
   trouble_ = Unavailable(status.ok() ? "the server closed the stream" : parts.back());
   // Trying again will not help whoever is waiting to hear that there is a server.
   if (absl::IsUnauthenticated(status)) EndAwaitServer(Within(address_, status));
+  if (welcomed_ && !absl::IsDeadlineExceeded(status)) preferred_ = address_;
   stream_.reset();
   flow_ = {};
   for (auto& [sequence, pending] : calls_) pending.sent = false;
@@ -109,14 +121,14 @@ void Connection::OnClosed(const absl::Status& status) {
 
   reconnect_.Stop();
   reconnect_.FireWithin(backoff_ * (50 + random_.Below(51)) / 100);
-  backoff_ = std::min(2 * backoff_, kMaxBackoff);
+  backoff_ = std::clamp(2 * backoff_, kFirstBackoff, kMaxBackoff);
 }
 
 void Connection::OnWelcome(const v1::Welcome& welcome) {
   welcomed_ = true;
   reconnect_.Stop();
   backoff_ = kFirstBackoff;
-  --attempts_;  // After a break, the address that worked is tried first.
+  hints_since_welcome_ = 0;
   method_numbers_.clear();
   const auto& pool = *google::protobuf::DescriptorPool::generated_pool();
   for (int i = 0; i < welcome.methods_size(); ++i) {
@@ -145,7 +157,8 @@ void Connection::OnWelcome(const v1::Welcome& welcome) {
 
 void Connection::OnFrame(v1::ServerFrame& frame) {
   if (!welcomed_ && !frame.welcome().leader_hint().empty()) {
-    leader_hint_ = frame.welcome().leader_hint();
+    preferred_ = frame.welcome().leader_hint();
+    if (++hints_since_welcome_ <= kMaxHints) backoff_ = absl::Milliseconds(1);
     OnClosed(Unavailable(address_, " does not lead"));
     return;
   }

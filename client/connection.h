@@ -79,6 +79,7 @@ class Connection final : private Transport::Listener {
   // Why there is no stream. Empty if there is one.
   std::string Trouble() const;
   void Connect();
+  const std::string& NextAddress();
   void OnWelcome(const v1::Welcome& welcome);
   void OnFrame(v1::ServerFrame& frame) override;
   void OnWritten() override;
@@ -111,7 +112,10 @@ class Connection final : private Transport::Listener {
   bool writing_ = false;
   size_t attempts_ = 0;
   std::string address_;
-  std::string leader_hint_;
+  const bool finds_leader_;
+  // Where to go next, in place of the next address: to a hinted leader, or back after a break.
+  std::string preferred_;
+  int hints_since_welcome_ = 0;
   absl::Status trouble_;
   absl::Duration backoff_;
   Timer reconnect_;  // Or, while there is a stream, the end of our patience for its welcome.

@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#include "absl/strings/match.h"
 #include "base/grpc_bytes.h"
 #include "base/status.h"
 #include "base/token.h"
@@ -14,11 +15,11 @@ namespace {
 
 struct Identity {
   std::string token;
-  std::shared_ptr<grpc::ChannelCredentials> credentials;
+  ClientCredentials credentials;
 };
 
 // A channel of its own for each attempt, so that gRPC's back-off does not add to ours.
-std::shared_ptr<grpc::Channel> NewChannel(const std::string& address, const Identity& identity) {
+std::shared_ptr<grpc::Channel> NewChannel(const std::string& address, Identity& identity) {
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
@@ -27,13 +28,13 @@ std::shared_ptr<grpc::Channel> NewChannel(const std::string& address, const Iden
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 3'000);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   arguments.SetMaxReceiveMessageSize(-1);
-  return grpc::CreateCustomChannel(address, identity.credentials, arguments);
+  return grpc::CreateCustomChannel(address, identity.credentials.Current(), arguments);
 }
 
 // Lives until the last of its operations has completed.
 class Call : public std::enable_shared_from_this<Call> {
  public:
-  Call(GrpcLoop& loop, const std::string& address, const Identity& identity,
+  Call(GrpcLoop& loop, const std::string& address, Identity& identity,
        Transport::Listener& listener)
       : loop_(loop),
         listener_(&listener),
@@ -91,9 +92,10 @@ class Call : public std::enable_shared_from_this<Call> {
     started_ = false;
     stream_->Finish(&status_, Expect([this](bool /*ok*/) {
       if (listener_ == nullptr) return;
-      std::exchange(listener_, nullptr)
-          ->OnClosed(
-              {static_cast<absl::StatusCode>(status_.error_code()), status_.error_message()});
+      const bool hangs = absl::StrContains(status_.error_message(), "keepalive");
+      const auto code = hangs ? absl::StatusCode::kDeadlineExceeded
+                              : static_cast<absl::StatusCode>(status_.error_code());
+      std::exchange(listener_, nullptr)->OnClosed({code, status_.error_message()});
     }));
   }
 
@@ -131,7 +133,7 @@ class GrpcTransport final : public Transport {
 
  private:
   GrpcLoop& loop_;
-  const Identity identity_;
+  Identity identity_;
 };
 
 }  // namespace
@@ -139,7 +141,7 @@ class GrpcTransport final : public Transport {
 absl::StatusOr<std::unique_ptr<Transport>> MakeGrpcTransport(GrpcLoop& loop, std::string token,
                                                              const TlsFiles& tls) {
   GCS_RETURN_IF_ERROR(CheckToken(token));
-  GCS_ASSIGN_OR_RETURN(auto credentials, ClientCredentials(tls));
+  GCS_ASSIGN_OR_RETURN(auto credentials, ClientCredentials::Load(tls));
   return std::make_unique<GrpcTransport>(loop, Identity{std::move(token), std::move(credentials)});
 }
 

@@ -11,7 +11,7 @@
 namespace gcs {
 
 struct ClientOptions {
-  // HOST:PORT, or several with commas between them, which are tried in turn.
+  // HOST:PORT, or several with commas between them. Any that is up leads to the leader.
   std::string address = "127.0.0.1:7379";
   // Shown to operators beside this client's subscriptions.
   std::string name{};
@@ -27,6 +27,8 @@ struct ClientOptions {
   std::shared_ptr<Executor> executor{};
   // Past this, a new call fails with RESOURCE_EXHAUSTED.
   size_t max_pending_bytes = 1024 * kMiB;
+  // Otherwise it stays with a standby, which tells its own status and refuses everything else.
+  bool finds_leader = true;
 };
 
 }  // namespace gcs

@@ -104,6 +104,11 @@ genrule(
 )
 
 cc_library(
+    name = "capabilities",
+    hdrs = ["capabilities.h"],
+)
+
+cc_library(
     name = "methods",
     srcs = ["methods.cc"],
     hdrs = ["methods.h"],

@@ -130,10 +130,10 @@ absl::StatusOr<storage::StoreUrl> ChooseStore(Flags& flags, const ray::Knobs& kn
                           .may_be_sentinel = true};
   if (bool uses_tls = false; absl::SimpleAtob(flags["redis_enable_ssl"], &uses_tls) && uses_tls) {
     redis.tls = {knobs.redis_ca_file, knobs.redis_ca_directory, knobs.redis_certificate,
-                 knobs.redis_key, knobs.redis_server_name};
+                 knobs.redis_key,     knobs.redis_server_name,  /*accepts_any_name=*/true};
   }
-  redis.address.host = flags["redis_address"];
-  GCS_ASSIGN_OR_RETURN(redis.address.port, ReadPort(flags, "redis_port", 6379));
+  redis.addresses = {{flags["redis_address"]}};
+  GCS_ASSIGN_OR_RETURN(redis.addresses[0].port, ReadPort(flags, "redis_port", 6379));
   return redis;
 }
 
@@ -170,6 +170,7 @@ absl::StatusOr<ServerSettings> ParseRayFlags(int argc, const char* const* argv) 
                           std::move(config_list), GetEnvironment));
   ServerSettings settings;
   GCS_ASSIGN_OR_RETURN(settings.listen, ChooseListen(flags, ray));
+  settings.advertised.host = flags["node_ip_address"];
   GCS_ASSIGN_OR_RETURN(settings.store, ChooseStore(flags, ray.knobs));
   CompleteStore("", settings.store);
   settings.store_patience =

@@ -1,7 +1,11 @@
 #include "server/server.h"
 
+#include <array>
+#include <climits>
 #include <cstdio>
 #include <thread>
+#include <utility>
+#include <vector>
 
 #include "base/files.h"
 #include "base/log.h"
@@ -18,83 +22,180 @@
 namespace gcs {
 namespace {
 
-constexpr absl::Duration kStorePause = absl::Milliseconds(250);
+// Between tries for a store that is out of reach, and for one that is only busy.
+constexpr absl::Duration kUnreachablePause = absl::Milliseconds(250);
+constexpr absl::Duration kBusyPause = absl::Milliseconds(20);
 
-// Whoever polls for it never sees half of it.
-absl::Status WritePortFile(const std::string& path, int port) {
-  const std::string draft = path + ".new";
-  GCS_RETURN_IF_ERROR(WriteFileSynced(draft, absl::StrCat(port)));
-  return std::rename(draft.c_str(), path.c_str()) == 0 ? absl::OkStatus()
-                                                       : FileError("create", path);
+std::string AdvertisedAddress(HostPort advertised, const HostPort& listening) {
+  if (advertised.port == 0) advertised.port = listening.port;
+  if (advertised.host.empty()) advertised.host = listening.host;
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  if ((advertised.host == "0.0.0.0" || advertised.host == "::") &&
+      gethostname(name.data(), HOST_NAME_MAX) == 0) {
+    advertised.host = name.data();
+  }
+  return advertised.ToString();
 }
 
-class Server {
+// One spell as a standby and then perhaps as the leader, with a port and a state of its own. When
+// it ends, so does every connection, and every client looks for the leader anew.
+class Term {
  public:
-  explicit Server(const ServerSettings& settings)
+  explicit Term(const ServerSettings& settings)
       : settings_(settings), redis_(std::get_if<storage::RedisUrl>(&settings.store)) {}
 
-  absl::Status Run() {
+  // ABORTED if another term is to follow.
+  absl::Status Run(const StopSignals& stop) {
     // The port comes first, so that a server which cannot have it leaves the store alone.
-    GCS_ASSIGN_OR_RETURN(port_, rpc::GrpcServer::Listen(settings_.listen));
-    GCS_ASSIGN_OR_RETURN(auto backend, OpenStore());
-    control::Core::Events events{.ready = [this] { Check(OnReady()); },
-                                 .failed = [this](const absl::Status& status) { Check(status); }};
-    if (redis_ != nullptr) events.fill = std::bind_front(ray::ImportFromStock, *redis_);
-    GCS_ASSIGN_OR_RETURN(core_, control::Core::Recover(port_->loop(), random_, std::move(backend),
-                                                       settings_.options, std::move(events)));
-    std::thread stopper([this] {
-      stop_.Wait();
+    GCS_ASSIGN_OR_RETURN(port_, rpc::GrpcServer::Listen(settings_.listen, [this] {
+                           return core_ ? backend().health().problem : obstacle_;
+                         }));
+    address_ = AdvertisedAddress(settings_.advertised, port_->address());
+    give_up_ = MonotonicNow() + settings_.store_patience;
+    open_.emplace(port_->loop(), [this] { Check(OpenStore()); });
+    open_->FireSoon();
+    bool was_signalled = false;
+    std::thread stopper([&] {
+      was_signalled = stop.Wait();
+      port_->loop().Post([this] { Resign(); });
       port_->Shutdown();
     });
     port_->Run();
     stopper.join();
-    return failure_;
+    return was_signalled && absl::IsAborted(failure_) ? absl::OkStatus() : failure_;
   }
 
+  int port() const { return port_->address().port; }
+
  private:
-  absl::StatusOr<std::unique_ptr<storage::Backend>> OpenStore() {
-    const absl::Duration give_up = MonotonicNow() + settings_.store_patience;
-    for (bool first = true;; first = false) {
-      auto backend = storage::Open(port_->loop(), random_, settings_.store);
-      if (!absl::IsUnavailable(backend.status()) || MonotonicNow() >= give_up) return backend;
-      if (first) Log(Severity::kWarning, "waiting for the store: ", backend.status().message());
-      if (stop_.WaitFor(kStorePause)) return backend;
+  storage::Backend& backend() { return core_->world().committer.backend(); }
+
+  absl::Status OpenStore() {
+    auto backend = storage::Open(port_->loop(), random_, settings_.store, address_);
+    if (!backend.ok()) return AwaitStore(backend.status());
+    control::Core::Events events{
+        .ready = [this] { Check(OnReady()); },
+        .failed = [this](const absl::Status& status) { Check(status); },
+        .leader_seen = [this](const std::string& address) { OnLeaderSeen(address); },
+        .repaired = [this] { MirrorSessionName(); }};
+    if (redis_ != nullptr) events.fill = std::bind_front(ray::ImportFromStock, *redis_);
+    auto core = control::Core::Recover(port_->loop(), random_, *std::move(backend),
+                                       settings_.options, std::move(events));
+    if (!core.ok()) {
+      give_up_ = absl::InfiniteDuration();
+      return AwaitStore(core.status());
     }
+    core_ = *std::move(core);
+    port_->Attach(dispatcher_.emplace(*core_, background_));
+    return absl::OkStatus();
+  }
+
+  // Returns the obstacle unless it may pass.
+  absl::Status AwaitStore(const absl::Status& obstacle) {
+    const bool is_busy = absl::IsResourceExhausted(obstacle) || absl::IsAborted(obstacle);
+    // A server that has once been let in takes even a refused login for an outage.
+    const bool is_away =
+        absl::IsUnavailable(obstacle) ||
+        (give_up_ == absl::InfiniteDuration() &&
+         (absl::IsUnauthenticated(obstacle) || absl::IsPermissionDenied(obstacle)));
+    if (!is_busy && !(is_away && MonotonicNow() < give_up_)) return obstacle;
+    if (std::exchange(obstacle_, obstacle) != obstacle) {
+      Log(Severity::kWarning, "waiting for the store: ", obstacle.message());
+    }
+    const std::string holder = storage::HolderOf(settings_.store);
+    if (!holder.empty() && holder != address_) OnLeaderSeen(holder);
+    open_->FireWithin(is_busy && redis_ == nullptr ? kBusyPause : kUnreachablePause);
+    return absl::OkStatus();
+  }
+
+  void OnLeaderSeen(const std::string& address) {
+    if (has_resigned_) return;
+    port_->OnLeaderSeen(address);
+    if (settings_.ray.settings && !has_joined_ && head_keys_.empty()) {
+      head_keys_ = ray::KeysOfNewHead(*settings_.ray.settings);
+      PutHeadKeys();
+    }
+  }
+
+  // After a failure, the next sign of a leader starts it again.
+  void PutHeadKeys() {
+    if (head_keys_.empty()) {
+      has_joined_ = true;
+      return Check(WritePortFile());
+    }
+    port_->CallLeader(head_keys_.back(), [this](const absl::Status& status) {
+      if (absl::IsUnauthenticated(status)) return Check(Within("the leader", status));
+      const bool is_settled = status.ok() || absl::IsAborted(status);
+      if (!is_settled || has_resigned_ || front_) return head_keys_.clear();
+      head_keys_.pop_back();
+      PutHeadKeys();
+    });
   }
 
   absl::Status OnReady() {
+    if (has_resigned_) return absl::OkStatus();
     GCS_ASSIGN_OR_RETURN(front_, ray::Front::Create(core_->world(), port_->loop(), background_,
                                                     settings_.listen, settings_.ray));
-    port_->AddProtocol(*front_);
-    if (redis_ != nullptr && settings_.ray.settings &&
-        !settings_.ray.settings->session_name.empty()) {
-      GCS_RETURN_IF_ERROR(ray::MirrorSessionName(*redis_, settings_.ray.settings->session_name));
-    }
+    MirrorSessionName();
     front_->Start([this](const absl::Status& status) { Check(status.ok() ? Serve() : status); });
     return absl::OkStatus();
   }
 
   absl::Status Serve() {
-    port_->Serve(dispatcher_.emplace(*core_, background_));
-    const control::World& world = core_->world();
-    Log(Severity::kInfo, "serving ", world.committer.backend().location(), " at revision ",
-        world.durable.durable(), " on ", port_->address().ToString());
-    if (settings_.port_file.empty()) return absl::OkStatus();
-    return WritePortFile(settings_.port_file, port_->address().port);
+    port_->Serve(*front_);
+    Log(Severity::kInfo, "serving ", backend().location(), " at revision ",
+        core_->world().durable.durable(), " on ", port_->address().ToString());
+    return WritePortFile();
   }
 
-  // An error ends the server.
+  void MirrorSessionName() {
+    if (redis_ == nullptr || !front_ || front_->settings().session_name.empty()) return;
+    mirror_.Post([url = *redis_, name = front_->settings().session_name] {
+      const absl::Status status = ray::MirrorSessionName(url, name);
+      if (status.ok()) return;
+      Log(Severity::kWarning, "cannot leave the session's name in Redis: ", status.message());
+    });
+  }
+
+  // Whoever polls for it never sees half of it.
+  absl::Status WritePortFile() const {
+    const std::string& path = settings_.port_file;
+    if (path.empty()) return absl::OkStatus();
+    const std::string draft = path + ".new";
+    GCS_RETURN_IF_ERROR(WriteFileSynced(draft, absl::StrCat(port())));
+    return std::rename(draft.c_str(), path.c_str()) == 0 ? absl::OkStatus()
+                                                         : FileError("create", path);
+  }
+
+  void Resign() {
+    has_resigned_ = true;
+    open_->Stop();
+    if (core_) backend().Resign();
+    if (front_) front_->Stop();
+  }
+
+  // An error ends the term.
   void Check(const absl::Status& status) {
-    failure_.Update(status);
-    if (!status.ok()) StopSignals::Raise();
+    if (status.ok() || !failure_.ok()) return;
+    failure_ = status;
+    StopSignals::Raise();
   }
 
   const ServerSettings& settings_;
   const storage::RedisUrl* const redis_;
-  const StopSignals stop_;
   Random random_ = Random::FromEntropy();
+  std::string address_;
+  absl::Duration give_up_;
+  absl::Status obstacle_;
   absl::Status failure_;
+  bool has_resigned_ = false;
+  // For a standby that Ray has started.
+  std::vector<v1::PutKeyRequest> head_keys_;
+  bool has_joined_ = false;
+
   std::unique_ptr<rpc::GrpcServer> port_;
+  std::optional<Timer> open_;
+  WorkerThread mirror_;
   std::unique_ptr<control::Core> core_;
   WorkerThread background_;
   std::optional<rpc::Dispatcher> dispatcher_;
@@ -105,7 +206,15 @@ class Server {
 
 absl::Status RunServer(const ServerSettings& settings) {
   std::signal(SIGPIPE, SIG_IGN);
-  return Server(settings).Run();
+  const StopSignals stop;
+  for (ServerSettings next = settings;;) {
+    Term term(next);
+    absl::Status status = term.Run(stop);
+    if (!absl::IsAborted(status)) return status;
+    Log(Severity::kWarning, status.message(), "; starting again as a standby");
+    next.listen.address.port = term.port();
+    next.store_patience = absl::InfiniteDuration();
+  }
 }
 
 }  // namespace gcs

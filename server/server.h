@@ -5,8 +5,8 @@
 
 namespace gcs {
 
-// Serves until a stop signal, or until the storage fails for good. Call it before any other thread
-// is started.
+// Leads or stands by until a stop signal, or until the storage fails for good. Call it before any
+// other thread is started.
 absl::Status RunServer(const ServerSettings& settings);
 
 }  // namespace gcs

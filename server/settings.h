@@ -12,21 +12,25 @@ namespace gcs {
 
 struct ServerSettings {
   rpc::ListenOptions listen;
+  // Where other servers and clients reach this one. Port 0 stands for the one that it listens on.
+  HostPort advertised;
   storage::StoreUrl store = storage::DiskUrl{"./gcs-data"};
   // How long to go on trying when the store cannot be reached at the start.
   absl::Duration store_patience;
   control::Options options;
   ray::FrontOptions ray;
-  // If set, the port is written there once the server is serving.
+  // If set, the port is written there once the server is serving or forwarding.
   std::string port_file;
 };
 
-// Adds to a Redis store what the environment says of it, and `password` if it has none.
-inline void CompleteStore(const std::string& password, storage::StoreUrl& store) {
+// Adds to a Redis store what the environment says of it, and `password_file` if it has none.
+inline void CompleteStore(const std::string& password_file, storage::StoreUrl& store) {
   auto* redis = std::get_if<storage::RedisUrl>(&store);
   if (redis == nullptr) return;
-  if (redis->password.empty()) redis->password = password;
-  if (redis->password.empty()) redis->password = GetEnvironment("GCS_REDIS_PASSWORD").value_or("");
+  if (redis->password_file.empty()) redis->password_file = password_file;
+  if (redis->password.empty() && redis->password_file.empty()) {
+    redis->password = GetEnvironment("GCS_REDIS_PASSWORD").value_or("");
+  }
   redis->imports_ray = GetEnvironment("GCS_IMPORT_RAY") == "1";
 }
 

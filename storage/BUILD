@@ -77,28 +77,12 @@ cc_library(
         ":backend",
         ":disk_backend",
         ":memory_backend",
-        ":redis_backend",
+        ":redis_store",
+        ":replica",
         ":store_url",
         "//base:event_loop",
         "//base:random",
         "//base:status",
-    ],
-)
-
-cc_library(
-    name = "redis_backend",
-    srcs = ["redis_backend.cc"],
-    hdrs = ["redis_backend.h"],
-    deps = [
-        ":backend",
-        ":commit_thread",
-        ":format",
-        ":redis_connection",
-        ":redis_scripts",
-        ":store_url",
-        "//base:event_loop",
-        "//base:executor",
-        "//base:random",
         "//third_party:absl",
     ],
 )
@@ -108,8 +92,35 @@ cc_library(
     srcs = ["redis_connection.cc"],
     hdrs = ["redis_connection.h"],
     deps = [
-        ":socket",
+        ":redis_link",
+        ":redis_sentinels",
         ":store_url",
+        "//base:bytes",
+        "//base:event_loop",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "redis_layout",
+    srcs = ["redis_layout.cc"],
+    hdrs = ["redis_layout.h"],
+    deps = [
+        ":format",
+        ":redis_link",
+        ":shared_store",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "redis_link",
+    srcs = ["redis_link.cc"],
+    hdrs = ["redis_link.h"],
+    deps = [
+        ":socket",
         "//base:limits",
         "//base:status",
         "//third_party:absl",
@@ -124,11 +135,76 @@ cc_library(
 )
 
 cc_library(
+    name = "redis_sentinels",
+    srcs = ["redis_sentinels.cc"],
+    hdrs = ["redis_sentinels.h"],
+    deps = [
+        ":redis_link",
+        ":store_url",
+        "//base:bytes",
+        "//base:event_loop",
+        "//base:files",
+        "//base:mutex",
+        "//base:status",
+        "//base:strand",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "redis_store",
+    srcs = ["redis_store.cc"],
+    hdrs = ["redis_store.h"],
+    deps = [
+        ":redis_connection",
+        ":redis_layout",
+        ":redis_scripts",
+        ":shared_store",
+        ":store_url",
+        "//base:bytes",
+        "//base:event_loop",
+        "//base:log",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "replica",
+    srcs = ["replica.cc"],
+    hdrs = ["replica.h"],
+    deps = [
+        ":backend",
+        ":shared_store",
+        ":timing",
+        ":trail",
+        ":vigil",
+        "//base:event_loop",
+        "//base:executor",
+        "//base:log",
+        "//base:mutex",
+        "//base:status",
+        "//base:strand",
+    ],
+)
+
+cc_library(
+    name = "shared_store",
+    hdrs = ["shared_store.h"],
+    deps = [
+        ":backend",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
     name = "store_url",
     srcs = ["store_url.cc"],
     hdrs = ["store_url.h"],
     deps = [
+        ":timing",
         "//base:bytes",
+        "//base:files",
         "//base:host_port",
         "//base:status",
         "//third_party:absl",
@@ -146,5 +222,30 @@ cc_library(
         "//base:status",
         "//third_party:absl",
         "//third_party:openssl",
+    ],
+)
+
+cc_library(
+    name = "timing",
+    hdrs = ["timing.h"],
+    deps = ["//third_party:absl"],
+)
+
+cc_library(
+    name = "trail",
+    srcs = ["trail.cc"],
+    hdrs = ["trail.h"],
+    deps = [":shared_store"],
+)
+
+cc_library(
+    name = "vigil",
+    srcs = ["vigil.cc"],
+    hdrs = ["vigil.h"],
+    deps = [
+        ":shared_store",
+        ":timing",
+        ":trail",
+        "//third_party:absl",
     ],
 )

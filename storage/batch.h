@@ -29,6 +29,7 @@ class Batch {
   struct Write {
     absl::string_view key;
     std::optional<absl::string_view> value;  // Absent for an erase.
+    absl::string_view note{};                // Of an erase.
   };
 
   // The value is `head` followed by `tail`.
@@ -37,10 +38,10 @@ class Batch {
     for (const absl::string_view part : {key, head, tail}) data_.append(part.data(), part.size());
   }
 
-  // An absent key is ignored.
-  void Erase(absl::string_view key) {
-    Put(key, {});
-    entries_.back().value_size = kErased;
+  // An absent key is ignored. The note is not stored, but reaches the servers that follow.
+  void Erase(absl::string_view key, absl::string_view note = {}) {
+    Put(key, note);
+    entries_.back().erases = true;
   }
 
   size_t size() const { return entries_.size(); }
@@ -48,22 +49,20 @@ class Batch {
 
   Write operator[](size_t i) const {
     const Entry& entry = entries_[i];
-    const char* key = data_.data() + entry.offset;
-    Write write{{key, entry.key_size}, std::nullopt};
-    if (entry.value_size != kErased) write.value.emplace(key + entry.key_size, entry.value_size);
-    return write;
+    const absl::string_view key(data_.data() + entry.offset, entry.key_size);
+    const absl::string_view rest(key.data() + key.size(), entry.value_size);
+    return entry.erases ? Write{key, std::nullopt, rest} : Write{key, rest};
   }
 
   // The store's revision after this batch. It must be higher than the previous batch's.
   Revision revision = 0;
 
  private:
-  static constexpr size_t kErased = SIZE_MAX;
-
   struct Entry {
     size_t offset;
     size_t key_size;
     size_t value_size;
+    bool erases = false;
   };
 
   std::string data_;

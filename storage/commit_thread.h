@@ -13,11 +13,10 @@ namespace gcs::storage {
 // Gives a backend whose writes block the asynchronous Commit that Backend promises.
 class CommitThread {
  public:
-  // Stores the batches in order. After UNAVAILABLE it is called again with the same ones; any other
-  // error is for good. After `idle_period` without a commit it is called with none.
+  // Stores the batches in order. An error is for good.
   using Write = absl::AnyInvocable<absl::Status(absl::Span<const Batch>)>;
 
-  CommitThread(Executor& loop, Write write, absl::Duration idle_period);
+  CommitThread(Executor& loop, Write write);
   ~CommitThread();
 
   void Commit(Batch batch, Backend::Done done);
@@ -30,13 +29,11 @@ class CommitThread {
   };
 
   void Run();
-  // These two return false when the thread is to end.
+  // Returns false when the thread is to end.
   bool Take(Queue& taken);
-  bool WriteUntilSettled(absl::Span<const Batch> batches);
 
   Executor& loop_;
   Write write_;
-  const absl::Duration idle_period_;
 
   mutable Mutex mutex_;
   Queue queue_ ABSL_GUARDED_BY(mutex_);

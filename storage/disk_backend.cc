@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <tuple>
 
 #include "absl/strings/strip.h"
 #include "base/files.h"
@@ -22,6 +23,9 @@ constexpr char kFormatFile[] = "FORMAT";
 constexpr absl::string_view kFormatHeading = "gcs store, format ";
 // Marks a store whose creation has begun. Renaming it to kFormatFile completes that.
 constexpr char kNewFormatFile[] = "FORMAT.new";
+constexpr char kHolderFile[] = "HOLDER";
+// Holds a revision that was synced. To RocksDB, some damage in its log looks like the log's end.
+constexpr char kSyncedFile[] = "SYNCED";
 constexpr char kDatabaseFolder[] = "db";
 
 // The caller's records are stored under this byte, which leaves room for our own.
@@ -44,7 +48,7 @@ absl::StatusOr<FileDescriptor> LockDirectory(const fs::path& directory) {
   FileDescriptor lock(open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (lock.get() < 0) return FileError("open", directory.native());
   if (flock(lock.get(), LOCK_EX | LOCK_NB) == 0) return lock;
-  if (errno == EWOULDBLOCK) return FailedPrecondition("the store is in use by another server");
+  if (errno == EWOULDBLOCK) return Exhausted("the store is in use by another server");
   return FileError("lock", directory.native());
 }
 
@@ -86,6 +90,8 @@ absl::StatusOr<std::unique_ptr<rocksdb::DB>> OpenDatabase(const fs::path& direct
   options.keep_log_file_num = 3;
   // The default would also drop acknowledged writes that follow a damaged one.
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+  // So that a damaged log is still there after it has been refused.
+  options.avoid_flush_during_recovery = true;
   rocksdb::DB* database = nullptr;
   GCS_RETURN_IF_ERROR(Convert(rocksdb::DB::Open(options, directory / kDatabaseFolder, &database)));
   return std::unique_ptr<rocksdb::DB>(database);
@@ -112,9 +118,7 @@ class DiskBackend final : public Backend {
       : directory_(std::move(directory)),
         lock_(std::move(lock)),
         database_(std::move(database)),
-        thread_(
-            loop, [this](absl::Span<const Batch> batches) { return Write(batches); },
-            absl::Hours(1)) {}
+        thread_(loop, [this](absl::Span<const Batch> batches) { return Write(batches); }) {}
 
   absl::StatusOr<Revision> Load(Visitor visit) override {
     rocksdb::ReadOptions options;
@@ -131,6 +135,10 @@ class DiskBackend final : public Backend {
       }
     }
     GCS_RETURN_IF_ERROR(Convert(records->status()));
+    GCS_RETURN_IF_ERROR(OpenSyncedFile(revision));
+    rocksdb::FlushOptions flush;
+    flush.wait = false;
+    GCS_RETURN_IF_ERROR(Convert(database_->Flush(flush)));
     return revision;
   }
 
@@ -142,14 +150,30 @@ class DiskBackend final : public Backend {
   std::string location() const override { return "disk:" + directory_; }
 
  private:
+  absl::Status OpenSyncedFile(Revision loaded) {
+    const std::string path = fs::path(directory_) / kSyncedFile;
+    Revision synced = 0;
+    if (absl::SimpleAtoi(ReadFile(path).value_or(""), &synced) && synced > loaded) {
+      return DataLoss("the store's log is damaged: it ends at revision ", loaded, ", and revision ",
+                      synced, " had been stored; delete ", path, " to go on without the rest");
+    }
+    synced_ = FileDescriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0644));
+    return synced_.get() >= 0 ? absl::OkStatus() : FileError("open", path);
+  }
+
+  // It is not synced itself: an older mark only notices less.
+  void MarkSynced(Revision revision) const {
+    const std::string text = absl::StrCat(absl::Dec(revision, absl::kZeroPad20));
+    std::ignore = pwrite(synced_.get(), text.data(), text.size(), 0);
+  }
+
   // All the batches share one sync.
   absl::Status Write(absl::Span<const Batch> batches) {
-    if (batches.empty()) return absl::OkStatus();
     rocksdb::WriteBatch combined;
     std::string stored_key;
     for (const Batch& batch : batches) {
       for (size_t i = 0; i < batch.size(); ++i) {
-        const auto [key, value] = batch[i];
+        const auto [key, value, note] = batch[i];
         stored_key.assign(kRecordPrefix).append(key.data(), key.size());
         GCS_RETURN_IF_ERROR(Convert(value ? combined.Put(stored_key, ToSlice(*value))
                                           : combined.Delete(stored_key)));
@@ -158,23 +182,32 @@ class DiskBackend final : public Backend {
     GCS_RETURN_IF_ERROR(Convert(combined.Put(kRevisionKey, absl::StrCat(batches.back().revision))));
     rocksdb::WriteOptions options;
     options.sync = true;
-    return Convert(database_->Write(options, &combined));
+    GCS_RETURN_IF_ERROR(Convert(database_->Write(options, &combined)));
+    MarkSynced(batches.back().revision);
+    return absl::OkStatus();
   }
 
   const std::string directory_;
   const FileDescriptor lock_;
   const std::unique_ptr<rocksdb::DB> database_;
+  FileDescriptor synced_;
   CommitThread thread_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Backend>> OpenDisk(Executor& loop, const std::string& directory) {
+absl::StatusOr<std::unique_ptr<Backend>> OpenDisk(Executor& loop, const std::string& directory,
+                                                  const std::string& address) {
   GCS_ASSIGN_OR_RETURN(FileDescriptor lock, LockDirectory(directory));
   GCS_ASSIGN_OR_RETURN(const bool exists, HoldsStore(directory));
   GCS_ASSIGN_OR_RETURN(auto database,
                        exists ? OpenDatabase(directory, /*create=*/false) : CreateStore(directory));
+  GCS_RETURN_IF_ERROR(WriteFileSynced(fs::path(directory) / kHolderFile, address));
   return std::make_unique<DiskBackend>(loop, directory, std::move(lock), std::move(database));
+}
+
+std::string HolderOfDisk(const std::string& directory) {
+  return ReadFile(fs::path(directory) / kHolderFile).value_or("");
 }
 
 }  // namespace gcs::storage

@@ -30,7 +30,7 @@ class MemoryBackend final : public Backend {
 
 void MemoryContents::Apply(const Batch& batch) {
   for (size_t i = 0; i < batch.size(); ++i) {
-    const auto [key, value] = batch[i];
+    const auto [key, value, note] = batch[i];
     if (value) {
       records.insert_or_assign(std::string(key), std::string(*value));
     } else {

@@ -1,25 +1,34 @@
 #include "storage/open.h"
 
+#include "absl/strings/escaping.h"
 #include "base/status.h"
 #include "storage/disk_backend.h"
 #include "storage/memory_backend.h"
-#include "storage/redis_backend.h"
+#include "storage/redis_store.h"
+#include "storage/replica.h"
 
 namespace gcs::storage {
 
-absl::StatusOr<std::unique_ptr<Backend>> Open(EventLoop& loop, Random& random,
-                                              const StoreUrl& url) {
+absl::StatusOr<std::unique_ptr<Backend>> Open(EventLoop& loop, Random& random, const StoreUrl& url,
+                                              const std::string& address) {
   if (const auto* disk = std::get_if<DiskUrl>(&url)) {
-    auto backend = OpenDisk(loop, disk->directory);
+    auto backend = OpenDisk(loop, disk->directory, address);
     if (!backend.ok()) return Within("disk:" + disk->directory, backend.status());
     return backend;
   }
   if (const auto* redis = std::get_if<RedisUrl>(&url)) {
-    auto backend = OpenRedis(loop, random, *redis);
-    if (!backend.ok()) return Within(redis->ToString(), backend.status());
-    return backend;
+    auto store = OpenRedisStore(*redis);
+    if (!store.ok()) return Within(redis->ToString(), store.status());
+    return MakeReplica(
+        loop, MakeThreadStrand(), *std::move(store),
+        {absl::BytesToHexString(random.Bytes(7)), address, redis->ToString(), redis->timing});
   }
   return OpenMemory(loop);
+}
+
+std::string HolderOf(const StoreUrl& url) {
+  const auto* disk = std::get_if<DiskUrl>(&url);
+  return disk == nullptr ? "" : HolderOfDisk(disk->directory);
 }
 
 }  // namespace gcs::storage

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "base/event_loop.h"
 #include "base/random.h"
@@ -9,7 +10,12 @@
 
 namespace gcs::storage {
 
-// An error starts with the store's location.
-absl::StatusOr<std::unique_ptr<Backend>> Open(EventLoop& loop, Random& random, const StoreUrl& url);
+// `address` is where the other servers of the store reach this one. An error starts with the
+// store's location, and is RESOURCE_EXHAUSTED if the store is there but busy.
+absl::StatusOr<std::unique_ptr<Backend>> Open(EventLoop& loop, Random& random, const StoreUrl& url,
+                                              const std::string& address);
+
+// The address of the server that keeps Open from having the store. Empty if there is none to name.
+std::string HolderOf(const StoreUrl& url);
 
 }  // namespace gcs::storage

@@ -1,145 +1,203 @@
 #include "storage/redis_connection.h"
 
-#include <hiredis/hiredis.h>
+#include <algorithm>
+#include <functional>
+#include <utility>
 
-#include <array>
-
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
-#include "base/limits.h"
+#include "base/bytes.h"
+#include "base/event_loop.h"
 #include "base/status.h"
+#include "storage/redis_sentinels.h"
 
 namespace gcs::storage {
 namespace {
 
-constexpr absl::Duration kPatience = absl::Seconds(5);
-
-// The address in "MOVED 3999 10.0.0.1:6381", whose host may be IPv6 without brackets.
-std::optional<HostPort> MovedTo(absl::string_view error) {
-  const std::vector<absl::string_view> words = absl::StrSplit(error, ' ');
-  if (words.size() != 3 || words[0] != "MOVED") return std::nullopt;
-  const size_t colon = words[2].rfind(':');
-  HostPort address{std::string(words[2].substr(0, colon))};
-  if (!absl::SimpleAtoi(words[2].substr(colon + 1), &address.port)) return std::nullopt;
-  return address;
-}
+// Below the grace, so that a leader has found a new primary before any standby may take it.
+constexpr absl::Duration kPatience = absl::Seconds(2);
+constexpr size_t kMaxNodes = 64;
 
 absl::Status FromErrorReply(absl::string_view text) {
-  const auto unauthenticated = absl::StatusCode::kUnauthenticated;
-  if (absl::StartsWith(text, "NOAUTH")) return Error(unauthenticated, "Redis wants a password");
-  if (absl::StartsWith(text, "WRONGPASS")) {
-    return Error(unauthenticated, "Redis refused the user name or password");
+  const absl::string_view kind = text.substr(0, text.find(' '));
+  if (kind == "NOAUTH") return absl::UnauthenticatedError("Redis wants a password");
+  if (kind == "WRONGPASS") {
+    return absl::UnauthenticatedError("Redis refused the user name or password");
   }
-  return Unavailable("Redis answered: ", text);
+  // Redis adds the hash of the script, and to an unknown command its arguments.
+  text = text.substr(0, std::min(text.find(" script: "), text.find(", with args")));
+  const absl::StatusCode code = kind == "NOPERM" ? absl::StatusCode::kPermissionDenied
+                                : kind == "ERR"  ? absl::StatusCode::kUnavailable
+                                                 : absl::StatusCode::kResourceExhausted;
+  return Error(code, "Redis answered: ", Printable(text));
 }
+
+absl::Status Lost(const absl::Status& cause) {
+  return Within("lost the connection to Redis", cause);
+}
+
+bool IsSame(const HostPort& a, const HostPort& b) { return a.host == b.host && a.port == b.port; }
 
 }  // namespace
 
-absl::string_view RedisReply::text() const {
-  return reply_ && reply_->str != nullptr ? absl::string_view(reply_->str, reply_->len) : "";
+RedisFacts RedisFacts::Parse(absl::string_view info) {
+  RedisFacts facts;
+  for (const absl::string_view line : absl::StrSplit(info, "\r\n")) {
+    const std::pair<absl::string_view, std::string> halves = absl::StrSplit(line, ':');
+    const auto& [name, value] = halves;
+    if (name == "run_id") facts.run_id = value;
+    if (name == "redis_mode" || name == "server_mode") facts.mode = value;
+    if (name == "role") facts.role = value;
+    if (name == "maxmemory_policy") facts.eviction = value;
+    if (uint32_t seconds = 0; name == "uptime_in_seconds" && absl::SimpleAtoi(value, &seconds)) {
+      facts.started = MonotonicNow() - absl::Seconds(seconds);
+    }
+  }
+  return facts;
 }
 
-int64_t RedisReply::integer() const { return reply_ ? reply_->integer : 0; }
-
-size_t RedisReply::size() const { return reply_ ? reply_->elements : 0; }
-
-RedisReply RedisReply::operator[](size_t i) const {
-  if (i >= size()) return RedisReply(nullptr);
-  return RedisReply({reply_, reply_->element[i]});
+// An IPv6 host comes without brackets.
+std::optional<RedisRedirection> RedisRedirection::Parse(absl::string_view error) {
+  const std::vector<absl::string_view> words = absl::StrSplit(error, ' ');
+  if (words.size() != 3 || (words[0] != "MOVED" && words[0] != "ASK")) return std::nullopt;
+  const size_t colon = words[2].rfind(':');
+  RedisRedirection redirection{{std::string(words[2].substr(0, colon))}, words[0] == "ASK"};
+  if (!absl::SimpleAtoi(words[2].substr(colon + 1), &redirection.address.port)) return std::nullopt;
+  return redirection;
 }
 
-void RedisConnection::Free::operator()(redisReader* reader) const { redisReaderFree(reader); }
+RedisConnection::RedisConnection(RedisUrl url) : url_(std::move(url)), nodes_(url_.addresses) {}
 
-absl::StatusOr<RedisReply> RedisConnection::Run(Command command) {
+RedisConnection::~RedisConnection() = default;
+
+absl::StatusOr<RedisReply> RedisConnection::Run(RedisCommand command) {
+  GCS_RETURN_IF_ERROR(Send(command));
+  return Receive();
+}
+
+absl::StatusOr<RedisReply> RedisConnection::RunAnywhere(RedisCommand command) {
   for (int hops = 0;; ++hops) {
-    GCS_RETURN_IF_ERROR(Send(command));
-    absl::StatusOr<RedisReply> reply = Receive();
-    if (reply.ok() || !moved_to_ || hops == 2) return reply;
+    absl::StatusOr<RedisReply> reply = Run(command);
+    if (reply.ok() || !redirection_ || hops == 2) return reply;
   }
 }
 
-absl::Status RedisConnection::Send(Command command) {
-  if (!connected()) GCS_RETURN_IF_ERROR(Connect());
-  Append(command);
+absl::Status RedisConnection::Send(RedisCommand command) {
+  GCS_RETURN_IF_ERROR(Connect());
+  if (sentinels_) {
+    GCS_ASSIGN_OR_RETURN(const HostPort primary, sentinels_->primary());
+    if (!IsSame(primary, address_)) {
+      return Disconnect(Exhausted("Redis's primary is now at ", primary.ToString()));
+    }
+  }
+  if (must_ask_) link_->Send({"ASKING"});
+  link_->Send(command);
   return absl::OkStatus();
 }
 
 absl::StatusOr<RedisReply> RedisConnection::Receive() {
-  GCS_ASSIGN_OR_RETURN(const std::shared_ptr<const redisReply> raw, Next());
-  RedisReply reply(raw);
-  if (raw->type != REDIS_REPLY_ERROR) return reply;
-  moved_to_ = MovedTo(reply.text());
-  return Disconnect(FromErrorReply(reply.text()));
-}
-
-absl::StatusOr<std::shared_ptr<const redisReply>> RedisConnection::Next() {
-  const auto lost = [this](absl::string_view why) {
-    return Disconnect(Unavailable("lost the connection to Redis: ", why));
-  };
-  if (const absl::Status sent = socket_->Write(unsent_); !sent.ok()) return lost(sent.message());
-  unsent_.clear();
-  std::array<char, 64 * kKiB> buffer;
-  for (;;) {
-    void* received = nullptr;
-    if (redisReaderGetReply(reader_.get(), &received) != REDIS_OK) return lost(reader_->errstr);
-    if (received != nullptr) {
-      return std::shared_ptr<const redisReply>(static_cast<redisReply*>(received), freeReplyObject);
-    }
-    const absl::StatusOr<size_t> count = socket_->Read(absl::MakeSpan(buffer));
-    if (!count.ok()) return lost(count.status().message());
-    redisReaderFeed(reader_.get(), buffer.data(), *count);
-  }
+  absl::StatusOr<RedisReply> reply = link_->Receive();
+  if (must_ask_ && reply.ok()) reply = link_->Receive();
+  if (!reply.ok()) return Disconnect(Lost(reply.status()));
+  if (!reply->is_error()) return reply;
+  redirection_ = RedisRedirection::Parse(reply->text());
+  if (redirection_ && redirection_->address.host.empty())
+    redirection_->address.host = address_.host;
+  return Disconnect(FromErrorReply(reply->text()));
 }
 
 absl::Status RedisConnection::Connect() {
-  if (const auto moved = std::exchange(moved_to_, std::nullopt)) return ConnectTo(*moved);
-  GCS_RETURN_IF_ERROR(ConnectTo(url_.address));
-  if (!url_.may_be_sentinel) return absl::OkStatus();
-  GCS_ASSIGN_OR_RETURN(const std::optional<HostPort> primary, AskForPrimary());
-  return primary ? ConnectTo(*primary) : absl::OkStatus();
+  if (connected()) return absl::OkStatus();
+  const std::optional<RedisRedirection> redirection = std::exchange(redirection_, std::nullopt);
+  must_ask_ = redirection && redirection->must_ask;
+  const absl::Status status = redirection ? ConnectTo(redirection->address) : ConnectToPrimary();
+  return status.ok() ? status : Disconnect(status);
+}
+
+absl::Status RedisConnection::ConnectToPrimary() {
+  if (!url_.primary_name.empty()) {
+    if (!sentinels_) sentinels_ = std::make_unique<RedisSentinels>(url_);
+    GCS_ASSIGN_OR_RETURN(const HostPort primary, sentinels_->primary());
+    return ConnectTo(primary);
+  }
+  absl::Status status;
+  for (size_t left = nodes_.size(); left > 0; --left) {
+    // The next connection starts at the next node, in case this one takes it and then hangs.
+    const HostPort node = nodes_.front();
+    std::ranges::rotate(nodes_, nodes_.begin() + 1);
+    status = ConnectTo(node);
+    if (status.ok()) break;
+  }
+  return status;
 }
 
 absl::Status RedisConnection::ConnectTo(const HostPort& address) {
   absl::StatusOr<Socket> socket = Socket::Connect(address, url_.tls, kPatience);
-  if (!socket.ok()) return Disconnect(Within("cannot reach Redis", socket.status()));
-  socket_ = *std::move(socket);
-  reader_.reset(redisReaderCreate());
-  if (url_.user.empty() && url_.password.empty()) return absl::OkStatus();
-  url_.user.empty() ? Append({"AUTH", url_.password}) : Append({"AUTH", url_.user, url_.password});
-  return Receive().status();
+  if (!socket.ok()) return Within("cannot reach Redis", socket.status());
+  link_.emplace(*std::move(socket));
+  address_ = address;
+  const absl::Status login = LogIn();
+  if (!login.ok() && !connected()) return login;
+  GCS_ASSIGN_OR_RETURN(const RedisReply info, Ask({"INFO"}));
+  facts_ = RedisFacts::Parse(info.text());
+  // A Sentinel need not have the password of what it watches.
+  if (facts_.mode == "sentinel" && !sentinels_) return AdoptSentinel();
+  GCS_RETURN_IF_ERROR(login);
+  // Only a user who may never ask does without the facts.
+  if (info.is_error() && !absl::IsPermissionDenied(FromErrorReply(info.text())) &&
+      !absl::IsUnavailable(FromErrorReply(info.text()))) {
+    return FromErrorReply(info.text());
+  }
+  if (facts_.mode == "cluster") return LearnOtherNodes();
+  if (facts_.role != "slave") return absl::OkStatus();
+  return Exhausted("the Redis at ", address.ToString(), " is a read-only replica");
 }
 
-absl::StatusOr<std::optional<HostPort>> RedisConnection::AskForPrimary() {
-  Append({"SENTINEL", "MASTERS"});
-  GCS_ASSIGN_OR_RETURN(const std::shared_ptr<const redisReply> raw, Next());
-  if (raw->type != REDIS_REPLY_ARRAY) return std::nullopt;
-  const RedisReply primaries(raw);
-  if (primaries.size() != 1) {
-    return Disconnect(
-        Unavailable("the Sentinel watches ", primaries.size(), " primaries, not one"));
-  }
-  const RedisReply fields = primaries[0];
-  HostPort primary;
-  for (size_t i = 0; i + 1 < fields.size(); i += 2) {
-    if (fields[i].text() == "ip") primary.host = std::string(fields[i + 1].text());
-    if (fields[i].text() == "port" && !absl::SimpleAtoi(fields[i + 1].text(), &primary.port)) {
-      return Disconnect(Unavailable("the Sentinel names no port"));
+absl::Status RedisConnection::LogIn() {
+  GCS_ASSIGN_OR_RETURN(const RedisLogin login, url_.Login());
+  if (url_.user.empty() && login.password.empty()) return absl::OkStatus();
+  GCS_ASSIGN_OR_RETURN(const RedisReply reply, url_.user.empty()
+                                                   ? Ask({"AUTH", login.password})
+                                                   : Ask({"AUTH", login.user, login.password}));
+  return reply.is_error() ? FromErrorReply(reply.text()) : absl::OkStatus();
+}
+
+absl::Status RedisConnection::LearnOtherNodes() {
+  GCS_ASSIGN_OR_RETURN(const RedisReply ranges, Ask({"CLUSTER", "SLOTS"}));
+  if (ranges.size() == 0) return absl::OkStatus();
+  std::vector<HostPort> nodes = url_.addresses;
+  for (size_t range = 0; range < ranges.size(); ++range) {
+    for (size_t i = 2; i < ranges[range].size() && nodes.size() < kMaxNodes; ++i) {
+      const RedisReply listed = ranges[range][i];
+      const HostPort node{listed[0].text().empty() ? address_.host : std::string(listed[0].text()),
+                          static_cast<int>(listed[1].integer())};
+      if (std::ranges::none_of(nodes, std::bind_front(IsSame, node))) nodes.push_back(node);
     }
   }
-  return primary;
+  const auto next = std::ranges::find_if(nodes, std::bind_front(IsSame, nodes_.front()));
+  std::ranges::rotate(nodes, next);
+  nodes_ = std::move(nodes);
+  return absl::OkStatus();
 }
 
-void RedisConnection::Append(Command command) {
-  absl::StrAppend(&unsent_, "*", command.size(), "\r\n");
-  for (const absl::string_view argument : command) {
-    absl::StrAppend(&unsent_, "$", argument.size(), "\r\n", argument, "\r\n");
+absl::Status RedisConnection::AdoptSentinel() {
+  if (!url_.may_be_sentinel) {
+    return FailedPrecondition("this is a Sentinel; write redis+sentinel://HOST:PORT/NAME");
   }
+  GCS_ASSIGN_OR_RETURN(const RedisReply primaries, Ask({"SENTINEL", "MASTERS"}));
+  url_.primary_name = primaries.size() == 1 ? std::string(primaries[0].Field("name")) : "";
+  if (!url_.primary_name.empty()) return ConnectToPrimary();
+  return Unavailable("the Sentinel watches ", primaries.size(), " primaries, not one");
+}
+
+absl::StatusOr<RedisReply> RedisConnection::Ask(RedisCommand command) {
+  absl::StatusOr<RedisReply> reply = link_->Run(command);
+  if (!reply.ok()) return Disconnect(Lost(reply.status()));
+  return reply;
 }
 
 absl::Status RedisConnection::Disconnect(absl::Status cause) {
-  socket_.reset();
-  unsent_.clear();
+  link_.reset();
   return cause;
 }
 

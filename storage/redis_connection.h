@@ -6,67 +6,83 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "absl/types/span.h"
-#include "storage/socket.h"
+#include "storage/redis_link.h"
 #include "storage/store_url.h"
-
-struct redisReader;
-struct redisReply;
 
 namespace gcs::storage {
 
-// A reply that is not an error. Asking it for what it does not hold gives an empty value.
-class RedisReply {
- public:
-  explicit RedisReply(std::shared_ptr<const redisReply> reply) : reply_(std::move(reply)) {}
+class RedisSentinels;
 
-  absl::string_view text() const;
-  int64_t integer() const;
-  size_t size() const;
-  RedisReply operator[](size_t i) const;
+// What INFO says of a Redis process. Empty where its user may not ask.
+struct RedisFacts {
+  static RedisFacts Parse(absl::string_view info);
 
- private:
-  std::shared_ptr<const redisReply> reply_;
+  std::string run_id{};
+  std::string mode{};
+  std::string role{};
+  std::string eviction{};
+  // As MonotonicNow.
+  absl::Duration started = -absl::InfiniteDuration();
 };
 
-// A blocking connection for one thread. It connects and logs in when first used, and again after
-// any error, at the node that a Cluster or a Sentinel names. Errors name their cause, and are
-// UNAUTHENTICATED for a refused login and otherwise UNAVAILABLE. After an error, a command that was
-// sent may or may not have run.
+// Where a Cluster sends a command.
+struct RedisRedirection {
+  // Takes an error such as "MOVED 3999 10.0.0.1:6381".
+  static std::optional<RedisRedirection> Parse(absl::string_view error);
+
+  // Its host is empty if that stays the same.
+  HostPort address;
+  // Whether the slot is only on its way there.
+  bool must_ask = false;
+};
+
+// A blocking connection, for one thread, to the primary that holds the store's keys. It finds that
+// and logs in when first used, and again after any error.
+//
+// After an error, a command that was sent may or may not have run. Errors name their cause:
+//   UNAUTHENTICATED, PERMISSION_DENIED: the login is refused, or does not allow the command.
+//   RESOURCE_EXHAUSTED: Redis is there, but cannot do it now.
+//   UNAVAILABLE: nearly anything else.
 class RedisConnection {
  public:
-  using Command = absl::Span<const absl::string_view>;
+  explicit RedisConnection(RedisUrl url);
+  ~RedisConnection();
 
-  explicit RedisConnection(RedisUrl url) : url_(std::move(url)) {}
-
-  absl::StatusOr<RedisReply> Run(Command command);
-
+  absl::StatusOr<RedisReply> Run(RedisCommand command);
+  // Also follows redirections, which to Run are errors that only the next command profits from.
+  absl::StatusOr<RedisReply> RunAnywhere(RedisCommand command);
   // To pipeline, Send several commands and then Receive once for each.
-  absl::Status Send(Command command);
+  absl::Status Send(RedisCommand command);
   absl::StatusOr<RedisReply> Receive();
 
-  bool connected() const { return socket_.has_value(); }
+  // Does nothing if it is connected.
+  absl::Status Connect();
+  bool connected() const { return link_.has_value(); }
+  // Of the process that it is connected to.
+  const RedisFacts& facts() const { return facts_; }
 
  private:
-  struct Free {
-    void operator()(redisReader* reader) const;
-  };
-
-  absl::Status Connect();
+  absl::Status ConnectToPrimary();
   absl::Status ConnectTo(const HostPort& address);
-  // Nothing if the other end is not a Sentinel.
-  absl::StatusOr<std::optional<HostPort>> AskForPrimary();
-  void Append(Command command);
+  absl::Status LogIn();
+  absl::Status LearnOtherNodes();
+  // The address was that of a Sentinel, which may watch only one primary.
+  absl::Status AdoptSentinel();
   // An error reply counts as a reply.
-  absl::StatusOr<std::shared_ptr<const redisReply>> Next();
+  absl::StatusOr<RedisReply> Ask(RedisCommand command);
   absl::Status Disconnect(absl::Status cause);
 
-  const RedisUrl url_;
-  // Where a Cluster has said that our keys are. It is used for the next connection only.
-  std::optional<HostPort> moved_to_;
-  std::optional<Socket> socket_;
-  std::unique_ptr<redisReader, Free> reader_;
-  std::string unsent_;
+  RedisUrl url_;
+  std::unique_ptr<RedisSentinels> sentinels_;
+  // Those of the URL, and the other nodes of a Cluster. The first is the next to be tried.
+  std::vector<HostPort> nodes_;
+  // For the next connection only.
+  std::optional<RedisRedirection> redirection_;
+
+  std::optional<RedisLink> link_;
+  HostPort address_;
+  RedisFacts facts_;
+  bool must_ask_ = false;
 };
 
 }  // namespace gcs::storage

@@ -1,5 +1,6 @@
 #include "storage/socket.h"
 
+#include <arpa/inet.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -16,6 +17,11 @@ namespace gcs::storage {
 namespace {
 
 const char* OrNull(const std::string& path) { return path.empty() ? nullptr : path.c_str(); }
+
+bool IsNumeric(const char* host) {
+  in6_addr unused{};
+  return inet_pton(AF_INET, host, &unused) == 1 || inet_pton(AF_INET6, host, &unused) == 1;
+}
 
 // Why the last call of OpenSSL or of the system failed.
 std::string LastError() {
@@ -80,13 +86,13 @@ absl::StatusOr<Socket> Socket::Connect(const HostPort& address, const std::optio
       failure = LastError();
       continue;
     }
-    if (tls) GCS_RETURN_IF_ERROR(result.StartTls(*tls));
+    if (tls) GCS_RETURN_IF_ERROR(result.StartTls(*tls, address.host));
     return result;
   }
   return Unavailable(failure);
 }
 
-absl::Status Socket::StartTls(const RedisTls& tls) {
+absl::Status Socket::StartTls(const RedisTls& tls, const std::string& host) {
   const std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)> context(SSL_CTX_new(TLS_client_method()),
                                                                   SSL_CTX_free);
   if (!context) return Unavailable(LastError());
@@ -96,9 +102,10 @@ absl::Status Socket::StartTls(const RedisTls& tls) {
   session_.reset(SSL_new(context.get()));
   SSL* session = session_.get();
   const char* name = OrNull(tls.server_name);
+  if (name == nullptr && !tls.accepts_any_name) name = host.c_str();
   if (session == nullptr || SSL_set_fd(session, socket_.get()) != 1 ||
-      (name != nullptr &&
-       (SSL_set_tlsext_host_name(session, name) != 1 || SSL_set1_host(session, name) != 1))) {
+      (name != nullptr && ((!IsNumeric(name) && SSL_set_tlsext_host_name(session, name) != 1) ||
+                           SSL_set1_host(session, name) != 1))) {
     return Unavailable(LastError());
   }
   if (Persist([&] { return SSL_connect(session); }) == 1) return absl::OkStatus();

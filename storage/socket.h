@@ -31,7 +31,7 @@ class Socket {
     void operator()(ssl_st* session) const;
   };
 
-  absl::Status StartTls(const RedisTls& tls);
+  absl::Status StartTls(const RedisTls& tls, const std::string& host);
 
   FileDescriptor socket_;
   std::unique_ptr<ssl_st, Free> session_;

@@ -4,15 +4,21 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/bytes.h"
+#include "base/files.h"
 #include "base/status.h"
 
 namespace gcs::storage {
 namespace {
 
 constexpr int kRedisPort = 6379;
+constexpr int kSentinelPort = 26379;
+
+using Halves = std::pair<absl::string_view, absl::string_view>;
 
 absl::StatusOr<std::string> PercentDecode(absl::string_view text) {
   std::string decoded;
@@ -23,7 +29,7 @@ absl::StatusOr<std::string> PercentDecode(absl::string_view text) {
     }
     const auto byte = FromPrintable(absl::StrCat("0x", text.substr(i + 1, 2)));
     if (!byte.ok() || byte->size() != 1) {
-      return Invalid("a % in the user or password is not followed by two hex digits; write %25");
+      return Invalid("a % in the URL is not followed by two hex digits; write %25");
     }
     decoded += *byte;
     i += 2;
@@ -38,38 +44,112 @@ bool IsNamespace(absl::string_view name) {
   });
 }
 
-absl::StatusOr<StoreUrl> ParseRedis(absl::string_view rest) {
-  using Halves = std::pair<absl::string_view, absl::string_view>;
+absl::Status ParseSpan(absl::string_view name, const std::string& text, absl::Duration& span) {
+  if (absl::ParseDuration(text, &span) && span >= absl::Milliseconds(100) &&
+      span <= absl::Minutes(10)) {
+    return absl::OkStatus();
+  }
+  return Invalid("the option ", name, " is not a duration from 100ms to 10m");
+}
+
+// Null if `name` is not that of a TLS option.
+std::string* TlsOption(absl::string_view name, RedisTls& tls) {
+  if (name == "ca") return &tls.ca_file;
+  if (name == "cert") return &tls.certificate;
+  if (name == "key") return &tls.key;
+  return name == "server-name" ? &tls.server_name : nullptr;
+}
+
+absl::Status SetOption(absl::string_view name, const std::string& value, RedisUrl& url) {
+  if (name == "lease") return ParseSpan(name, value, url.timing.lease);
+  if (name == "grace") return ParseSpan(name, value, url.timing.grace);
+  RedisTls unused;
+  if (name == "namespace") {
+    if (!IsNamespace(value)) {
+      return Invalid("namespace ", Quoted(value), " is not 1 to 128 letters, digits and - _ . :");
+    }
+    url.name_space = value;
+  } else if (name == "replicas") {
+    if (!absl::SimpleAtoi(value, &url.replicas) || url.replicas < 0) {
+      return Invalid("the option replicas is not a whole number");
+    }
+  } else if (name == "password-file") {
+    url.password_file = value;
+  } else if (name == "sentinel-password-file") {
+    url.sentinel_password_file = value;
+  } else if (std::string* option = TlsOption(name, url.tls ? *url.tls : unused)) {
+    if (!url.tls) return Invalid("the option ", name, " needs a rediss URL");
+    *option = value;
+  } else {
+    return Invalid(
+        "the options of a Redis URL are namespace, password-file, sentinel-password-file, "
+        "replicas, lease, grace, ca, cert, key and server-name");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ParseOptions(absl::string_view query, RedisUrl& url) {
+  for (const absl::string_view option : absl::StrSplit(query, '&', absl::SkipEmpty())) {
+    const Halves halves = absl::StrSplit(option, absl::MaxSplits('=', 1));
+    GCS_ASSIGN_OR_RETURN(const std::string value, PercentDecode(halves.second));
+    GCS_RETURN_IF_ERROR(SetOption(halves.first, value, url));
+  }
+  if (url.timing.grace < url.timing.lease) return Invalid("the grace is shorter than the lease");
+  if (url.tls && url.tls->certificate.empty() != url.tls->key.empty()) {
+    return Invalid("the options cert and key go together");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<StoreUrl> ParseRedis(absl::string_view rest, bool uses_tls, bool uses_sentinels) {
   RedisUrl url;
+  if (uses_tls) url.tls = RedisTls{};
   if (const size_t at = rest.rfind('@'); at != rest.npos) {
     const Halves login = absl::StrSplit(rest.substr(0, at), absl::MaxSplits(':', 1));
     GCS_ASSIGN_OR_RETURN(url.user, PercentDecode(login.first));
     GCS_ASSIGN_OR_RETURN(url.password, PercentDecode(login.second));
     rest.remove_prefix(at + 1);
   }
-  auto [place, query] = Halves(absl::StrSplit(rest, absl::MaxSplits('?', 1)));
-  const auto [address, database] = Halves(absl::StrSplit(place, absl::MaxSplits('/', 1)));
-  GCS_ASSIGN_OR_RETURN(url.address, HostPort::Parse(address, kRedisPort));
-  if (!database.empty() && database != "0") {
+  const auto [place, query] = Halves(absl::StrSplit(rest, absl::MaxSplits('?', 1)));
+  const auto [addresses, path] = Halves(absl::StrSplit(place, absl::MaxSplits('/', 1)));
+  for (const absl::string_view address : absl::StrSplit(addresses, ',')) {
+    GCS_ASSIGN_OR_RETURN(url.addresses.emplace_back(),
+                         HostPort::Parse(address, uses_sentinels ? kSentinelPort : kRedisPort));
+  }
+  if (uses_sentinels) {
+    GCS_ASSIGN_OR_RETURN(url.primary_name, PercentDecode(path));
+    if (path.empty())
+      return Invalid("name the Sentinels' primary: redis+sentinel://HOST:PORT/NAME");
+  } else if (!path.empty() && path != "0") {
     return Invalid("only Redis database 0 is used; keep stores apart with ?namespace=NAME");
   }
-  if (query.empty()) return url;
-  if (!absl::ConsumePrefix(&query, "namespace=") || absl::StrContains(query, '&')) {
-    return Invalid("the only option of a redis:// URL is ?namespace=NAME");
-  }
-  if (!IsNamespace(query)) {
-    return Invalid("namespace ", Quoted(query), " is not 1 to 128 letters, digits and - _ . :");
-  }
-  url.name_space = std::string(query);
+  GCS_RETURN_IF_ERROR(ParseOptions(query, url));
   return url;
 }
 
 }  // namespace
 
 std::string RedisUrl::ToString() const {
-  return absl::StrCat(tls ? "rediss://" : "redis://", user, user.empty() ? "" : "@",
-                      address.ToString(),
+  const auto append = [](std::string* out, const HostPort& one) { *out += one.ToString(); };
+  return absl::StrCat(tls ? "rediss" : "redis", primary_name.empty() ? "" : "+sentinel", "://",
+                      user, user.empty() ? "" : "@", absl::StrJoin(addresses, ",", append),
+                      primary_name.empty() ? "" : "/", primary_name,
                       name_space == RedisUrl().name_space ? "" : "?namespace=" + name_space);
+}
+
+absl::StatusOr<RedisLogin> RedisUrl::Login() const {
+  RedisLogin login{user.empty() ? "default" : user, password};
+  if (!password.empty() || password_file.empty()) return login;
+  absl::StatusOr<std::string> secret = ReadSecret(password_file);
+  // The file may be in the middle of being replaced.
+  if (!secret.ok()) return absl::UnauthenticatedError(secret.status().message());
+  login.password = *std::move(secret);
+  return login;
+}
+
+absl::StatusOr<RedisLogin> RedisUrl::SentinelLogin() const {
+  if (sentinel_password_file.empty()) return Login();
+  return RedisUrl{.password_file = sentinel_password_file}.Login();
 }
 
 absl::StatusOr<StoreUrl> ParseStoreUrl(absl::string_view text) {
@@ -78,11 +158,17 @@ absl::StatusOr<StoreUrl> ParseStoreUrl(absl::string_view text) {
     if (text.empty()) return Invalid("disk: needs a directory, as in disk:./gcs-data");
     return DiskUrl{std::string(text)};
   }
-  if (absl::ConsumePrefix(&text, "redis://")) return ParseRedis(text);
+  const auto [scheme, rest] = Halves(absl::StrSplit(text, absl::MaxSplits("://", 1)));
+  absl::string_view base = scheme;
+  const bool uses_sentinels = absl::ConsumeSuffix(&base, "+sentinel");
+  if (scheme != text && (base == "redis" || base == "rediss")) {
+    return ParseRedis(rest, base == "rediss", uses_sentinels);
+  }
   const size_t colon = text.find(':');
-  return Invalid("a store URL that starts with ",
-                 Quoted(colon == text.npos ? text : text.substr(0, colon + 1)),
-                 " is not supported; use memory:, disk:DIRECTORY or redis://HOST:PORT");
+  return Invalid(
+      "a store URL that starts with ",
+      Quoted(colon == text.npos ? text : text.substr(0, colon + 1)),
+      " is not supported; use memory:, disk:DIRECTORY, redis://, rediss:// or redis+sentinel://");
 }
 
 }  // namespace gcs::storage

@@ -300,6 +300,18 @@ cc_library(
 )
 
 cc_library(
+    name = "quota",
+    srcs = ["quota.cc"],
+    hdrs = ["quota.h"],
+    deps = [
+        ":context",
+        ":schema",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
     name = "receipts",
     srcs = ["receipts.cc"],
     hdrs = ["receipts.h"],
@@ -646,5 +658,6 @@ cc_library(
     deps = [
         ":context",
         ":large_values",
+        ":quota",
     ],
 )

@@ -95,6 +95,7 @@ void ActorDriver::OnActor(const state::Change& change) {
     return change.after.HasTermStartingWith(state::Term(kByState, StateTerm(state)));
   };
   std::string actor_id(change.key());
+  if (!started_ && change.before) due_.erase({change.before.revision(), actor_id});
   if (has_state(v1::ACTOR_STATE_PENDING_CREATION) || has_state(v1::ACTOR_STATE_RESTARTING) ||
       drives_.contains(actor_id)) {
     due_.emplace(change.revision, std::move(actor_id));

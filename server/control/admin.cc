@@ -17,7 +17,7 @@ void DescribeStorage(const World& world, v1::StorageStatus& storage) {
   const absl::Duration waiting = absl::Trunc(world.committer.waiting_for(), absl::Seconds(1));
   if (const absl::Status problem = backend.health().problem; !problem.ok()) {
     storage.set_problem(Printable(problem.message()));
-  } else if (!backend.HoldsLease()) {
+  } else if (world.leads && !backend.HoldsLease()) {
     storage.set_problem("the lease on the store has not been renewed in time");
   } else if (waiting > absl::ZeroDuration()) {
     storage.set_problem("a commit has been waiting for " + absl::FormatDuration(waiting));
@@ -59,10 +59,18 @@ absl::Status GetStatus(Context& context, const v1::GetStatusRequest& /*request*/
   v1::ServerStatus& status = *reply.mutable_status();
   status.set_cluster_id(world.cluster_id);
   status.set_revision(world.durable.durable());
-  status.set_role(v1::ROLE_LEADER);
+  status.set_role(world.leads ? v1::ROLE_LEADER : v1::ROLE_STANDBY);
+  status.set_leader(Printable(world.leader));
+  for (const storage::Standby& standby : world.committer.backend().standbys()) {
+    v1::StandbyStatus& listed = *status.add_standbys();
+    listed.set_address(Printable(standby.address));
+    listed.set_revision(standby.revision);
+  }
+  status.set_memory_used(world.durable.weight());
+  status.set_memory_quota(world.options.memory_quota);
   status.set_version(kVersion);
   status.set_start_time_ms(absl::ToUnixMillis(world.start_time));
-  status.set_oldest_revision(world.hub->log().floor().revision);
+  if (world.hub) status.set_oldest_revision(world.hub->log().floor().revision);
   status.set_pending_cleanups(world.durable.size(kCleanups).rows);
   DescribeStorage(world, *status.mutable_storage());
   DescribeTables(world.durable, /*durable=*/true, status);

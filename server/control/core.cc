@@ -30,6 +30,10 @@ namespace {
 constexpr size_t kClusterIdBytes = 28;
 // Added to every term after a restart, for clients to find the server again.
 constexpr absl::Duration kReconnectGrace = absl::Seconds(2);
+// In its place on a shared store, where clients may first have to give up on a server that hangs.
+constexpr absl::Duration kSearchGrace = absl::Seconds(10);
+// Without its lease for this long, a server starts to send its clients away.
+constexpr absl::Duration kLongLapse = absl::Seconds(1);
 // Storage stands still when a commit takes longer than this.
 constexpr absl::Duration kStall = absl::Milliseconds(250);
 
@@ -52,7 +56,7 @@ absl::StatusOr<std::unique_ptr<Core>> Core::Recover(EventLoop& loop, Random& ran
   const std::string location = backend->location();
   std::unique_ptr<Core> core(
       new Core(loop, random, std::move(backend), options, std::move(events)));
-  GCS_RETURN_IF_ERROR(Within(location, core->Start(random)));
+  GCS_RETURN_IF_ERROR(Within(location, core->Start()));
   return core;
 }
 
@@ -66,7 +70,7 @@ Core::Core(EventLoop& loop, Random& random, std::unique_ptr<storage::Backend> ba
       tick_(loop, [this] { Tick(); }),
       ready_(loop, [this] {
         events_.ready();
-        scheduler_->Start();
+        scheduler_->Start(ousted_);
       }) {
   for (const auto add :
        {AddKeyRules, AddNodeRules, AddResourceRules, AddJobRules, AddWorkerRules, AddActorRules,
@@ -82,54 +86,100 @@ Core::Core(EventLoop& loop, Random& random, std::unique_ptr<storage::Backend> ba
 
 Core::~Core() = default;
 
-absl::Status Core::Start(Random& random) {
+absl::Status Core::Start() {
   GCS_RETURN_IF_ERROR(world_.committer.Recover());
-  receipts_.Recover();
-  world_.deadlines.ExtendAll(kReconnectGrace);
+  JoinCluster();
+  tick_.FireWithin(Deadlines::kTick);
+  const bool is_alone = world_.committer.backend().Start(*this);
+  grace_ = is_alone ? kReconnectGrace : kSearchGrace;
+  return is_alone ? TakeOver(/*ousted=*/false) : absl::OkStatus();
+}
 
+void Core::JoinCluster() {
+  const state::Row& row = world_.Find(kCluster, kClusterKey);
+  if (!row) return;
+  const stored::Cluster cluster = kCluster.Decode(row);
+  world_.cluster_id = cluster.id();
+  world_.hub.emplace(world_.durable, cluster.history_id(), world_.options.change_log_bytes);
+}
+
+absl::Status Core::FoundCluster() {
+  stored::Cluster cluster;
+  world_.cluster_id = world_.random.Bytes(kClusterIdBytes);
+  cluster.set_history_id(world_.random.Next());
+  world_.hub.emplace(world_.durable, cluster.history_id(), world_.options.change_log_bytes);
+  bool is_filled = false;
+  if (events_.fill) {
+    GCS_ASSIGN_OR_RETURN(is_filled, events_.fill(world_));
+  }
+  if (!is_filled && world_.durable.durable() != 0) {
+    return DataLoss("the store is at revision ", world_.durable.durable(),
+                    " but its records are missing");
+  }
+  cluster.set_id(world_.cluster_id);
+  state::Transaction txn(world_.durable);
+  txn.Put(kCluster, kClusterKey, cluster);
+  txn.Commit();
+  return absl::OkStatus();
+}
+
+absl::Status Core::TakeOver(bool ousted) {
+  world_.leads = true;
+  world_.leader.clear();
+  ousted_ = ousted;
+  lease_held_at_ = world_.loop.Monotonic();
+  receipts_.Recover();
+  world_.deadlines.ExtendAll(grace_);
   if (world_.durable.durable() != 0 && world_.committer.backend().MayGoBack()) {
     // Revisions after the recovered one may have been issued, as tokens and cursors, and then lost.
     world_.durable.SkipTo(absl::ToUnixMicros(world_.loop.Now()));
   }
-
-  const state::Row row = world_.Find(kCluster, kClusterKey);
-  stored::Cluster cluster = row ? kCluster.Decode(row) : stored::Cluster();
-  if (!row) {
-    cluster.set_id(random.Bytes(kClusterIdBytes));
-    cluster.set_history_id(random.Next());
-  }
-  world_.cluster_id = cluster.id();
-  world_.hub.emplace(world_.durable, cluster.history_id(), world_.options.change_log_bytes);
-  if (!row) {
-    bool is_filled = false;
-    if (events_.fill) {
-      GCS_ASSIGN_OR_RETURN(is_filled, events_.fill(world_));
-    }
-    if (!is_filled && world_.durable.durable() != 0) {
-      return DataLoss("the store is at revision ", world_.durable.durable(),
-                      " but its records are missing");
-    }
-    cluster.set_id(world_.cluster_id);
-    state::Transaction txn(world_.durable);
-    txn.Put(kCluster, kClusterKey, cluster);
-    txn.Commit();
-  }
+  if (!world_.hub) GCS_RETURN_IF_ERROR(FoundCluster());
   world_.WhenStored([this] { ready_.FireSoon(); });
-  tick_.FireWithin(Deadlines::kTick);
   return absl::OkStatus();
 }
 
-void Core::Tick() {
-  const storage::Backend& backend = world_.committer.backend();
-  const storage::Health health = backend.health();
-  if (health.failed) {
-    events_.failed(Within(backend.location(), health.problem));
-    return;
+void Core::Fail(const absl::Status& status) {
+  if (status.ok() || std::exchange(has_failed_, true)) return;
+  world_.committer.backend().Resign();
+  events_.failed(Within(world_.committer.backend().location(), status));
+}
+
+void Core::Follow(const storage::Batch& batch) {
+  if (has_failed_) return;
+  Fail(world_.committer.Follow(batch));
+  if (!world_.hub) JoinCluster();
+}
+
+void Core::OnLeaderSeen(const std::string& address) {
+  if (std::exchange(world_.leader, address) != address) {
+    Log(Severity::kInfo, "standing by at revision ", world_.durable.durable(),
+        " for the leader at ", address);
   }
+  if (events_.leader_seen) events_.leader_seen(address);
+}
+
+void Core::Lead(bool ousted) {
+  if (!has_failed_) Fail(TakeOver(ousted));
+}
+
+void Core::OnRepaired() {
+  if (events_.repaired) events_.repaired();
+}
+
+void Core::Tick() {
+  const storage::Health health = world_.committer.backend().health();
+  if (health.failed) return Fail(health.problem);
   ReportHealth(health);
+  const bool holds_lease = world_.HoldsLease();
+  const absl::Duration now = world_.loop.Monotonic();
+  if (holds_lease && now - std::exchange(lease_held_at_, now) > kLongLapse) {
+    world_.deadlines.SpareAll(grace_);
+  }
   world_.deadlines.Tick(
-      health.problem.ok() && backend.HoldsLease() && world_.committer.waiting_for() < kStall,
+      holds_lease && health.problem.ok() && world_.committer.waiting_for() < kStall,
       world_.durable.durable());
+  world_.SendHeldCommands();
   janitor_->Wake();
   tick_.FireWithin(Deadlines::kTick);
 }

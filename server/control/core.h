@@ -12,24 +12,28 @@ class Scheduler;
 
 // The server without its network: the recovered state, the rules, and the work that keeps the state
 // tidy. Its clock, randomness and storage are passed in, and it runs on the loop's thread.
-class Core {
+class Core final : private storage::Owner {
  public:
   struct Events {
-    // The cluster's identity is stored, so the server may begin to answer. This is the time to
-    // add runtimes.
+    // The server leads and the cluster's identity is stored, so it may begin to answer. This is the
+    // time to add runtimes.
     Work ready;
-    // The storage has failed for good. Nothing is acknowledged from then on.
+    // This core is of no more use, and acknowledges nothing. After ABORTED a new one may go on.
     absl::AnyInvocable<void(absl::Status)> failed;
     // Optional. The store holds no cluster yet, so this may fill it and set its id, and returns
     // whether it did. After a crash it is called again, on top of what it had written.
     absl::AnyInvocable<absl::StatusOr<bool>(World&)> fill{};
+    // Optional, and as in storage::Owner.
+    absl::AnyInvocable<void(const std::string& address)> leader_seen{};
+    Work repaired{};
   };
 
-  // Loads the store, which blocks. An empty one becomes a new cluster.
+  // Loads the store, which blocks, and follows it until it is this server's turn to lead. An empty
+  // one then becomes a new cluster.
   static absl::StatusOr<std::unique_ptr<Core>> Recover(EventLoop& loop, Random& random,
                                                        std::unique_ptr<storage::Backend> backend,
                                                        const Options& options, Events events);
-  ~Core();
+  ~Core() override;
 
   World& world() { return world_; }
   Receipts& receipts() { return receipts_; }
@@ -39,7 +43,18 @@ class Core {
   Core(EventLoop& loop, Random& random, std::unique_ptr<storage::Backend> backend,
        const Options& options, Events events);
 
-  absl::Status Start(Random& random);
+  absl::Status Start();
+  void JoinCluster();
+  absl::Status FoundCluster();
+  absl::Status TakeOver(bool ousted);
+  void Fail(const absl::Status& status);
+
+  void Follow(const storage::Batch& batch) override;
+  void OnLeaderSeen(const std::string& address) override;
+  void Lead(bool ousted) override;
+  Pages Snapshot() override { return world_.committer.Snapshot(); }
+  void OnRepaired() override;
+
   void Tick();
   void ReportHealth(const storage::Health& health);
 
@@ -52,6 +67,10 @@ class Core {
   Timer tick_;
   Timer ready_;
   absl::Status storage_problem_;
+  absl::Duration grace_;
+  absl::Duration lease_held_at_;
+  bool ousted_ = false;
+  bool has_failed_ = false;
 };
 
 }  // namespace gcs::control

@@ -51,6 +51,11 @@ void Deadlines::ExtendAll(absl::Duration grace) {
   for (auto& [name, entry] : entries_) entry.due += grace;
 }
 
+void Deadlines::SpareAll(absl::Duration grace) {
+  const absl::Duration earliest = Now() + grace;
+  for (auto& [name, entry] : entries_) entry.due = std::max(entry.due, earliest);
+}
+
 bool Deadlines::AnyDue() {
   while (!queue_.empty() && queue_.begin()->first <= served_) {
     const absl::string_view name = queue_.begin()->second;

@@ -32,6 +32,8 @@ class Deadlines {
   std::optional<Revision> Renew(uint8_t table_id, absl::string_view key);
   // Adds to every term that is running.
   void ExtendAll(absl::Duration grace);
+  // Lets none of them run out within that time.
+  void SpareAll(absl::Duration grace);
 
   // Call it every kTick. The time since the last call counts only if the server was `serving`, and
   // never as more than two ticks. A term does not run until its revision is `durable`,

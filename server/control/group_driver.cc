@@ -16,6 +16,10 @@ bool NeedsNodes(const Group& group) {
          group.state() == v1::PLACEMENT_GROUP_STATE_RESCHEDULING;
 }
 
+bool IsCreated(const state::Row& row) {
+  return kGroups.Decode(row).state() == v1::PLACEMENT_GROUP_STATE_CREATED;
+}
+
 Amounts Sum(const v1::GroupBundles& bundles) {
   Amounts sum;
   for (const v1::Bundle& bundle : bundles.bundles()) sum.Add(Amounts(bundle.resources()));
@@ -37,8 +41,17 @@ void GroupDriver::Start() {
   turns_.FireSoon();
 }
 
+bool GroupDriver::IsPlacing() const {
+  return std::ranges::any_of(drives_, [](const auto& drive) { return drive.second.in_round; });
+}
+
 void GroupDriver::OnGroup(const state::Change& change) {
   if (!IsLive(change.before) && !IsLive(change.after)) return;
+  if (!world_.leads) {
+    // What the record asked for before was the leader's business.
+    if (const auto old = drives_.extract(std::string(change.key()))) due_.erase(old.mapped().turn);
+    if (!IsLive(change.after) || IsCreated(change.after)) return;
+  }
   const Group group = kGroups.Decode(change.after);
   const bool is_new = group.state() == v1::PLACEMENT_GROUP_STATE_PENDING;
   Drive& drive =

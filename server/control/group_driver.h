@@ -25,6 +25,8 @@ class GroupDriver {
   GroupDriver(World& world, Capacity& capacity, const Reconciler& reconciler);
 
   void Start();
+  // Whether nodes may hold bundles that the store does not show yet.
+  bool IsPlacing() const;
 
   // Looks again at the groups that did not fit.
   void Unpark();

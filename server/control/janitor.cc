@@ -24,6 +24,7 @@ Janitor::Janitor(World& world, Receipts& receipts)
 }
 
 void Janitor::TakeTurn() {
+  if (!world_.leads) return;
   const auto evict = [&](bool soft) {
     for (int step = 0; step < kStepsPerTurn && evictor_.HasWork(soft); ++step) {
       Commit([&](Context& context) { evictor_.Step(context, soft); });

@@ -1,5 +1,7 @@
 #include "server/control/operations.h"
 
+#include "server/control/quota.h"
+
 namespace gcs::control {
 namespace {
 
@@ -16,7 +18,8 @@ void Operations::Run(v1::MethodKind kind, Rule rule, Done done) {
 
 void Operations::Attempt(List::iterator operation) {
   const v1::MethodKind kind = operation->kind;
-  if ((kind != v1::METHOD_KIND_SOFT && !world_.committer.backend().HoldsLease()) ||
+  if ((kind != v1::METHOD_KIND_SOFT && !world_.HoldsLease()) ||
+      world_.durable.weight() >= operation->turned_away_at ||
       (kind == v1::METHOD_KIND_WRITE && world_.committer.backlogged())) {
     Postpone(operation);
     return;
@@ -28,8 +31,11 @@ void Operations::Attempt(List::iterator operation) {
   {
     Context context(
         world_, operation->upload ? operation->upload->values() : absl::Span<const StagedValue>());
+    const int64_t weight = world_.durable.weight();
     status = operation->rule(context);
-    if (context.waiting) {
+    const bool lacks_room = status.ok() && !CheckQuota(context, weight).ok();
+    operation->turned_away_at = lacks_room ? weight : INT64_MAX;
+    if (context.waiting || lacks_room) {
       Postpone(operation);
       return;
     }

@@ -12,6 +12,9 @@ struct Retention {
 };
 
 struct Options {
+  // Past this weight of durable rows, writes that add to it are turned away.
+  uint64_t memory_quota = 8192 * kMiB;
+
   // For nodes that name no timeout of their own.
   absl::Duration node_timeout = absl::Seconds(10);
   // How far a subscriber may fall behind before it has to start again from a snapshot.

@@ -1,5 +1,7 @@
 #include "server/control/reconciler.h"
 
+#include <algorithm>
+
 #include "server/control/actor_table.h"
 #include "server/control/checks.h"
 #include "server/control/group_life.h"
@@ -8,6 +10,17 @@
 
 namespace gcs::control {
 namespace {
+
+constexpr absl::Duration kRepeatAfter = absl::Seconds(10);
+constexpr absl::Duration kRetryRepeatAfter = absl::Seconds(1);
+
+std::vector<std::string> OpenLeases(const World& world, const std::string& node_id) {
+  std::vector<std::string> ids;
+  const std::string prefix = OpenLeaseKey(node_id, "");
+  world.ForEach({&kOpenLeases, prefix},
+                [&](const state::Row& row) { ids.emplace_back(row.key().substr(prefix.size())); });
+  return ids;
+}
 
 v1::Reconcile Inventory(const World& world, const std::string& node_id) {
   v1::Reconcile inventory;
@@ -21,10 +34,7 @@ v1::Reconcile Inventory(const World& world, const std::string& node_id) {
   world.ForEach(state::Selector{&kGroups}.Where(kByNode, node_id), [&](const state::Row& row) {
     *inventory.add_groups() = BundlesByNode(kGroups.Decode(row)).at(node_id);
   });
-  const std::string prefix = OpenLeaseKey(node_id, "");
-  world.ForEach({&kOpenLeases, prefix}, [&](const state::Row& row) {
-    inventory.add_abandoned_lease_ids(std::string(row.key().substr(prefix.size())));
-  });
+  for (const std::string& id : OpenLeases(world, node_id)) inventory.add_abandoned_lease_ids(id);
   return inventory;
 }
 
@@ -34,23 +44,64 @@ std::string OpenLeaseKey(absl::string_view node_id, absl::string_view lease_id) 
   return absl::StrCat(Delimited(node_id), lease_id);
 }
 
+Reconciler::Reconciler(World& world, Work on_settled)
+    : world_(world),
+      on_settled_(std::move(on_settled)),
+      turn_(world.loop, [this] { TakeTurn(); }),
+      repeat_(world.loop, [this] { Repeat(); }) {}
+
 void Reconciler::Start() {
-  std::vector<v1::Node> nodes;
-  world_.ForEach({&kNodes}, [&](const state::Row& row) { nodes.push_back(kNodes.Decode(row)); });
-  for (const v1::Node& node : nodes) {
-    if (node.state() == v1::NODE_STATE_ALIVE) {
-      Reconcile(node.id(), node.runtime());
-    } else {
-      ForgetLeases(node.id());
-    }
-  }
+  world_.ForEach({&kNodes}, [&](const state::Row& row) { due_.emplace_back(row.key()); });
+  std::ranges::reverse(due_);
+  unsettled_.insert(due_.begin(), due_.end());
+  turn_.FireSoon();
 }
 
-void Reconciler::Reconcile(const std::string& node_id, v1::NodeRuntime runtime) {
-  unsettled_.insert(node_id);
+// One node at a time, so that a new leader answers its clients first.
+void Reconciler::TakeTurn() {
+  if (due_.empty()) return;
+  const std::string node_id = std::move(due_.back());
+  due_.pop_back();
+  Reconcile(node_id);
+  turn_.FireSoon();
+}
+
+void Reconciler::RepeatLater(std::function<bool()> is_placing) {
+  is_placing_ = std::move(is_placing);
+  for (const std::string& node_id : due_) to_repeat_[node_id] = OpenLeases(world_, node_id);
+  repeat_.FireWithin(kRepeatAfter);
+}
+
+void Reconciler::Repeat() {
+  const bool is_placing = is_placing_();
+  std::erase_if(to_repeat_, [&](const auto& entry) {
+    const auto& [node_id, lease_ids] = entry;
+    if (!IsLive(world_.Find(kNodes, node_id))) return true;
+    if (is_placing || !IsSettled(node_id) || !OpenLeases(world_, node_id).empty()) return false;
+    for (const std::string& lease_id : lease_ids) {
+      v1::NodeCommand command;
+      command.mutable_cancel_lease()->set_lease_id(lease_id);
+      world_.Send(kNodes.Decode(world_.Find(kNodes, node_id)).runtime(), node_id,
+                  std::move(command), nullptr);
+    }
+    unsettled_.insert(node_id);
+    due_.push_back(node_id);
+    return true;
+  });
+  turn_.FireSoon();
+  if (!to_repeat_.empty()) repeat_.FireWithin(kRetryRepeatAfter);
+}
+
+void Reconciler::Reconcile(const std::string& node_id) {
+  const state::Row node = world_.Find(kNodes, node_id);
+  if (!IsLive(node)) {
+    ForgetLeases(node_id);
+    unsettled_.erase(node_id);
+    return;
+  }
   v1::NodeCommand command;
   *command.mutable_reconcile() = Inventory(world_, node_id);
-  world_.Send(runtime, node_id, std::move(command),
+  world_.Send(kNodes.Decode(node).runtime(), node_id, std::move(command),
               lifeline_.Guard([this, node_id](const auto& /*result*/) {
                 ForgetLeases(node_id);
                 unsettled_.erase(node_id);

@@ -13,8 +13,9 @@ Scheduler::Scheduler(World& world)
   world.runtimes[v1::NODE_RUNTIME_NATIVE] = &commands_;
 }
 
-void Scheduler::Start() {
+void Scheduler::Start(bool expects_late_commands) {
   reconciler_.Start();
+  if (expects_late_commands) reconciler_.RepeatLater([this] { return groups_.IsPlacing(); });
   groups_.Start();
   actors_.Start();
 }

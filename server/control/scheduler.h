@@ -14,8 +14,8 @@ class Scheduler {
   // Create it before the database is recovered, and before the other observers of the nodes.
   explicit Scheduler(World& world);
 
-  // Call it once the other runtimes are in place.
-  void Start();
+  // Call it once the other runtimes are in place. Late commands are those of a previous leader.
+  void Start(bool expects_late_commands);
 
  private:
   void OnNewRoom() { unpark_.FireWithin(pause_); }

@@ -49,7 +49,13 @@ void WorkerStopper::OnActor(const state::Change& change) {
   *order.stop.mutable_actor() = actor;
   order.stop.set_force(!MayFinish(actor));
   due_.push_back(std::move(order));
-  if (started_) send_.FireSoon();
+  if (started_) {
+    send_.FireSoon();
+  } else if (due_.size() >= prune_at_) {
+    // A standby collects orders for as long as the leader lives, which carries them out.
+    std::erase_if(due_, [this](const Order& one) { return !Lives(one); });
+    prune_at_ = 2 * due_.size() + 1;
+  }
 }
 
 void WorkerStopper::SendDue() {

@@ -35,6 +35,7 @@ class WorkerStopper {
 
   World& world_;
   bool started_ = false;
+  size_t prune_at_ = 1;
   std::vector<Order> due_;
   Timer send_;
   Later later_;

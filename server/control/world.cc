@@ -27,11 +27,23 @@ bool World::Reaches(v1::NodeRuntime runtime, const std::string& node_id) const {
 
 void World::Send(v1::NodeRuntime runtime, const std::string& node_id, v1::NodeCommand command,
                  Runtime::Done done) {
-  WhenStored(
-      [this, runtime, node_id, command = std::move(command), done = std::move(done)]() mutable {
-        if (runtimes[runtime] == nullptr) return;
-        runtimes[runtime]->Send(node_id, std::move(command), std::move(done));
-      });
+  Work send = [this, runtime, node_id, command = std::move(command),
+               done = std::move(done)]() mutable {
+    if (runtimes[runtime] == nullptr) return;
+    runtimes[runtime]->Send(node_id, std::move(command), std::move(done));
+  };
+  WhenStored([this, send = std::move(send)]() mutable {
+    held_commands.push_back(std::move(send));
+    SendHeldCommands();
+  });
+}
+
+void World::SendHeldCommands() {
+  while (!held_commands.empty() && HoldsLease()) {
+    Work send = std::move(held_commands.front());
+    held_commands.pop_front();
+    send();
+  }
 }
 
 }  // namespace gcs::control

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <list>
 #include <memory>
 #include <optional>
@@ -61,20 +62,31 @@ struct World {
   // Runs `work` once all that has been applied is durable, which may be before this returns.
   void WhenStored(Work work);
 
-  // As in Runtime, which need not exist. The command leaves when WhenStored would run.
+  // Whether this server leads, and no other can have replaced it by now.
+  bool HoldsLease() const { return leads && committer.backend().HoldsLease(); }
+
+  // As in Runtime, which need not exist. Commands leave in order, once WhenStored would run and
+  // while the server holds its lease.
   bool Reaches(v1::NodeRuntime runtime, const std::string& node_id) const;
   void Send(v1::NodeRuntime runtime, const std::string& node_id, v1::NodeCommand command,
             absl::AnyInvocable<void(absl::StatusOr<v1::NodeCommandResult>)> done);
+
+  // Sends those that were waiting for the lease, if it is held again.
+  void SendHeldCommands();
 
   EventLoop& loop;
   Random& random;
   const Options options;
   const absl::Time start_time;
   std::string cluster_id;
+  // A standby only follows the store, and changes nothing by itself.
+  bool leads = false;
+  // For a standby: the address of the leader that it has last seen.
+  std::string leader;
 
   state::Database durable;
   state::Committer committer;
-  std::optional<state::WatchHub> hub;  // Exists once the store is recovered.
+  std::optional<state::WatchHub> hub;  // Exists once the store holds a cluster.
 
   // Never stored, so every commit to it counts as durable at once.
   state::Database soft;
@@ -85,6 +97,7 @@ struct World {
   // For each kind of node. Null if this server cannot talk to it.
   std::array<Runtime*, v1::NodeRuntime_ARRAYSIZE> runtimes{};
   NodeCommands* commands = nullptr;
+  std::deque<Work> held_commands;
 
   // The large values whose chunks are still being written.
   std::set<uint64_t> uploads;

@@ -233,6 +233,7 @@ cc_library(
         ":usage",
         ":workers",
         "//base:token",
+        "//proto:kv",
         "//server/control:keys",
         "//server/control:settings",
         "//server/control:world",
@@ -459,6 +460,7 @@ cc_library(
         "//base:grpc_bytes",
         "//base:grpc_loop",
         "//base:host_port",
+        "//base:tls",
         "//base:token",
         "//proto:common",
         "//proto:methods",
@@ -676,6 +678,7 @@ cc_library(
     deps = [
         ":routes",
         ":settings",
+        ":shared",
         ":wire",
         "//base:check",
         "//base:grpc_bytes",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <list>
 #include <map>
 #include <memory>
@@ -23,7 +24,9 @@ class AnyCall {
     virtual void AnswerEncoded(std::string reply) = 0;
   };
 
-  virtual ~AnyCall() = default;
+  virtual ~AnyCall() {
+    if (charged_to_) *charged_to_ -= charged_;
+  }
 
   // Sends the reply, with `status` in Ray's form. Only the first of these two counts.
   void Finish(const absl::Status& status = absl::OkStatus()) {
@@ -49,6 +52,12 @@ class AnyCall {
     line_ = nullptr;
     if (Work work = std::exchange(on_cancel_, nullptr)) work();
   }
+  // Adds to `total` for as long as the call exists.
+  void Charge(std::shared_ptr<std::atomic<size_t>> total, size_t bytes) {
+    *total += bytes;
+    charged_to_ = std::move(total);
+    charged_ = bytes;
+  }
   virtual google::protobuf::Message& any_request() = 0;
   virtual google::protobuf::Message& any_reply() = 0;
 
@@ -61,6 +70,8 @@ class AnyCall {
   Line* line_ = nullptr;
   const google::protobuf::MethodDescriptor* method_ = nullptr;
   Work on_cancel_;
+  std::shared_ptr<std::atomic<size_t>> charged_to_;
+  size_t charged_ = 0;
 };
 
 template <typename Request, typename Reply>

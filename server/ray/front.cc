@@ -28,20 +28,22 @@ constexpr char kSettingsKey[] = "ray";
 absl::Status Seed(control::Context& context, const Settings& settings) {
   context.txn.PutBytes(control::kSettings, kSettingsKey, settings.Encode());
   GCS_RETURN_IF_ERROR(SetKey(context, "cluster", "ray_cluster_id", context.world.cluster_id));
-  GCS_RETURN_IF_ERROR(SetKey(context, "", "gcs_pid", absl::StrCat(getpid())));
+
   GCS_RETURN_IF_ERROR(SetKey(context, kAutoscalerNamespace, "__autoscaler_v2_enabled",
                              settings.knobs.autoscaler_v2 ? "1" : "0"));
-  // A head that could not read the old name makes up another, and then insists that it is stored.
-  GCS_ASSIGN_OR_RETURN(const state::Row name, control::FindKey(context, "session", "session_name"));
-  if (!name || settings.session_name.empty()) return absl::OkStatus();
-  return SetKey(context, "session", "session_name", settings.session_name);
+  for (const v1::PutKeyRequest& put : KeysOfNewHead(settings)) {
+    GCS_ASSIGN_OR_RETURN(const state::Row old,
+                         control::FindKey(context, put.namespace_(), put.key()));
+    if (put.has_condition() && !old) continue;
+    GCS_RETURN_IF_ERROR(SetKey(context, put.namespace_(), put.key(), put.value()));
+  }
+  return absl::OkStatus();
 }
 
 class Parts final : public Front {
  public:
   Parts(control::World& world, GrpcLoop& loop, Executor& background, Settings settings,
-        const FrontOptions& options, const std::string& token,
-        std::shared_ptr<grpc::ChannelCredentials> credentials)
+        const FrontOptions& options, const std::string& token, ClientCredentials credentials)
       : settings_(std::move(settings)),
         started_by_ray_(options.settings.has_value()),
         refuses_tokens_(token.empty() && settings_.release.AtLeast(2, 61)),
@@ -51,7 +53,7 @@ class Parts final : public Front {
         announcer_(world, settings_, routes_, options.log_directory) {
     AddWorkerRoutes(routes_);
     AddActorQueryRoutes(routes_);
-    unary_.emplace(world, background, settings_.knobs, routes_);
+    unary_.emplace(shared_, background);
   }
 
   void Start(std::function<void(const absl::Status&)> done) override {
@@ -61,6 +63,9 @@ class Parts final : public Front {
         kWrite, [this](control::Context& context) { return Seed(context, settings_); },
         std::move(done));
   }
+
+  const Settings& settings() const override { return settings_; }
+  const Routes& routes() const override { return routes_; }
 
   bool Serves(const std::string& path) const override {
     return unary_->Serves(path) || path == Syncer::kPath;
@@ -125,9 +130,22 @@ absl::StatusOr<std::unique_ptr<Front>> Front::Create(control::World& world, Grpc
                                                      const rpc::ListenOptions& listen,
                                                      const FrontOptions& options) {
   GCS_ASSIGN_OR_RETURN(Settings settings, ChooseSettings(world, options));
-  GCS_ASSIGN_OR_RETURN(auto credentials, ClientCredentials(listen.tls));
+  GCS_ASSIGN_OR_RETURN(auto credentials, ClientCredentials::Load(listen.OutboundTls()));
   return std::make_unique<Parts>(world, loop, background, std::move(settings), options,
                                  listen.token, std::move(credentials));
+}
+
+std::vector<v1::PutKeyRequest> KeysOfNewHead(const Settings& settings) {
+  std::vector<v1::PutKeyRequest> puts(settings.session_name.empty() ? 1 : 2);
+  puts[0].set_key("gcs_pid");
+  puts[0].set_value(absl::StrCat(getpid()));
+  if (settings.session_name.empty()) return puts;
+  // A head that could not read the old name makes up another, and then insists that it is stored.
+  puts[1].set_namespace_("session");
+  puts[1].set_key("session_name");
+  puts[1].set_value(settings.session_name);
+  puts[1].mutable_condition()->set_exists(true);
+  return puts;
 }
 
 }  // namespace gcs::ray

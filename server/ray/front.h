@@ -2,13 +2,17 @@
 
 #include <functional>
 #include <memory>
+#include <vector>
 
+#include "gcs/v1/kv.pb.h"
 #include "server/control/world.h"
 #include "server/ray/front_options.h"
 #include "server/rpc/listen_options.h"
 #include "server/rpc/protocol.h"
 
 namespace gcs::ray {
+
+class Routes;
 
 // Ray's protocol on the core: it translates Ray's calls into the core's rules, the core's changes
 // into Ray's messages, and the scheduler's commands into calls to raylets.
@@ -23,6 +27,12 @@ class Front : public rpc::Protocol {
 
   // Stores what Ray expects to find at the start. Serve nothing before `done` has run.
   virtual void Start(std::function<void(const absl::Status&)> done) = 0;
+
+  virtual const Settings& settings() const = 0;
+  virtual const Routes& routes() const = 0;
 };
+
+// What a starting head expects its server to have stored, even if that is only a standby.
+std::vector<v1::PutKeyRequest> KeysOfNewHead(const Settings& settings);
 
 }  // namespace gcs::ray

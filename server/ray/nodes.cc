@@ -127,6 +127,11 @@ absl::Status NodeService::CheckAlive(Context& context, const wire::CheckAliveReq
     GCS_ASSIGN_OR_RETURN(const std::string id, ReadId(kNodeId, bytes));
     reply.add_raylet_alive(live_.contains(id) || control::IsLive(context.world.Find(kNodes, id)));
   }
+  // A node that we do not know may have registered with our successor, and would end on this
+  // answer.
+  if (std::ranges::count(reply.raylet_alive(), false) > 0 && !context.world.HoldsLease()) {
+    return context.Wait();
+  }
   reply.set_ray_version(shared_.settings.release.text());
   reply.set_is_leader(true);
   return absl::OkStatus();

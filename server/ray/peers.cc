@@ -18,6 +18,7 @@ namespace gcs::ray {
 namespace {
 
 constexpr absl::Duration kMaxResendDelay = absl::Seconds(1);
+constexpr absl::Duration kAwaitLease = absl::Milliseconds(100);
 // Long enough for the raylet's own report, which says more, to come first.
 constexpr absl::Duration kSuspectAfter = absl::Seconds(5);
 
@@ -57,7 +58,7 @@ struct Peers::Pending {
 };
 
 Peers::Peers(control::World& world, GrpcLoop& loop, const Knobs& knobs, std::string token,
-             std::shared_ptr<grpc::ChannelCredentials> credentials)
+             ClientCredentials credentials)
     : world_(world),
       loop_(loop),
       knobs_(knobs),
@@ -122,13 +123,18 @@ Peers::Link& Peers::Connect(const v1::Address& peer) {
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1'000);
   // With the scheme, a host such as "unix" cannot be taken for one.
-  link = std::make_unique<Link>(grpc::GenericStub(
-      grpc::CreateCustomChannel("dns:///" + address.ToString(), credentials_, arguments)));
+  link = std::make_unique<Link>(grpc::GenericStub(grpc::CreateCustomChannel(
+      "dns:///" + address.ToString(), credentials_.Current(), arguments)));
   return *link;
 }
 
 void Peers::Try(Ticket ticket) {
   Pending& call = *calls_.at(ticket);
+  if (!world_.HoldsLease()) {
+    call.timer.emplace(loop_, [this, ticket] { Try(ticket); });
+    call.timer->FireWithin(kAwaitLease);
+    return;
+  }
   const auto attempt = std::make_shared<Attempt>();
   call.attempt = attempt;
   if (!token_.empty()) attempt->context.AddMetadata(kAuthorizationKey, Bearer(token_));

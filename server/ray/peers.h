@@ -5,14 +5,11 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "base/tls.h"
 #include "gcs/v1/common.pb.h"
 #include "proto/methods.h"
 #include "server/control/world.h"
 #include "server/ray/settings.h"
-
-namespace grpc {
-class ChannelCredentials;
-}
 
 namespace gcs {
 class GrpcLoop;
@@ -38,6 +35,7 @@ inline v1::Address Raylet(const std::string& node_id) {
 
 // The server's calls to raylets and workers. A call ends with UNAVAILABLE when its peer dies. A
 // failed call is no evidence of death, but a worker that stays out of reach is asked after.
+// Nothing is sent while the server does not hold its lease.
 class Peers {
  public:
   using Ticket = uint64_t;
@@ -46,7 +44,7 @@ class Peers {
 
   // `token` may be empty.
   Peers(control::World& world, GrpcLoop& loop, const Knobs& knobs, std::string token,
-        std::shared_ptr<grpc::ChannelCredentials> credentials);
+        ClientCredentials credentials);
   ~Peers();
 
   // The request's type says which method it is for. `done` runs after this has returned.
@@ -99,7 +97,7 @@ class Peers {
   GrpcLoop& loop_;
   const Knobs& knobs_;
   const std::string token_;
-  const std::shared_ptr<grpc::ChannelCredentials> credentials_;
+  ClientCredentials credentials_;
   bool stopped_ = false;
   Ticket last_ticket_ = 0;
   std::map<LinkKey, std::unique_ptr<Link>> links_;

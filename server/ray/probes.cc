@@ -8,6 +8,9 @@ namespace gcs::ray {
 
 using grpc::health::v1::HealthCheckResponse;
 
+// A probe that fails this long after its time-out was held up by this server, and does not count.
+constexpr absl::Duration kLateness = absl::Seconds(1);
+
 Probes::Probes(const Shared& shared) : shared_(shared) {
   Follow(shared.world, control::kNodes, [this](const state::Change& change) {
     const std::string node_id(change.key());
@@ -31,9 +34,13 @@ void Probes::Probe(const std::string& node_id) {
   grpc::health::v1::HealthCheckRequest request;
   // So that another raylet on the same port does not answer for it.
   request.set_service(Hex(node_id));
+  const absl::Duration timeout = shared_.settings.knobs.probe_timeout;
+  const absl::Duration overdue = shared_.world.loop.Monotonic() + timeout + kLateness;
   shared_.peers.Call<HealthCheckResponse>(
-      Raylet(node_id), request, {.timeout = shared_.settings.knobs.probe_timeout, .insist = false},
-      [this, node_id](const absl::StatusOr<HealthCheckResponse>& reply) {
+      Raylet(node_id), request, {.timeout = timeout, .insist = false},
+      [this, node_id, overdue](const absl::StatusOr<HealthCheckResponse>& reply) {
+        const bool has_stalled = shared_.world.loop.Monotonic() > overdue;
+        if (!reply.ok() && has_stalled && targets_.contains(node_id)) return Probe(node_id);
         OnResult(node_id, reply.ok() && reply->status() == HealthCheckResponse::SERVING);
       });
 }

@@ -26,12 +26,13 @@ class StockReader {
   // Empty if it is absent.
   absl::StatusOr<std::string> Field(absl::string_view table, absl::string_view field) {
     GCS_ASSIGN_OR_RETURN(const storage::RedisReply reply,
-                         redis_.Run({"HGET", KeyOf(url_, table), field}));
+                         redis_.RunAnywhere({"HGET", KeyOf(url_, table), field}));
     return std::string(reply.text());
   }
 
   absl::StatusOr<uint64_t> Counter(absl::string_view name) {
-    GCS_ASSIGN_OR_RETURN(const storage::RedisReply reply, redis_.Run({"GET", KeyOf(url_, name)}));
+    GCS_ASSIGN_OR_RETURN(const storage::RedisReply reply,
+                         redis_.RunAnywhere({"GET", KeyOf(url_, name)}));
     uint64_t count = 0;
     if (reply.text().empty() || absl::SimpleAtoi(reply.text(), &count)) return count;
     return DataLoss(KeyOf(url_, name), " is not a number");
@@ -43,7 +44,7 @@ class StockReader {
     std::string cursor = "0";
     do {
       GCS_ASSIGN_OR_RETURN(const storage::RedisReply reply,
-                           redis_.Run({"HSCAN", key, cursor, "COUNT", "64"}));
+                           redis_.RunAnywhere({"HSCAN", key, cursor, "COUNT", "64"}));
       const storage::RedisReply page = reply[1];
       for (size_t i = 0; i + 1 < page.size(); i += 2) {
         const absl::Status status = visit(page[i].text(), page[i + 1].text());
@@ -111,7 +112,7 @@ absl::StatusOr<bool> ImportFromStock(const storage::RedisUrl& url, control::Worl
 
 absl::Status MirrorSessionName(const storage::RedisUrl& url, const std::string& name) {
   return storage::RedisConnection(url)
-      .Run({"HSET", KeyOf(url, "KV"), "@namespace_session:session_name", name})
+      .RunAnywhere({"HSET", KeyOf(url, "KV"), "@namespace_session:session_name", name})
       .status();
 }
 

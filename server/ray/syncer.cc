@@ -39,7 +39,7 @@ class Syncer::Stream final : public rpc::ServerCall::Handler {
       syncer.Forget(node_id_);
     }
     for (const auto& [subject, latest] : syncer.latest_) Offer(subject);
-    call.WriteMetadata("node_id", Hex(std::string(kNodeId.size, '\0')));
+    call.WriteMetadata({{"node_id", Hex(std::string(kNodeId.size, '\0'))}});
     call.Read();
   }
 

@@ -1,5 +1,6 @@
 #include "server/ray/unary.h"
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -62,6 +63,17 @@ bool PutStatus(const absl::Status& status, Message& reply) {
 
 }  // namespace
 
+std::vector<const google::protobuf::MethodDescriptor*> UnaryMethods() {
+  std::vector<const google::protobuf::MethodDescriptor*> methods;
+  const auto& pool = *google::protobuf::DescriptorPool::generated_pool();
+  for (const std::string name : kServices) {
+    const google::protobuf::ServiceDescriptor* service = pool.FindServiceByName("ray.rpc." + name);
+    GCS_CHECK(service != nullptr);
+    for (int i = 0; i < service->method_count(); ++i) methods.push_back(service->method(i));
+  }
+  return methods;
+}
+
 class UnaryCalls::Handler final : public rpc::ServerCall::Handler, private AnyCall::Line {
  public:
   Handler(UnaryCalls& owner, rpc::ServerCall& stream, const Method& method)
@@ -72,6 +84,12 @@ class UnaryCalls::Handler final : public rpc::ServerCall::Handler, private AnyCa
   ~Handler() override { call_->Cancel(); }
 
   void OnMessage(grpc::ByteBuffer& message) override {
+    if (owner_.MustShed(method_, message.Length())) {
+      // Ray's callers try again after this code, and may end on any other.
+      stream_.Finish(Unavailable("the server has too many calls waiting"));
+      return;
+    }
+    call_->Charge(owner_.request_bytes_, message.Length());
     if (!control::IsLarge(message.Length())) {
       OnParsed(Parse(message, call_->any_request()));
       return;
@@ -130,24 +148,18 @@ class UnaryCalls::Handler final : public rpc::ServerCall::Handler, private AnyCa
   Lifeline lifeline_;
 };
 
-UnaryCalls::UnaryCalls(control::World& world, Executor& background, const Knobs& knobs,
-                       const Routes& routes)
-    : world_(world),
+UnaryCalls::UnaryCalls(const Shared& shared, Executor& background)
+    : world_(shared.world),
+      operations_(shared.operations),
       background_(background),
-      knobs_(knobs),
-      cluster_id_(Hex(world.cluster_id)),
-      log_(world.loop, [this] { LogCalls(); }) {
-  const auto& pool = *google::protobuf::DescriptorPool::generated_pool();
-  for (const std::string name : kServices) {
-    const google::protobuf::ServiceDescriptor* service = pool.FindServiceByName("ray.rpc." + name);
-    GCS_CHECK(service != nullptr);
-    for (int i = 0; i < service->method_count(); ++i) {
-      const google::protobuf::MethodDescriptor& method = *service->method(i);
-      const Routes::Route* route = routes.Find(method.input_type());
-      GCS_CHECK(route != nullptr);
-      methods_[absl::StrCat("/", service->full_name(), "/", method.name())] = {
-          &method, route, DelayOf(method, knobs.test_delays)};
-    }
+      knobs_(shared.settings.knobs),
+      cluster_id_(Hex(world_.cluster_id)),
+      log_(world_.loop, [this] { LogCalls(); }) {
+  for (const google::protobuf::MethodDescriptor* method : UnaryMethods()) {
+    const Routes::Route* route = shared.routes.Find(method->input_type());
+    GCS_CHECK(route != nullptr);
+    methods_[absl::StrCat("/", method->service()->full_name(), "/", method->name())] = {
+        method, route, DelayOf(*method, knobs_.test_delays)};
   }
 }
 
@@ -172,6 +184,19 @@ absl::Status UnaryCalls::CheckCluster(const rpc::ServerCall& call, const Method&
   return absl::UnauthenticatedError(
       "WrongClusterID: the caller belongs to another cluster, or to this one before it lost its "
       "state");
+}
+
+bool UnaryCalls::MustShed(const Method& method, size_t bytes) const {
+  constexpr size_t kMaxKeptBytes = 2048 * kMiB;
+  if (!operations_.crowded() && *request_bytes_ + bytes <= kMaxKeptBytes) return false;
+  // These show that the server lives, make room, or wait for nothing in the store.
+  const std::string& name = method.descriptor->name();
+  const bool is_exempt =
+      name == "CheckAlive" || name == "GetClusterId" || name == "GcsSubscriberPoll" ||
+      (world_.HoldsLease() && !world_.committer.backlogged() &&
+       world_.committer.backend().health().problem.ok() &&
+       (absl::StrContains(name, "Get") || name == "InternalKVKeys" || name == "InternalKVDel"));
+  return !is_exempt || control::IsLarge(bytes);
 }
 
 void UnaryCalls::LogCalls() {

@@ -1,20 +1,25 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
 #include "server/ray/routes.h"
 #include "server/ray/settings.h"
+#include "server/ray/shared.h"
 #include "server/rpc/server_call.h"
 
 namespace gcs::ray {
+
+// Those of all the services that we serve.
+std::vector<const google::protobuf::MethodDescriptor*> UnaryMethods();
 
 // Carries Ray's unary calls between gRPC and their handlers.
 class UnaryCalls {
  public:
   // Every method of Ray's services must have its route by now.
-  UnaryCalls(control::World& world, Executor& background, const Knobs& knobs, const Routes& routes);
+  UnaryCalls(const Shared& shared, Executor& background);
 
   bool Serves(const std::string& path) const { return methods_.contains(path); }
   std::unique_ptr<rpc::ServerCall::Handler> Serve(rpc::ServerCall& call);
@@ -31,14 +36,20 @@ class UnaryCalls {
   };
 
   absl::Status CheckCluster(const rpc::ServerCall& call, const Method& method) const;
+  // Whether so much is waiting that a request of this size is to be turned away.
+  bool MustShed(const Method& method, size_t bytes) const;
   void LogCalls();
 
   control::World& world_;
+  const control::Operations& operations_;
   Executor& background_;
   const Knobs& knobs_;
   const std::string cluster_id_;  // In hex.
   absl::flat_hash_map<std::string, Method> methods_;
   Timer log_;
+  // Of the requests that are kept, also for callers that have given up.
+  const std::shared_ptr<std::atomic<size_t>> request_bytes_ =
+      std::make_shared<std::atomic<size_t>>();
 };
 
 }  // namespace gcs::ray

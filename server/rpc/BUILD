@@ -5,12 +5,25 @@ package(default_visibility = [
 ])
 
 cc_library(
+    name = "access",
+    srcs = ["access.cc"],
+    hdrs = ["access.h"],
+    deps = [
+        "//base:status",
+        "//server/control:rule",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
     name = "caller",
     srcs = ["caller.cc"],
     hdrs = ["caller.h"],
     deps = [
+        ":access",
         ":dispatcher",
         "//server/control:large_values",
+        "//server/control:quota",
     ],
 )
 
@@ -24,6 +37,21 @@ cc_library(
 )
 
 cc_library(
+    name = "forwarder",
+    srcs = ["forwarder.cc"],
+    hdrs = ["forwarder.h"],
+    deps = [
+        ":server_call",
+        "//base:grpc_loop",
+        "//base:status",
+        "//base:tls",
+        "//base:token",
+        "//third_party:absl",
+        "//third_party:grpc",
+    ],
+)
+
+cc_library(
     name = "grpc_server",
     srcs = ["grpc_server.cc"],
     hdrs = ["grpc_server.h"],
@@ -32,12 +60,16 @@ cc_library(
         ":listen_options",
         ":protocol",
         ":standard_services",
+        ":standby",
         "//base:bytes",
         "//base:files",
+        "//base:grpc_bytes",
         "//base:grpc_loop",
         "//base:token",
+        "//proto:methods",
         "//third_party:absl",
         "//third_party:grpc",
+        "//third_party:protobuf",
     ],
 )
 
@@ -46,11 +78,23 @@ cc_library(
     srcs = ["handlers.cc"],
     hdrs = ["handlers.h"],
     deps = [
+        ":access",
         ":dispatcher",
         ":server_call",
         ":session",
         "//base:grpc_bytes",
         "//server/control:checks",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "lobby",
+    srcs = ["lobby.cc"],
+    hdrs = ["lobby.h"],
+    deps = [
+        "//base:event_loop",
+        "//base:status",
         "//third_party:absl",
     ],
 )
@@ -90,6 +134,21 @@ cc_library(
         "//third_party:grpc_health",
         "//third_party:grpc_reflection",
         "//third_party:protobuf",
+    ],
+)
+
+cc_library(
+    name = "standby",
+    srcs = ["standby.cc"],
+    hdrs = ["standby.h"],
+    deps = [
+        ":forwarder",
+        ":lobby",
+        ":server_call",
+        "//base:grpc_bytes",
+        "//base:status",
+        "//proto:capabilities",
+        "//proto:session",
     ],
 )
 

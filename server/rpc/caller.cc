@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "server/control/quota.h"
+
 namespace gcs::rpc {
 namespace {
 
@@ -24,16 +26,21 @@ absl::Status Malformed(const Method& method) {
 
 }  // namespace
 
-Caller::Caller(Dispatcher& dispatcher, std::string client_id, Listener& listener)
+Caller::Caller(Dispatcher& dispatcher, std::string client_id, Access access, Listener& listener)
     : dispatcher_(dispatcher),
       world_(dispatcher.world()),
       client_id_(std::move(client_id)),
+      access_(access),
       listener_(listener),
       run_(world_.loop, [this] { Run(); }) {}
 
 Caller::~Caller() = default;
 
 void Caller::Submit(Method& method, uint64_t sequence, Revision resent_since, std::string request) {
+  if (const absl::Status refusal = CheckAccess(access_, *method.rule); !refusal.ok()) {
+    Refuse(sequence, refusal);
+    return;
+  }
   const bool is_large = control::IsLarge(request.size());
   if (is_large && (large_calls_ >= kMaxLargeCalls || set_aside_.contains(sequence))) {
     Refuse(sequence, Exhausted("this client has too many large requests under way"));
@@ -67,7 +74,7 @@ bool Caller::saturated() const {
 
 void Caller::Run() {
   // Every queued call arrived before this instant, so each may take effect at it.
-  const bool holds_lease = world_.committer.backend().HoldsLease();
+  const bool holds_lease = world_.HoldsLease();
   for (int turn = 0; !queue_.empty(); ++turn) {
     if (turn == kCallsPerTurn) {
       run_.FireSoon();
@@ -174,10 +181,16 @@ bool Caller::Execute(Call& call, const Message& request) {
     status = feed.status();
   } else {
     call.method->reply->Clear();
+    const int64_t weight = world_.durable.weight();
     status = rule.run(context, request, *call.method->reply);
+    if (status.ok() && rule.kind == v1::METHOD_KIND_WRITE)
+      status = control::CheckQuota(context, weight);
   }
-
   if (context.waiting) return false;
+  // What a renewal does not find here may have been made by our successor.
+  const bool is_denial =
+      absl::IsNotFound(status) || absl::IsFailedPrecondition(status) || absl::IsAborted(status);
+  if (is_denial && IsSoft(rule.kind) && !world_.HoldsLease()) return false;
   if (!status.ok()) {
     Finish(call, Outcome::Failure(status, context.txn.depends_on()));
   } else if (!context.unstaged.empty()) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "server/control/large_values.h"
+#include "server/rpc/access.h"
 #include "server/rpc/dispatcher.h"
 
 namespace gcs::rpc {
@@ -34,7 +35,7 @@ class Caller {
   };
 
   // With an empty `client_id`, a retry counts as a new call.
-  Caller(Dispatcher& dispatcher, std::string client_id, Listener& listener);
+  Caller(Dispatcher& dispatcher, std::string client_id, Access access, Listener& listener);
   ~Caller();
 
   // Queues a call. The arguments are as in v1::Call.
@@ -103,6 +104,7 @@ class Caller {
   Dispatcher& dispatcher_;
   control::World& world_;
   const std::string client_id_;
+  const Access access_;
   Listener& listener_;
   uint64_t lowest_awaited_ = 0;
 

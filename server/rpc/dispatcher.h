@@ -44,11 +44,15 @@ class Dispatcher {
   // The open session of each client.
   absl::flat_hash_map<std::string, Session*>& sessions() { return sessions_; }
 
+  // Those that are not part of a session.
+  size_t& open_calls() { return open_calls_; }
+
  private:
   control::Core& core_;
   Executor& background_;
   std::vector<Method> methods_;
   absl::flat_hash_map<std::string, Session*> sessions_;
+  size_t open_calls_ = 0;
 };
 
 }  // namespace gcs::rpc

@@ -9,17 +9,19 @@
 #include "absl/strings/match.h"
 #include "base/bytes.h"
 #include "base/files.h"
+#include "base/grpc_bytes.h"
 #include "base/token.h"
+#include "proto/methods.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/protocol.h"
 #include "server/rpc/standard_services.h"
+#include "server/rpc/standby.h"
 
 namespace gcs::rpc {
 namespace {
 
 constexpr char kSessionService[] = "gcs.v1.SessionService";
 constexpr char kHealthPrefix[] = "/grpc.health.v1.Health/";
-constexpr char kSessionPath[] = "/gcs.v1.SessionService/Connect";
 
 // gRPC only logs why it cannot listen, so this tries first.
 absl::Status CheckCanListen(const HostPort& address) {
@@ -49,10 +51,14 @@ absl::Status CheckCanListen(const HostPort& address) {
 
 int AsArgument(uint64_t number) { return static_cast<int>(std::min<uint64_t>(number, INT_MAX)); }
 
+std::string PathOf(const google::protobuf::MethodDescriptor& method) {
+  return absl::StrCat("/", method.service()->full_name(), "/", method.name());
+}
+
 class Server final : public GrpcServer {
  public:
-  explicit Server(const ListenOptions& options)
-      : address_(options.address), token_(options.token) {}
+  Server(const ListenOptions& options, std::function<absl::Status()> trouble)
+      : options_(options), address_(options.address), trouble_(std::move(trouble)) {}
 
   ~Server() override {
     if (server_) server_->Shutdown(gpr_inf_past(GPR_CLOCK_MONOTONIC));
@@ -60,6 +66,7 @@ class Server final : public GrpcServer {
 
   absl::Status Start(const ListenOptions& options) {
     GCS_ASSIGN_OR_RETURN(const auto credentials, ServerCredentials(options.tls));
+    GCS_ASSIGN_OR_RETURN(auto outbound, ClientCredentials::Load(options.OutboundTls()));
     grpc::ServerBuilder builder;
     builder.AddListeningPort(address_.ToString(), credentials, &address_.port);
     builder.RegisterAsyncGenericService(&service_);
@@ -76,27 +83,38 @@ class Server final : public GrpcServer {
     loop_.emplace(builder.AddCompletionQueue());
     const std::string wanted = address_.ToString();
     server_ = builder.BuildAndStart();
-    if (server_) return absl::OkStatus();
-    return Unavailable(
-        "cannot listen on ", wanted,
-        options.tls.empty() ? "" : "; do the TLS certificate and key belong together?");
+    if (!server_) return Unavailable("cannot listen on ", wanted);
+    standby_.emplace(*loop_, std::move(outbound),
+                     Standby::Routers{router_, std::bind_front(&Server::RouteStatus, this)},
+                     trouble_);
+    ServerCall::AcceptAll(*loop_, service_, router_);
+    return absl::OkStatus();
   }
 
   HostPort address() const override { return address_; }
   GrpcLoop& loop() override { return *loop_; }
 
-  void AddProtocol(Protocol& protocol) override { protocol_ = &protocol; }
-
-  void Serve(Dispatcher& dispatcher) override {
+  void Attach(Dispatcher& dispatcher) override {
     dispatcher_ = &dispatcher;
     services_.insert(kSessionService);
     AddStandardServices(services_);
     for (Method& method : dispatcher.methods()) {
-      const std::string& service = method.rule->method->service()->full_name();
-      services_.insert(service);
-      methods_[absl::StrCat("/", service, "/", method.rule->method->name())] = &method;
+      services_.insert(method.rule->method->service()->full_name());
+      methods_[PathOf(*method.rule->method)] = &method;
     }
-    ServerCall::AcceptAll(*loop_, service_, router_);
+  }
+
+  void OnLeaderSeen(const std::string& address) override { standby_->OnLeaderSeen(address); }
+
+  void CallLeader(const google::protobuf::Message& request,
+                  std::function<void(const absl::Status&)> done) override {
+    standby_->forwarder().Call(PathOf(MethodTaking(*request.GetDescriptor())), ToBuffer(request),
+                               options_.token, std::move(done));
+  }
+
+  void Serve(Protocol& other) override {
+    protocol_ = &other;
+    standby_->OnLeading();
   }
 
   void Run() override { loop_->Run(); }
@@ -110,19 +128,61 @@ class Server final : public GrpcServer {
   }
 
  private:
+  // Nothing if the caller may not come in.
+  std::optional<Access> AccessOf(const ServerCall& call) const {
+    if (options_.token.empty() || absl::StartsWith(call.path(), kHealthPrefix))
+      return Access::kFull;
+    const absl::string_view presented = call.Metadata(kAuthorizationKey);
+    const bool may_read = PresentsToken(presented, options_.read_token);
+    if (PresentsToken(presented, options_.token)) return Access::kFull;
+    return may_read ? std::optional(Access::kRead) : std::nullopt;
+  }
+
+  static std::unique_ptr<ServerCall::Handler> Refuse(ServerCall& call, const absl::Status& status) {
+    call.Finish(status);
+    return nullptr;
+  }
+
   std::unique_ptr<ServerCall::Handler> Route(ServerCall& call) {
-    if (!token_.empty() && !PresentsToken(call.Metadata(kAuthorizationKey), token_) &&
-        !absl::StartsWith(call.path(), kHealthPrefix)) {
+    const std::optional<Access> access = AccessOf(call);
+    if (!access) {
       // Ray's clients know it by these words.
-      call.Finish(absl::UnauthenticatedError(
-          "InvalidAuthToken: Authentication token is missing or incorrect"));
-      return nullptr;
+      return Refuse(call, absl::UnauthenticatedError(
+                              "InvalidAuthToken: Authentication token is missing or incorrect"));
     }
-    if (protocol_ != nullptr && protocol_->Serves(call.path())) return protocol_->Serve(call);
+    if (protocol_ != nullptr) return RouteAsLeader(call, *access);
+    if (standby_->forwarder().open_calls() < options_.max_calls ||
+        absl::StartsWith(call.path(), kHealthPrefix) || call.path() == kSessionPath) {
+      return standby_->Route(call);
+    }
+    return Refuse(call, Unavailable("this standby is forwarding ", options_.max_calls, " calls"));
+  }
+
+  std::unique_ptr<ServerCall::Handler> RouteStatus(ServerCall& call) {
+    if (dispatcher_ == nullptr) {
+      return Refuse(call,
+                    Unavailable("the server is waiting for its store: ", trouble_().message()));
+    }
+    if (call.path() == kSessionPath) return ServeSession(call, *dispatcher_, Access::kStatus);
+    return ServeMethod(call, *dispatcher_, *methods_.at(call.path()), Access::kStatus);
+  }
+
+  std::unique_ptr<ServerCall::Handler> RouteAsLeader(ServerCall& call, Access access) {
+    if (protocol_->Serves(call.path())) {
+      if (access == Access::kFull) return protocol_->Serve(call);
+      return Refuse(call,
+                    absl::PermissionDeniedError("the read-only token is good only for gcs.v1"));
+    }
     if (const auto found = methods_.find(call.path()); found != methods_.end()) {
-      return ServeMethod(call, *dispatcher_, *found->second);
+      Method& method = *found->second;
+      if (dispatcher_->open_calls() < options_.max_calls ||
+          method.rule->kind == v1::METHOD_KIND_SOFT) {
+        return ServeMethod(call, *dispatcher_, method, access);
+      }
+      return Refuse(call, Exhausted("the server has ", options_.max_calls,
+                                    " calls open, which is its --max-calls"));
     }
-    if (call.path() == kSessionPath) return ServeSession(call, *dispatcher_);
+    if (call.path() == kSessionPath) return ServeSession(call, *dispatcher_, access);
     auto standard = ServeStandard(call, services_);
     if (!standard) {
       call.Finish(
@@ -131,12 +191,14 @@ class Server final : public GrpcServer {
     return standard;
   }
 
+  const ListenOptions options_;
   HostPort address_;
-  const std::string token_;
-  Protocol* protocol_ = nullptr;
+  const std::function<absl::Status()> trouble_;
+  Protocol* protocol_ = nullptr;  // Null until the server leads.
   grpc::AsyncGenericService service_;
   std::optional<GrpcLoop> loop_;
   std::unique_ptr<grpc::Server> server_;
+  std::optional<Standby> standby_;
   Dispatcher* dispatcher_ = nullptr;
   absl::flat_hash_map<std::string, Method*> methods_;
   ServiceNames services_;
@@ -145,10 +207,12 @@ class Server final : public GrpcServer {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Listen(const ListenOptions& options) {
+absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Listen(
+    const ListenOptions& options, std::function<absl::Status()> trouble) {
   GCS_RETURN_IF_ERROR(CheckToken(options.token));
+  GCS_RETURN_IF_ERROR(CheckToken(options.read_token));
   GCS_RETURN_IF_ERROR(CheckCanListen(options.address));
-  auto server = std::make_unique<Server>(options);
+  auto server = std::make_unique<Server>(options, std::move(trouble));
   GCS_RETURN_IF_ERROR(server->Start(options));
   return server;
 }

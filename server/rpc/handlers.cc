@@ -31,15 +31,18 @@ absl::StatusOr<control::CallId> ReadCallId(const ServerCall& call) {
 
 class MethodHandler final : public ServerCall::Handler, private Caller::Listener {
  public:
-  MethodHandler(ServerCall& call, Dispatcher& dispatcher, Method& method, const control::CallId& id)
+  MethodHandler(ServerCall& call, Dispatcher& dispatcher, Method& method, const control::CallId& id,
+                Access access)
       : call_(call),
         dispatcher_(dispatcher),
         method_(method),
         id_(id),
-        caller_(dispatcher, std::string(id.client), *this) {
+        caller_(dispatcher, std::string(id.client), access, *this) {
+    ++dispatcher.open_calls();
     caller_.Acknowledge(id.lowest_awaited);
     call.Read();
   }
+  ~MethodHandler() override { --dispatcher_.open_calls(); }
 
   void OnMessage(grpc::ByteBuffer& message) override {
     if (!control::IsLarge(message.Length())) {
@@ -116,8 +119,8 @@ class MethodHandler final : public ServerCall::Handler, private Caller::Listener
 
 class SessionHandler final : public ServerCall::Handler, private Session::Link {
  public:
-  SessionHandler(ServerCall& call, Dispatcher& dispatcher)
-      : call_(call), session_(dispatcher, *this) {}
+  SessionHandler(ServerCall& call, Dispatcher& dispatcher, Access access)
+      : call_(call), session_(dispatcher, *this, access) {}
 
   void OnMessage(grpc::ByteBuffer& message) override {
     if (message.Length() > kMaxFrameBytes) {
@@ -145,15 +148,16 @@ class SessionHandler final : public ServerCall::Handler, private Session::Link {
 }  // namespace
 
 std::unique_ptr<ServerCall::Handler> ServeMethod(ServerCall& call, Dispatcher& dispatcher,
-                                                 Method& method) {
+                                                 Method& method, Access access) {
   const absl::StatusOr<control::CallId> id = ReadCallId(call);
-  if (id.ok()) return std::make_unique<MethodHandler>(call, dispatcher, method, *id);
+  if (id.ok()) return std::make_unique<MethodHandler>(call, dispatcher, method, *id, access);
   call.Finish(id.status());
   return nullptr;
 }
 
-std::unique_ptr<ServerCall::Handler> ServeSession(ServerCall& call, Dispatcher& dispatcher) {
-  return std::make_unique<SessionHandler>(call, dispatcher);
+std::unique_ptr<ServerCall::Handler> ServeSession(ServerCall& call, Dispatcher& dispatcher,
+                                                  Access access) {
+  return std::make_unique<SessionHandler>(call, dispatcher, access);
 }
 
 }  // namespace gcs::rpc

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "server/rpc/access.h"
 #include "server/rpc/dispatcher.h"
 #include "server/rpc/server_call.h"
 
@@ -9,9 +10,10 @@ namespace gcs::rpc {
 
 // Serves a method of gcs.v1 as an ordinary unary or server-streaming call.
 std::unique_ptr<ServerCall::Handler> ServeMethod(ServerCall& call, Dispatcher& dispatcher,
-                                                 Method& method);
+                                                 Method& method, Access access);
 
 // Serves SessionService.Connect.
-std::unique_ptr<ServerCall::Handler> ServeSession(ServerCall& call, Dispatcher& dispatcher);
+std::unique_ptr<ServerCall::Handler> ServeSession(ServerCall& call, Dispatcher& dispatcher,
+                                                  Access access);
 
 }  // namespace gcs::rpc

@@ -30,8 +30,21 @@ absl::string_view ServerCall::Metadata(const char* key) const {
   return {found->second.data(), found->second.size()};
 }
 
+void ServerCall::HandOver(const Router& router, std::optional<grpc::ByteBuffer> unread) {
+  if (finished_) return;
+  has_unread_ = unread.has_value();
+  if (unread) incoming_.Swap(&*unread);
+  handler_ = router(*this);
+}
+
 void ServerCall::Read() {
   if (finished_) return;
+  if (std::exchange(has_unread_, false)) {
+    loop_.Post([self = shared_from_this()] {
+      if (!self->finished_) self->handler_->OnMessage(self->incoming_);
+    });
+    return;
+  }
   stream_.Read(&incoming_, Expect([this](bool ok) {
     if (finished_) return;
     if (ok) {
@@ -58,9 +71,11 @@ void ServerCall::Write(const grpc::ByteBuffer& message) {
   if (!finished_) stream_.Write(message, ExpectWritten());
 }
 
-void ServerCall::WriteMetadata(const std::string& key, const std::string& value) {
+void ServerCall::WriteMetadata(const MetadataList& metadata) {
   if (finished_) return;
-  context_.AddInitialMetadata(key, value);
+  for (const auto& [key, value] : metadata) {
+    context_.AddInitialMetadata({key.data(), key.size()}, {value.data(), value.size()});
+  }
   stream_.SendInitialMetadata(ExpectWritten());
 }
 

@@ -3,6 +3,7 @@
 #include <grpcpp/generic/async_generic_service.h>
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 
@@ -39,12 +40,19 @@ class ServerCall : public std::enable_shared_from_this<ServerCall> {
   // Empty if absent.
   absl::string_view Metadata(const char* key) const;
 
+  using MetadataList = std::multimap<grpc::string_ref, grpc::string_ref>;
+  const MetadataList& metadata() const { return context_.client_metadata(); }
+
+  // Gives the call to the handler that `router` makes, and destroys the present one. The first Read
+  // then yields `unread`, if there is one.
+  void HandOver(const Router& router, std::optional<grpc::ByteBuffer> unread);
+
   // One read and one write may be under way at a time. All five do nothing after the finish.
   void Read();
   void Write(const grpc::ByteBuffer& message);
   void WriteAndFinish(const grpc::ByteBuffer& message);
   // Counts as a write, and must be the first.
-  void WriteMetadata(const std::string& key, const std::string& value);
+  void WriteMetadata(const MetadataList& metadata);
   // May be called during a write. `details` travel as grpc-status-details-bin.
   void Finish(const absl::Status& status, const std::string& details = "");
 
@@ -61,6 +69,7 @@ class ServerCall : public std::enable_shared_from_this<ServerCall> {
   grpc::GenericServerContext context_;
   grpc::GenericServerAsyncReaderWriter stream_;
   grpc::ByteBuffer incoming_;
+  bool has_unread_ = false;  // In `incoming_`.
   bool writing_ = false;
   bool finished_ = false;
   std::optional<grpc::Status> status_after_write_;

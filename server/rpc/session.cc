@@ -12,16 +12,13 @@ constexpr absl::Duration kReportEvery = absl::Seconds(1);
 
 }  // namespace
 
-Session::Session(Dispatcher& dispatcher, Link& link)
+Session::Session(Dispatcher& dispatcher, Link& link, Access access)
     : dispatcher_(dispatcher),
       world_(dispatcher.world()),
       link_(link),
+      access_(access),
       flush_(world_.loop, [this] { Flush(); }),
-      report_(world_.loop, [this] {
-        report_due_ = true;
-        flush_.FireSoon();
-        report_.FireWithin(kReportEvery);
-      }) {
+      report_(world_.loop, [this] { OnReportDue(); }) {
   ReadIfRoom();
 }
 
@@ -63,12 +60,12 @@ absl::Status Session::Greet(const v1::Hello& hello) {
     old->second->Close(Aborted("the client has opened another stream"));
   }
   dispatcher_.sessions()[client_id_] = this;
-  caller_.emplace(dispatcher_, client_id_, static_cast<Listener&>(*this));
+  caller_.emplace(dispatcher_, client_id_, access_, static_cast<Listener&>(*this));
 
   v1::ServerFrame frame;
   v1::Welcome& welcome = *frame.mutable_welcome();
   welcome.set_cluster_id(world_.cluster_id);
-  welcome.set_history_id(world_.hub->log().history_id());
+  if (world_.hub) welcome.set_history_id(world_.hub->log().history_id());
   for (const Method& method : dispatcher_.methods()) {
     welcome.add_methods(method.rule->method->full_name());
   }
@@ -123,6 +120,21 @@ void Session::ReadIfRoom() {
   if (reading_ || (caller_ && caller_->saturated())) return;
   reading_ = true;
   link_.Read();
+}
+
+// A server that is cut off from its store cannot tell whether another leads by now, and would be
+// missing this client's heartbeats. So it has the client look around.
+void Session::OnReportDue() {
+  const bool lacks_lease = world_.leads && !world_.HoldsLease();
+  if (std::exchange(lacked_lease_, lacks_lease) && lacks_lease) {
+    const absl::Status problem = world_.committer.backend().health().problem;
+    Close(Error(absl::StatusCode::kDeadlineExceeded, "the server has lost touch with its store",
+                problem.ok() ? "" : ": ", problem.message()));
+    return;
+  }
+  report_due_ = true;
+  flush_.FireSoon();
+  report_.FireWithin(kReportEvery);
 }
 
 void Session::OnFeed(uint64_t sequence, std::unique_ptr<state::Feed> feed) {

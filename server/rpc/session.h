@@ -25,7 +25,7 @@ class Session final : private Caller::Listener {
     virtual void Close(const absl::Status& status) = 0;
   };
 
-  Session(Dispatcher& dispatcher, Link& link);
+  Session(Dispatcher& dispatcher, Link& link, Access access = Access::kFull);
   ~Session() override;
 
   // It may move from the frame.
@@ -44,6 +44,7 @@ class Session final : private Caller::Listener {
   absl::Status Accept(v1::Call& call);
   void Close(const absl::Status& status);
   void ReadIfRoom();
+  void OnReportDue();
 
   void OnReply() override { flush_.FireSoon(); }
   void OnFeed(uint64_t sequence, std::unique_ptr<state::Feed> feed) override;
@@ -56,6 +57,7 @@ class Session final : private Caller::Listener {
   Dispatcher& dispatcher_;
   control::World& world_;
   Link& link_;
+  const Access access_;
   std::string client_id_;
   std::string client_name_;
   bool closed_ = false;
@@ -72,6 +74,7 @@ class Session final : private Caller::Listener {
   v1::ServerFrame frame_;  // Reused, to save allocations.
   Revision reported_ = 0;
   bool report_due_ = false;
+  bool lacked_lease_ = false;  // At the last report.
   Timer flush_;
   Timer report_;
 };

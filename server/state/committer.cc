@@ -11,16 +11,58 @@ constexpr int kBatchesPerRound = 4;
 // A stored key is the table's id and the row's key. A stored value is the row's revision and value.
 constexpr size_t kRevisionBytes = 8;
 
+// An erase has its revision as its note.
 void AddTo(storage::Batch& batch, const Change& change, std::string& key) {
   key.assign(1, static_cast<char>(change.table->id));
   key.append(change.key().data(), change.key().size());
   if (change.after) {
     batch.Put(key, BigEndian(change.revision), change.after.value());
   } else {
-    batch.Erase(key);
+    batch.Erase(key, BigEndian(change.revision));
   }
   batch.revision = change.revision;
 }
+
+absl::StatusOr<Database::Stored> Decode(const storage::Batch::Write& write) {
+  const absl::string_view bytes = write.value.value_or(write.note);
+  if (write.key.empty() || (write.value && bytes.size() < kRevisionBytes)) {
+    return DataLoss("record ", Quoted(write.key), " is cut short");
+  }
+  Database::Stored stored{static_cast<uint8_t>(write.key[0]), write.key.substr(1),
+                          bytes.size() < kRevisionBytes ? 0 : FromBigEndian(bytes), std::nullopt};
+  if (write.value) stored.value = bytes.substr(kRevisionBytes);
+  return stored;
+}
+
+// Walks copies of the tables.
+class Pages {
+ public:
+  explicit Pages(const Database& database) {
+    for (const TableSpec* table : database.tables()) {
+      left_.emplace_back(table, database.DurableRows(*table));
+    }
+  }
+
+  storage::Batch operator()() {
+    storage::Batch batch;
+    std::string key;
+    for (; !left_.empty(); left_.pop_back(), next_key_.clear()) {
+      const auto& [table, rows] = left_.back();
+      for (auto at = rows.Seek(next_key_); at.valid(); at.Next()) {
+        if (batch.size() == storage::kMaxBatchWrites || batch.bytes() >= storage::kBatchBytes) {
+          next_key_ = std::string(at.row().key());
+          return batch;
+        }
+        AddTo(batch, {table, Row(), at.row(), at.row().revision()}, key);
+      }
+    }
+    return batch;
+  }
+
+ private:
+  std::vector<std::pair<const TableSpec*, RowTree>> left_;
+  std::string next_key_;
+};
 
 }  // namespace
 
@@ -37,14 +79,10 @@ Committer::Committer(EventLoop& loop, Database& database, std::unique_ptr<storag
 absl::Status Committer::Recover() {
   absl::Status damage;
   Revision newest = 0;
-  const auto restore = [&](absl::string_view key, absl::string_view value) {
-    if (key.empty() || value.size() < kRevisionBytes) {
-      damage.Update(DataLoss("record ", Quoted(key), " is cut short"));
-      return;
-    }
-    const Revision revision = FromBigEndian(value);
-    newest = std::max(newest, revision);
-    damage.Update(database_.Restore(key[0], key.substr(1), revision, value.substr(kRevisionBytes)));
+  const auto restore = [&](absl::string_view key, std::optional<absl::string_view> value) {
+    const absl::StatusOr<Database::Stored> stored = Decode({key, value});
+    if (stored.ok()) newest = std::max(newest, stored->revision);
+    damage.Update(stored.ok() ? database_.Restore(*stored) : stored.status());
   };
   GCS_ASSIGN_OR_RETURN(const Revision revision, backend_->Load(restore));
   GCS_RETURN_IF_ERROR(damage);
@@ -54,6 +92,20 @@ absl::Status Committer::Recover() {
   database_.FinishRestore(revision);
   return absl::OkStatus();
 }
+
+absl::Status Committer::Follow(const storage::Batch& batch) {
+  absl::Status status;
+  for (size_t i = 0; i < batch.size() && status.ok(); ++i) {
+    const absl::StatusOr<Database::Stored> stored = Decode(batch[i]);
+    status = stored.ok() ? database_.Follow(*stored) : stored.status();
+  }
+  // Also after an error, so that nothing is left for this server to commit.
+  database_.MarkDurable(database_.applied());
+  if (!status.ok() || database_.applied() == batch.revision) return status;
+  return DataLoss("the batch of revision ", batch.revision, " ends at ", database_.applied());
+}
+
+storage::Owner::Pages Committer::Snapshot() const { return Pages(database_); }
 
 absl::Duration Committer::waiting_for() const {
   return batches_in_flight_ == 0 ? absl::ZeroDuration() : loop_.Monotonic() - round_start_;

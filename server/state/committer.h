@@ -17,12 +17,18 @@ class Committer {
   // Fills the empty database from the backend. Call it once, first.
   absl::Status Recover();
 
+  // For a standby: applies a batch that the leader has stored.
+  absl::Status Follow(const storage::Batch& batch);
+  // As in storage::Owner.
+  storage::Owner::Pages Snapshot() const;
+
   // Whether so much is pending that new writes should wait.
   bool backlogged() const { return database_.pending_bytes() >= kMaxPendingBytes; }
   // How long the round that is on its way has taken so far. Zero if there is none.
   absl::Duration waiting_for() const;
 
   const storage::Backend& backend() const { return *backend_; }
+  storage::Backend& backend() { return *backend_; }
 
  private:
   static constexpr size_t kMaxPendingBytes = 64 * kMiB;

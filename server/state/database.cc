@@ -20,6 +20,11 @@ void ForEachEntryOnlyIn(const Row& row, const Row& other,
   }
 }
 
+int64_t Weight(const Row& row) {
+  constexpr size_t kRowOverhead = 64;
+  return row ? static_cast<int64_t>(kRowOverhead + row.bytes()) : 0;
+}
+
 size_t PendingBytes(const Change& change) {
   return sizeof(Change) + change.before.bytes() + change.after.bytes();
 }
@@ -47,16 +52,47 @@ void Database::ObserveDurable(const TableSpec& table, Observer observer) {
   tables_[table.id].durable_observers.push_back(std::move(observer));
 }
 
-absl::Status Database::Restore(uint8_t table_id, absl::string_view key, Revision revision,
-                               absl::string_view value) {
+absl::StatusOr<Change> Database::Apply(const Stored& stored) {
+  const auto& [table_id, key, revision, value] = stored;
   const TableSpec* spec = table_id < kMaxTables ? tables_[table_id].spec : nullptr;
   if (spec == nullptr) return DataLoss("the store has a row of the unknown table ", table_id);
   terms_.Clear();
-  if (!spec->index_stored(value, terms_)) {
+  if (value && !spec->index_stored(*value, terms_)) {
     return DataLoss("row ", Quoted(key), " of table ", spec->name, " is damaged");
   }
-  Write(*spec, key, Row(key, revision, value, terms_.packed()));
+  Row row = value ? Row(key, revision, *value, terms_.packed()) : Row();
+  Row previous = Write(*spec, key, row);
+  return Change{spec, std::move(previous), std::move(row), revision};
+}
+
+absl::Status Database::Restore(const Stored& stored) { return Apply(stored).status(); }
+
+absl::Status Database::Follow(const Stored& stored) {
+  if (stored.revision < applied_ || stored.revision <= durable_) {
+    return DataLoss("the store's log goes back from revision ", applied_, " to ", stored.revision);
+  }
+  GCS_ASSIGN_OR_RETURN(Change change, Apply(stored));
+  if (!change.before && !change.after) {
+    return DataLoss("the store's log erases row ", Quoted(stored.key), ", which does not exist");
+  }
+  changes_.push_back(std::move(change));
+  Commit(changes_);
   return absl::OkStatus();
+}
+
+bool Database::WasSkipped(Revision revision) const {
+  if (revision > applied_) return revision < skipped_to_;
+  const auto jump = jumps_.upper_bound(revision);
+  return jump != jumps_.end() && jump->second < revision;
+}
+
+RowTree Database::DurableRows(const TableSpec& table) const {
+  RowTree rows = view(table).rows;
+  for (auto pending = pending_.rbegin(); pending != pending_.rend(); ++pending) {
+    const Change& change = pending->change;
+    if (change.table == &table) change.before ? rows.Put(change.before) : rows.Erase(change.key());
+  }
+  return rows;
 }
 
 void Database::FinishRestore(Revision revision) {
@@ -75,12 +111,14 @@ Row Database::Write(const TableSpec& table, absl::string_view key, const Row& ro
   GCS_CHECK(tables_[table.id].spec == &table);
   View& view = tables_[table.id].view;
   Row previous = row ? view.rows.Put(row) : view.rows.Erase(key);
+  weight_ += Weight(row) - Weight(previous);
   ForEachEntryOnlyIn(previous, row, [&](const std::string& entry) { view.index.Erase(entry); });
   ForEachEntryOnlyIn(row, previous, [&](const std::string& entry) { view.index.Put({entry, 0}); });
   return previous;
 }
 
 void Database::Commit(std::vector<Change>& changes) {
+  if (changes.front().revision > applied_ + 1) jumps_[changes.front().revision] = applied_;
   applied_ = changes.front().revision;
   bool joins_previous = group_ != nullptr && !group_->empty();
   for (Change& change : changes) {

@@ -5,10 +5,12 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "absl/container/btree_map.h"
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "base/executor.h"
 #include "server/state/view.h"
@@ -61,14 +63,28 @@ class Database {
   // Called after each transaction that changed something.
   void OnCommit(Work work) { on_commit_ = std::move(work); }
 
+  // A row's change as it is stored. Without a value, it is erased.
+  struct Stored {
+    uint8_t table_id;
+    absl::string_view key;
+    Revision revision;
+    std::optional<absl::string_view> value;
+  };
+
   // To recover: Restore each stored row, then FinishRestore once.
-  absl::Status Restore(uint8_t table_id, absl::string_view key, Revision revision,
-                       absl::string_view value);
+  absl::Status Restore(const Stored& stored);
   void FinishRestore(Revision revision);
+
+  // Applies another server's change, which is then pending like one of a transaction.
+  absl::Status Follow(const Stored& stored);
 
   // Issues no revision below this one from now on.
   void SkipTo(Revision revision) { skipped_to_ = revision; }
   Revision next_revision() const { return std::max(applied_ + 1, skipped_to_); }
+
+  // Whether the changes since the recovery have jumped over it, or are about to. It may then be
+  // that of a write which the store has lost.
+  bool WasSkipped(Revision revision) const;
 
   void MarkDurable(Revision revision);
   // Runs `work` from MarkDurable, once it passes `revision`, which it must not have yet.
@@ -82,7 +98,10 @@ class Database {
   absl::Span<const TableSpec* const> tables() const { return specs_; }
   // As of applied().
   const View& view(const TableSpec& table) const { return tables_[table.id].view; }
+  // About how much memory the rows take, with those of the open transaction.
+  int64_t weight() const { return weight_; }
   // As of durable().
+  RowTree DurableRows(const TableSpec& table) const;
   Size size(const TableSpec& table) const { return tables_[table.id].size; }
 
  private:
@@ -103,6 +122,8 @@ class Database {
 
   // Puts `row`, or erases `key` if the row is empty, and keeps the index in step.
   Row Write(const TableSpec& table, absl::string_view key, const Row& row);
+  // Writes it to its table.
+  absl::StatusOr<Change> Apply(const Stored& stored);
   void Commit(std::vector<Change>& changes);
   void Retire(const Change& change);
 
@@ -111,6 +132,9 @@ class Database {
   Revision applied_ = 0;
   Revision durable_ = 0;
   Revision skipped_to_ = 0;
+  // Where each jump has landed, and where it came from. There is one for each change of leader.
+  std::map<Revision, Revision> jumps_;
+  int64_t weight_ = 0;
   std::deque<Pending> pending_;
   size_t pending_bytes_ = 0;
   std::multimap<Revision, Work> waiters_;

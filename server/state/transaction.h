@@ -67,6 +67,7 @@ class Transaction {
   void Erase(const TableSpec& table, absl::string_view key) { Write(table, key, Row()); }
 
   bool empty() const { return database_.changes_.empty(); }
+  absl::Span<const Change> changes() const { return database_.changes_; }
   // Work of unbounded size stops here, and goes on in another transaction.
   bool full() const { return database_.changes_.size() >= 256 || bytes_ >= kMiB; }
 

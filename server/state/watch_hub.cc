@@ -72,7 +72,8 @@ class WatchHub::TableFeed final : public Feed {
     const ChangeLog::Place newest{hub_.database_.durable() + 1, 0};
     const std::optional<uint64_t> offset = log_.Find(place);
     if (cursor.history_id() != log_.history_id() || place > newest || !offset) return;
-    if (place > hub_.recovered_end_ && place < hub_.first_new_) return;
+    const Revision last_seen = place.index == 0 ? place.revision - 1 : place.revision;
+    if (hub_.database_.WasSkipped(last_seen)) return;
     start_ = place;
     next_ = *offset;
     end_ = log_.end();
@@ -166,10 +167,7 @@ bool WatchHub::Older::operator()(const TableFeed* a, const TableFeed* b) const {
 }
 
 WatchHub::WatchHub(Database& database, uint64_t history_id, size_t log_bytes)
-    : database_(database),
-      log_(history_id, database.durable(), log_bytes),
-      recovered_end_(log_.floor()),
-      first_new_{database.next_revision(), 0} {
+    : database_(database), log_(history_id, database.durable(), log_bytes) {
   for (const TableSpec* table : database.tables()) {
     if (!table->watchable) continue;
     database.ObserveDurable(*table, [this](const Change& change) { OnDurable(change); });

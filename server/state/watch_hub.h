@@ -44,9 +44,6 @@ class WatchHub {
 
   Database& database_;
   ChangeLog log_;
-  // A cursor between these two is from writes that the store has lost.
-  const ChangeLog::Place recovered_end_;
-  const ChangeLog::Place first_new_;
   std::array<Audience, kMaxTables> audiences_;
   // The feeds that hold a snapshot, by its revision.
   std::multimap<Revision, TableFeed*> snapshots_;

@@ -36,7 +36,6 @@ void MakeSamples(const fs::path& target) {
   RedisProcess redis;
   Must(redis.Start());
   Fill(redis.url(), target / "redis.txt");
-  redis.Cli({"HSET", "RAYdefault@{RAYdefault@KV}:head", "lease_until", "0"});
   redis.Cli({"SAVE"});
   fs::copy_file(redis.directory().Path("dump.rdb"), target / "redis.rdb");
 }

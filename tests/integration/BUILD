@@ -1,6 +1,18 @@
 load("//tests:test.bzl", "gcs_test")
 
 gcs_test(
+    name = "access_test",
+    deps = [
+        "//accessors:key_value_accessor",
+        "//accessors:node_info_accessor",
+        "//tests/support:certificates",
+        "//tests/support:live_store",
+        "//tests/support:plain_call",
+        "//third_party:grpc_health",
+    ],
+)
+
+gcs_test(
     name = "crash_test",
     deps = [
         "//accessors:job_info_accessor",
@@ -29,6 +41,7 @@ gcs_test(
         "//base:grpc_bytes",
         "//proto:job",
         "//tests/support:live_store",
+        "//tests/support:plain_call",
         "//third_party:grpc",
         "//third_party:grpc_health",
         "//third_party:grpc_reflection",

@@ -24,6 +24,8 @@ TEST(GcsdTest, BadFlagsAreNamed) {
   ExpectRefusal({"--listen=7379"}, 2, "is not HOST:PORT");
   ExpectRefusal({"--node-timeout=10"}, 2, "--node-timeout: '10' is not a duration");
   ExpectRefusal({"--keep-tasks=-1"}, 2, "'-1' is not a whole number");
+  ExpectRefusal({"--listen=0.0.0.0:0"}, 2, "--allow-unauthenticated");
+  ExpectRefusal({"--token-file=/dev/null"}, 2, "/dev/null is empty");
   ExpectRefusal({"--frobnicate"}, 2, "'--frobnicate'");
   ExpectRefusal({"--redis-password-file=/no/such/file"}, 2, "No such file");
 }
@@ -36,21 +38,10 @@ TEST(GcsdTest, APortInUseIsNamedAndTheStoreLeftAlone) {
   EXPECT_TRUE(std::filesystem::is_empty(directory.Path()));
 }
 
-TEST(GcsdTest, AStoreInUseIsRefusedAndItsServerGoesOn) {
-  for (const char* kind : {"disk", "redis"}) {
-    LiveStore live(kind);
-    const auto client = live.Connect();
-    const auto status = Must(AWAIT(v1::ServerStatus, client->Admin().AsyncGetStatus(done)));
-    ExpectRefusal({kAnyPort, "--store=" + status.storage().location()}, 1,
-                  "in use by another server");
-    EXPECT_OK(AWAIT(PutResult, client->Kv().AsyncPut("", "k", "v", done)));
-  }
-}
-
 TEST(GcsdTest, AnUnreachableRedisAndAWrongPasswordAreNamed) {
   RedisProcess redis({"--requirepass", "right"});
   const std::string store = "--store=" + redis.url();
-  ExpectRefusal({kAnyPort, store}, 1, redis.url() + ": cannot reach Redis: Connection refused");
+  ExpectRefusal({kAnyPort, store}, 1, redis.address() + ": cannot reach Redis: Connection refused");
   Must(redis.Start());
   const std::string file = redis.directory().Path("password");
   Must(WriteFileSynced(file, "wrong\n"));
@@ -61,27 +52,6 @@ TEST(GcsdTest, AnUnreachableRedisAndAWrongPasswordAreNamed) {
   EXPECT_OK(ServerProcess(kGcsd, {store, "--redis-password-file=" + file}).Start());
   EXPECT_OK(
       Process({"env", "GCS_REDIS_PASSWORD=right", kGcsd, kAnyPort, store}).AwaitLine("serving"));
-}
-
-TEST(GcsdTest, AServerThatWasReplacedWhileFrozenAnswersNothingAndEnds) {
-  RedisProcess redis;
-  Must(redis.Start());
-  ServerProcess old_server(kGcsd, {"--store=" + redis.url()});
-  ServerProcess new_server(kGcsd, {"--store=" + redis.url()});
-  Must(old_server.Start());
-  const auto client =
-      Must(GcsClient::Connect({.address = old_server.address() + "," + new_server.address()}));
-  Must(AWAIT(PutResult, client->Kv().AsyncPut("", "k", "old", done)));
-  old_server.process().Freeze();
-  Must(new_server.Start());
-  const auto other = Must(GcsClient::Connect({.address = new_server.address()}));
-  Must(AWAIT(PutResult, other->Kv().AsyncPut("", "k", "new", done)));
-
-  const auto read = AWAIT(v1::KeyValue, client->Kv().AsyncGet("", "k", done);
-                          old_server.process().Signal(SIGCONT));
-  EXPECT_EQ(Must(read).value(), "new");
-  EXPECT_EQ(old_server.process().Wait(), 1);
-  EXPECT_THAT(old_server.process().err(), HasSubstr("now belongs to another server"));
 }
 
 TEST(GcsdTest, TheClientSaysWhereItLooked) {

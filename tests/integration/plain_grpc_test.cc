@@ -1,6 +1,4 @@
 #include <google/protobuf/descriptor.pb.h>
-#include <grpcpp/create_channel.h>
-#include <grpcpp/generic/generic_stub.h>
 
 #include "accessors/admin_accessor.h"
 #include "accessors/key_value_accessor.h"
@@ -9,77 +7,19 @@
 #include "grpc/health/v1/health.pb.h"
 #include "grpc/reflection/v1/reflection.pb.h"
 #include "tests/support/live_store.h"
+#include "tests/support/plain_call.h"
 
 namespace gcs {
 namespace {
 
 using google::protobuf::Message;
-using Metadata = std::map<std::string, std::string>;
-
-// A call as any gRPC client makes it.
-class PlainCall {
- public:
-  PlainCall(const std::string& address, const std::string& path, const Metadata& metadata = {})
-      : stub_(Channel(address)) {
-    for (const auto& [key, value] : metadata) context_.AddMetadata(key, value);
-    stream_ = stub_.PrepareCall(&context_, path, &queue_);
-    stream_->StartCall(this);
-    Complete();
-  }
-  ~PlainCall() { context_.TryCancel(); }
-
-  void Write(const grpc::ByteBuffer& bytes) {
-    stream_->Write(bytes, this);
-    Complete();
-  }
-
-  bool Read(Message& message) {
-    grpc::ByteBuffer bytes;
-    stream_->Read(&bytes, this);
-    return Complete() && Parse(bytes, message);
-  }
-
-  absl::Status Finish() {
-    stream_->WritesDone(this);
-    Complete();
-    grpc::Status status;
-    stream_->Finish(&status, this);
-    Complete();
-    return {static_cast<Code>(status.error_code()), status.error_message()};
-  }
-
- private:
-  static std::shared_ptr<grpc::Channel> Channel(const std::string& address) {
-    grpc::ChannelArguments arguments;
-    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-    arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-    arguments.SetMaxReceiveMessageSize(-1);
-    return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
-  }
-
-  bool Complete() {
-    void* tag = nullptr;
-    bool ok = false;
-    return queue_.Next(&tag, &ok) && ok;
-  }
-
-  grpc::CompletionQueue queue_;
-  grpc::GenericStub stub_;
-  grpc::ClientContext context_;
-  std::unique_ptr<grpc::GenericClientAsyncReaderWriter> stream_;
-};
 
 class PlainGrpcTest : public testing::Test {
  protected:
   template <typename Reply>
   absl::StatusOr<Reply> Unary(const std::string& path, const Message& request,
                               const Metadata& metadata = {}) {
-    PlainCall call(live_.server().address(), path, metadata);
-    call.Write(ToBuffer(request));
-    Reply reply;
-    call.Read(reply);
-    const absl::Status status = call.Finish();
-    return status.ok() ? absl::StatusOr<Reply>(reply) : status;
+    return PlainUnary<Reply>(live_.server().address(), path, request, metadata);
   }
 
   LiveStore live_{"disk"};

@@ -26,6 +26,25 @@ gcs_test(
 )
 
 gcs_test(
+    name = "redis_faults_test",
+    deps = [
+        ":opened",
+        "//tests/support:proxy",
+        "//tools/process:servers",
+    ],
+)
+
+gcs_test(
+    name = "redis_kinds_test",
+    deps = [
+        ":opened",
+        "//base:log",
+        "//tests/support:certificates",
+        "//tests/support:watched_redis",
+    ],
+)
+
+gcs_test(
     name = "store_url_test",
     deps = [
         "//storage:store_url",
@@ -38,6 +57,8 @@ cc_library(
     testonly = True,
     hdrs = ["opened.h"],
     deps = [
+        "//base:status",
+        "//storage:memory_backend",
         "//storage:open",
         "//tests/support:manual_loop",
         "//tests/support:matchers",

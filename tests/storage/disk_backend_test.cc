@@ -1,8 +1,11 @@
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <csignal>
 #include <filesystem>
+#include <fstream>
 
 #include "base/files.h"
 #include "tests/storage/opened.h"
@@ -43,6 +46,29 @@ class DiskTest : public StorageTest {
     EXPECT_TRUE(Files() == before);
   }
 
+  // Three commits, which are in the log and nowhere else. Returns the log's path.
+  std::string WriteLog() {
+    Opened store = OpenUrl(url_);
+    for (const Revision i : {1, 2, 3}) Must(store.Commit(Puts(i, {{absl::StrCat(i), "value"}})));
+    return FileEndingIn(".log");
+  }
+
+  std::string FileEndingIn(absl::string_view extension) const {
+    for (const auto& [path, content] : Files()) {
+      if (absl::EndsWith(path, extension)) return path;
+    }
+    throw std::runtime_error("there is no such file");
+  }
+
+  // Back to these files, and no others.
+  void Restore(const Records& files) const {
+    fs::remove_all(directory_.Path("db"));
+    fs::create_directory(directory_.Path("db"));
+    for (const auto& [path, content] : files) {
+      if (!fs::is_directory(path)) std::ofstream(path, std::ios::binary) << content;
+    }
+  }
+
   const TempDir directory_;
   const std::string url_ = "disk:" + directory_.Path();
 };
@@ -60,9 +86,62 @@ TEST_F(DiskTest, ACommitIsSyncedBeforeItCompletesAndAFailedSyncIsFinal) {
   EXPECT_TRUE(store.backend->health().failed);
 }
 
+TEST_F(DiskTest, AFullDiskAcknowledgesNothingAndLosesNothing) {
+  {
+    Opened store = OpenUrl(url_);
+    EXPECT_OK(store.Commit(Puts(1, {{"a", "1"}})));
+    rlimit usual{};
+    getrlimit(RLIMIT_FSIZE, &usual);
+    const rlimit small{512 * kKiB, usual.rlim_max};
+    std::signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &small);
+    const absl::Status status = store.Commit(Puts(2, {{"b", std::string(kMiB, 'x')}}));
+    setrlimit(RLIMIT_FSIZE, &usual);
+    EXPECT_FAILS(status, kInternal, "File too large");
+  }
+  EXPECT_EQ(OpenUrl(url_).records.at("a"), "1");
+}
+
+TEST_F(DiskTest, ATornLastWriteIsDropped) {
+  const std::string log = WriteLog();
+  Records files = Files();
+  files[directory_.Path("SYNCED")] = "2";
+  const size_t size = files[log].size();
+  for (size_t cut = 1; cut <= size / 3; cut += 5) {
+    files[log].resize(size - cut);
+    Restore(files);
+    EXPECT_EQ(Must(TryLoad(url_)), (Records{{"1", "value"}, {"2", "value"}})) << cut;
+  }
+}
+
+TEST_F(DiskTest, DamageToAnyAcknowledgedWriteIsRefusedAndLeftAsItIs) {
+  const std::string log = WriteLog();
+  const Records sound = Files();
+  for (size_t at = 0; at < sound.at(log).size(); ++at) {
+    Records files = sound;
+    files[log][at] = static_cast<char>(~files[log][at]);
+    Restore(files);
+    EXPECT_FAILS(TryLoad(url_), kDataLoss) << "byte " << at;
+    EXPECT_TRUE(Files()[log] == files[log]) << "byte " << at;
+  }
+}
+
+TEST_F(DiskTest, ADamagedTableIsRefused) {
+  const std::string log = WriteLog();
+  {
+    const Opened store = OpenUrl(url_);
+    ASSERT_TRUE(WaitUntil([&] { return !fs::exists(log); }));
+  }
+  Records files = Files();
+  files[FileEndingIn(".sst")][10] ^= 1;
+  Restore(files);
+  EXPECT_FAILS(TryLoad(url_), kDataLoss, "checksum mismatch");
+}
+
 TEST_F(DiskTest, OneBackendAtATime) {
   Opened first = OpenUrl(url_);
-  EXPECT_FAILS(TryOpen(url_), kFailedPrecondition, "in use by another server");
+  EXPECT_FAILS(TryOpen(url_), kResourceExhausted, "in use by another server");
+  EXPECT_EQ(HolderOf(Must(ParseStoreUrl(url_))), "server:1");
   EXPECT_OK(first.Commit(Puts(1, {{"a", "1"}})));
 }
 

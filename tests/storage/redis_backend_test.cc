@@ -8,6 +8,7 @@ namespace gcs::storage {
 namespace {
 
 constexpr char kHead[] = "RAYdefault@{RAYdefault@KV}:head";
+constexpr char kRecords[] = "RAYdefault@{RAYdefault@KV}:records";
 constexpr char kLog[] = "RAYdefault@{RAYdefault@KV}:log";
 
 class RedisTest : public StorageTest {
@@ -16,12 +17,12 @@ class RedisTest : public StorageTest {
 
   void ExpectRefusedUntouched(absl::string_view cause) {
     const std::string before = redis_.Cli({"DEBUG", "DIGEST"});
-    EXPECT_FAILS(TryOpen(redis_.url()), kFailedPrecondition, cause);
+    EXPECT_FAILS(TryLoad(redis_.url()), kFailedPrecondition, cause);
     EXPECT_EQ(redis_.Cli({"DEBUG", "DIGEST"}), before);
   }
 
   std::string UrlFor(absl::string_view login) const {
-    return absl::StrCat("redis://", login, "@127.0.0.1:", redis_.port());
+    return absl::StrCat("redis://", login, "@", redis_.address(), "?grace=600ms");
   }
 
   RedisProcess redis_{{"--enable-debug-command", "yes"}};
@@ -29,12 +30,12 @@ class RedisTest : public StorageTest {
 
 TEST_F(RedisTest, NamespacesDoNotSeeEachOther) {
   {
-    Opened a = OpenUrl(redis_.url() + "?namespace=a");
-    Opened b = OpenUrl(redis_.url() + "?namespace=b");
+    Opened a = OpenUrl(redis_.url() + "&namespace=a");
+    Opened b = OpenUrl(redis_.url() + "&namespace=b");
     EXPECT_OK(a.Commit(Puts(1, {{"key", "a"}})));
     EXPECT_OK(b.Commit(Puts(5, {{"key", "b"}})));
   }
-  EXPECT_EQ(OpenUrl(redis_.url() + "?namespace=a").records, (Records{{"key", "a"}}));
+  EXPECT_EQ(OpenUrl(redis_.url() + "&namespace=a").records, (Records{{"key", "a"}}));
   const std::vector<std::string> keys = absl::StrSplit(redis_.Cli({"KEYS", "RAYb@*"}), '\n');
   EXPECT_THAT(keys, testing::UnorderedElementsAre("RAYb@{RAYb@KV}:head", "RAYb@{RAYb@KV}:records",
                                                   "RAYb@{RAYb@KV}:log"));
@@ -55,7 +56,7 @@ TEST_F(RedisTest, LogsInAsAUserOrWithJustAPassword) {
 TEST_F(RedisTest, AnUnreachableRedisIsNamed) {
   redis_.process().Kill();
   EXPECT_FAILS(TryOpen(redis_.url()), kUnavailable,
-               redis_.url() + ": cannot reach Redis: Connection refused");
+               redis_.address() + ": cannot reach Redis: Connection refused");
 }
 
 TEST_F(RedisTest, ANewerFormatIsRefusedUntouched) {
@@ -76,46 +77,51 @@ TEST_F(RedisTest, RecordsWithoutTheirHeadAreRefusedUntouched) {
   ExpectRefusedUntouched("no head of ours");
 }
 
-TEST_F(RedisTest, AStoreWhoseLeaseDoesNotRunOutIsRefusedUntouched) {
+TEST_F(RedisTest, AHeadWithoutItsRecordsIsRefused) {
   EXPECT_OK(OpenUrl(redis_.url()).Commit(Puts(1, {{"a", "1"}})));
-  redis_.Cli({"HSET", kHead, "lease_until", "9999999999999"});
-  ExpectRefusedUntouched("in use by another server");
+  redis_.Cli({"DEL", kRecords});
+  EXPECT_FAILS(TryLoad(redis_.url()), kDataLoss, "its records are missing");
+}
+
+TEST_F(RedisTest, AStandbyFollowsEachWriteAndTakesOverWhenTheLeaderResigns) {
+  Opened leader = OpenUrl(redis_.url());
+  Must(leader.Commit(Puts(1, {{"before", "1"}})));
+  Opened standby = StandBy(redis_.url());
+  Batch batch = Puts(2, {{"a", "1"}, {"b", "1"}});
+  batch.Erase("a");
+  batch.Erase("before");
+  batch.Put("a", "2");
+  Must(leader.Commit(batch));
+  standby.RunUntil([&] { return standby.revision == 2; });
+  EXPECT_EQ(standby.records, (Records{{"a", "2"}, {"b", "1"}}));
+  EXPECT_EQ(standby.leader, "server:1");
+  EXPECT_FALSE(standby.backend->HoldsLease());
+
+  leader.backend->Resign();
+  EXPECT_FALSE(leader.backend->HoldsLease());
+  standby.RunUntil([&] { return standby.leads; });
+  EXPECT_OK(standby.Commit(Puts(3, {{"c", "1"}})));
+}
+
+TEST_F(RedisTest, AStandbyThatTheLogHasLeftBehindGivesUp) {
+  Opened leader = OpenUrl(redis_.url());
+  const auto standby = Must(TryOpen(redis_.url(), "standby:1"));
+  Must(standby->Load([](auto /*key*/, auto /*value*/) {}));
+  Must(leader.Commit(Puts(1, {{"a", "1"}})));
+  Must(leader.Commit(Puts(2, {{"a", "2"}})));
+  redis_.Cli({"XTRIM", kLog, "MAXLEN", "1"});
+  standby->Start(leader);
+  leader.RunUntil([&] { return standby->health().failed; });
+  EXPECT_FAILS(standby->health().problem, kAborted, "no longer leads on from revision 0");
 }
 
 TEST_F(RedisTest, ABackendThatWasReplacedStoresNothingMore) {
   Opened store = OpenUrl(redis_.url());
   redis_.Cli({"HSET", kHead, "epoch", "2-abc"});
-  EXPECT_FAILS(store.Commit(Puts(1, {{"a", "1"}})), kAborted, "another server");
+  EXPECT_FAILS(store.Commit(Puts(1, {{"a", "1"}})), kAborted, "now belongs to");
   EXPECT_TRUE(store.backend->health().failed);
   EXPECT_FALSE(store.backend->HoldsLease());
   EXPECT_EQ(redis_.Cli({"HGET", kHead, "revision"}), "0");
-}
-
-TEST_F(RedisTest, ARedisThatWentBackIsNoticed) {
-  Opened store = OpenUrl(redis_.url());
-  EXPECT_OK(store.Commit(Puts(5, {{"a", "1"}})));
-  redis_.Cli({"HSET", kHead, "revision", "3"});
-  EXPECT_FAILS(store.Commit(Puts(6, {{"b", "2"}})), kDataLoss, "at revision 3");
-}
-
-TEST_F(RedisTest, AnOutageIsWaitedOutAndReported) {
-  Opened store = OpenUrl(redis_.url());
-  EXPECT_OK(store.Commit(Puts(1, {{"a", "1"}})));
-  redis_.Cli({"SHUTDOWN", "SAVE"});
-  std::optional<absl::Status> result;
-  store.backend->Commit(Puts(2, {{"b", "2"}}), [&](absl::Status status) { result = status; });
-  ASSERT_TRUE(WaitUntil([&] {
-    return !store.backend->HoldsLease() &&
-           absl::StrContains(store.backend->health().problem.message(), "Connection refused");
-  }));
-  loop_.RunUntilIdle();
-  EXPECT_FALSE(result);
-
-  Must(redis_.Start());
-  ASSERT_TRUE(WaitUntil([&] { return loop_.RunUntilIdle(), result.has_value(); }));
-  EXPECT_OK(*result);
-  store.backend.reset();
-  EXPECT_EQ(OpenUrl(redis_.url()).records, (Records{{"a", "1"}, {"b", "2"}}));
 }
 
 TEST_F(RedisTest, ABatchThatIsStoredAlreadyIsNotAppliedAgain) {
@@ -135,11 +141,11 @@ TEST_F(RedisTest, TheLogHoldsTheLatestBatchesWithinItsLimit) {
     Must(store.Commit(Puts(revision, {{"a", std::string(kMiB, 'x')}})));
   }
   Batch last = Puts(90, {{"b", "2"}});
-  last.Erase("a");
+  last.Erase("a", "note");
   Must(store.Commit(std::move(last)));
-  EXPECT_EQ(redis_.Cli({"XLEN", kLog}), "65");
+  EXPECT_EQ(redis_.Cli({"XLEN", kLog}), "50");
   EXPECT_THAT(redis_.Cli({"XREVRANGE", kLog, "+", "-", "COUNT", "1"}),
-              testing::EndsWith("previous\n80\nrevision\n90\nputs\n1\nb\n2\na\n"));
+              testing::ContainsRegex("previous\n80\n.*revision\n90\n.*kinds\npe\nb\n2\na\nnote$"));
 }
 
 }  // namespace

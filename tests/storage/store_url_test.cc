@@ -11,10 +11,15 @@ TEST(StoreUrlTest, ReadsEachKind) {
   EXPECT_TRUE(std::holds_alternative<MemoryUrl>(Must(ParseStoreUrl("memory:"))));
   EXPECT_EQ(std::get<DiskUrl>(Must(ParseStoreUrl("disk:./a b"))).directory, "./a b");
   EXPECT_EQ(Redis("redis://cache").ToString(), "redis://cache:6379");
-  EXPECT_EQ(Redis("redis://[::1]:7000/0").address.host, "::1");
+  EXPECT_EQ(Redis("redis://[::1]:7000/0").addresses[0].host, "::1");
   const RedisUrl full = Redis("redis://me:p@%25ss@cache:1/?namespace=blue");
   EXPECT_EQ(full.password, "p@%ss");
   EXPECT_EQ(full.ToString(), "redis://me@cache:1?namespace=blue");
+  const RedisUrl watched = Redis("rediss+sentinel://:pw@a,b:2/main?replicas=2&ca=%40x&lease=1s");
+  EXPECT_EQ(watched.ToString(), "rediss+sentinel://a:26379,b:2/main");
+  EXPECT_EQ(watched.replicas, 2);
+  EXPECT_EQ(watched.tls->ca_file, "@x");
+  EXPECT_EQ(watched.timing.lease, absl::Seconds(1));
 }
 
 TEST(StoreUrlTest, NamesWhatIsWrongAndNeverThePassword) {
@@ -27,7 +32,13 @@ TEST(StoreUrlTest, NamesWhatIsWrongAndNeverThePassword) {
       {"redis://me:secret@host:99999", "not HOST:PORT"},
       {"redis://me:secret%@host", "write %25"},
       {"redis://host/3", "database 0"},
-      {"redis://host?password=secret", "only option"},
+      {"redis://host?password=secret", "the options of a Redis URL are"},
+      {"redis+sentinel://:secret@host", "name the Sentinels' primary"},
+      {"redis://host?ca=file", "needs a rediss URL"},
+      {"rediss://host?cert=file", "go together"},
+      {"redis://host?replicas=-1", "not a whole number"},
+      {"redis://host?lease=5", "not a duration"},
+      {"redis://host?lease=5s", "grace is shorter"},
       {"redis://host?namespace={a}", "letters, digits"}};
   for (const auto& [url, cause] : cases) {
     const absl::Status status = ParseStoreUrl(url).status();

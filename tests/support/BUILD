@@ -6,6 +6,16 @@ package(
 exports_files(["tsan.supp"])
 
 cc_library(
+    name = "certificates",
+    hdrs = ["certificates.h"],
+    deps = [
+        ":matchers",
+        "//base:tls",
+        "//tools/process",
+    ],
+)
+
+cc_library(
     name = "cluster_test",
     srcs = ["cluster_test.cc"],
     copts = ["-O0"],
@@ -72,6 +82,27 @@ cc_library(
 )
 
 cc_library(
+    name = "plain_call",
+    hdrs = ["plain_call.h"],
+    deps = [
+        ":matchers",
+        "//base:grpc_bytes",
+        "//third_party:grpc",
+    ],
+)
+
+cc_library(
+    name = "proxy",
+    srcs = ["proxy.cc"],
+    hdrs = ["proxy.h"],
+    deps = [
+        "//base:check",
+        "//base:files",
+        "//tools/process:servers",
+    ],
+)
+
+cc_library(
     name = "recorder",
     hdrs = ["recorder.h"],
     deps = [
@@ -111,5 +142,16 @@ cc_library(
         "//server/control:runtime",
         "//server/control:world",
         "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "watched_redis",
+    srcs = ["watched_redis.cc"],
+    hdrs = ["watched_redis.h"],
+    deps = [
+        ":matchers",
+        "//third_party:absl",
+        "//tools/process:servers",
     ],
 )

@@ -26,18 +26,19 @@ ServerProcess::ServerProcess(std::string binary, std::vector<std::string> flags)
   command_.insert(command_.begin(), {std::move(binary), "--listen=" + address_});
 }
 
-absl::Status ServerProcess::Start() {
-  return process_.emplace(command_).AwaitLine("serving").status();
+absl::Status ServerProcess::Start(absl::string_view news) {
+  return process_.emplace(command_).AwaitLine(news).status();
 }
 
 RedisProcess::RedisProcess(std::vector<std::string> options)
     : options_(std::move(options)), port_(ReservePort(reservation_)) {}
 
-absl::Status RedisProcess::Start() {
+absl::Status RedisProcess::Start(const std::vector<std::string>& more, absl::string_view news) {
   std::vector<std::string> command = {"redis-server", "--bind", "127.0.0.1", "--save", ""};
   command.insert(command.end(), {"--port", absl::StrCat(port_), "--dir", directory_.Path()});
   command.insert(command.end(), options_.begin(), options_.end());
-  return process_.emplace(command).AwaitLine("Ready to accept connections").status();
+  command.insert(command.end(), more.begin(), more.end());
+  return process_.emplace(command).AwaitLine(news).status();
 }
 
 std::string RedisProcess::Cli(std::vector<std::string> command) const {

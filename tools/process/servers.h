@@ -13,8 +13,10 @@ class ServerProcess {
  public:
   ServerProcess(std::string binary, std::vector<std::string> flags);
 
-  // Returns when it is serving. If it is running, it is first killed with SIGKILL.
-  absl::Status Start();
+  // Returns when it is serving, or has logged `news`. If it is running, it is first killed with
+  // SIGKILL.
+  absl::Status Start(absl::string_view news = "serving");
+  absl::Status StandBy() { return Start("standing by"); }
 
   const std::string& address() const { return address_; }
   Process& process() { return *process_; }
@@ -32,11 +34,14 @@ class RedisProcess {
   // Unless `options` say otherwise, it saves nothing.
   explicit RedisProcess(std::vector<std::string> options = {});
 
-  // As ServerProcess::Start.
-  absl::Status Start();
+  // As ServerProcess::Start. `more` are options for this run only.
+  absl::Status Start(const std::vector<std::string>& more = {},
+                     absl::string_view news = "Ready to accept connections");
 
   int port() const { return port_; }
-  std::string url() const { return "redis://127.0.0.1:" + std::to_string(port_); }
+  std::string address() const { return "127.0.0.1:" + std::to_string(port_); }
+  // With a short grace, since a server waits that out on a Redis that has just started.
+  std::string url() const { return "redis://" + address() + "?grace=600ms"; }
   const TempDir& directory() const { return directory_; }
   Process& process() { return *process_; }
 

@@ -20,6 +20,9 @@ class Redis:
         return self
 
     def __exit__(self, *_):
+        self.kill()
+
+    def kill(self):
         self._process.kill()
         self._process.wait()
 

@@ -11,6 +11,19 @@ gcs_test(
 )
 
 gcs_test(
+    name = "quota_test",
+    deps = [
+        "//accessors:admin_accessor",
+        "//accessors:key_value_accessor",
+        "//accessors:node_info_accessor",
+        "//accessors:task_info_accessor",
+        "//server/control:operations",
+        "//server/control:settings",
+        "//tests/support:cluster_test",
+    ],
+)
+
+gcs_test(
     name = "tasks_test",
     deps = [
         "//accessors:task_info_accessor",

@@ -49,6 +49,36 @@ TEST_F(ActorDriverTest, AnActorIsLeasedStartedAndAlive) {
                "managed by the server");
 }
 
+TEST_F(ActorDriverTest, NothingIsAskedOfANodeWithoutTheLease) {
+  Create(NewActor());
+  Sent lease = Take("lease_worker a");
+  storage_.lease_is_valid = false;
+  Answer(std::move(lease), Grant("w"));
+  LetRetriesHappen();
+  EXPECT_THAT(Open(), IsEmpty());
+  storage_.lease_is_valid = true;
+  LetRetriesHappen();
+  EXPECT_THAT(Open(), ElementsAre("start_actor a"));
+}
+
+TEST_F(ActorDriverTest, WhatAnOustedLeaderHadSentIsUndoneAgainOnceTheNodeIsQuiet) {
+  Create(NewActor());
+  const std::string late_id = Take("lease_worker a").command.lease_worker().lease_id();
+  storage_.ousts = true;
+  RestartServer();
+  Agree("reconcile a");
+  LetRetriesHappen();
+  Sent lease = Take("lease_worker a");
+  loop_.Advance(absl::Minutes(1));
+  EXPECT_THAT(Open(), IsEmpty());
+
+  Answer(std::move(lease), Grant("w"));
+  Agree("start_actor a");
+  LetRetriesHappen();
+  EXPECT_EQ(Take("cancel_lease a").command.cancel_lease().lease_id(), late_id);
+  EXPECT_THAT(Take("reconcile a").command.reconcile().worker_ids(), ElementsAre("w"));
+}
+
 TEST_F(ActorDriverTest, NothingIsAskedOfANodeBeforeItIsStored) {
   storage_.Hold();
   START(Revision, store().Actors().AsyncCreate(NewActor(), done));

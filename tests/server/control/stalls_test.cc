@@ -78,6 +78,16 @@ TEST_F(StallsTest, WithoutItsLeaseTheServerAnswersNoReadsAndCountsNoTime) {
   EXPECT_OK(read.result());
 }
 
+TEST_F(StallsTest, WithoutItsLeaseTheServerTellsNoNodeThatItIsUnknown) {
+  storage_.lease_is_valid = false;
+  const auto heartbeat = START(void, store().Nodes().AsyncHeartbeat("of the successor", done));
+  loop_.Advance(kTerm);
+  EXPECT_FALSE(heartbeat.done());
+  storage_.lease_is_valid = true;
+  AwaitReconnect();
+  EXPECT_FAILS(heartbeat.result(), kNotFound);
+}
+
 TEST_F(StallsTest, WritesBackUpWithinALimitAndRenewalsOvertakeThem) {
   storage_.Hold();
   store().Nodes().AsyncUpdateLabels("mortal", {.set = {{"a", "b"}}}, nullptr);

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "absl/time/time.h"
+
+namespace gcs::storage {
+
+// For servers that share a store.
+struct Timing {
+  // How long a silent leader keeps the store.
+  absl::Duration lease = absl::Milliseconds(600);
+  // How long it keeps a store that may have lost writes, in which to come and repair it.
+  absl::Duration grace = absl::Seconds(3);
+};
+
+}  // namespace gcs::storage

@@ -1,0 +1,100 @@
+// An input's first byte picks a parser, which gets the rest.
+
+#include "absl/strings/str_split.h"
+#include "base/bytes.h"
+#include "base/check.h"
+#include "base/command_line.h"
+#include "base/log.h"
+#include "base/program.h"
+#include "base/ray_release.h"
+#include "cli/arguments.h"
+#include "server/control/core.h"
+#include "server/control/label_selector.h"
+#include "server/ray/settings.h"
+#include "storage/memory_backend.h"
+#include "storage/redis_connection.h"
+#include "storage/redis_layout.h"
+#include "tests/fuzz/choices.h"
+#include "tests/support/manual_loop.h"
+
+namespace gcs {
+namespace {
+
+void ParseUrl(const std::string& text) {
+  const absl::StatusOr<storage::StoreUrl> url = storage::ParseStoreUrl(text);
+  if (url.ok() && std::holds_alternative<storage::RedisUrl>(*url)) {
+    std::get<storage::RedisUrl>(*url).ToString();
+  }
+  if (const absl::StatusOr<HostPort> address = HostPort::Parse(text); address.ok()) {
+    const absl::StatusOr<HostPort> again = HostPort::Parse(address->ToString());
+    GCS_CHECK(again.ok() && again->host == address->host && again->port == address->port);
+  }
+}
+
+void ParseArguments(const std::string& text) {
+  GCS_CHECK(FromPrintable(Printable(text)).value_or("an error") == text);
+  FromPrintable(text).IgnoreError();
+  std::optional<v1::Cursor> cursor;
+  cli::IntoCursor(cursor)(text).IgnoreError();
+  absl::Duration duration;
+  ParseValue(text, duration).IgnoreError();
+  control::LabelRule::Parse(text).ToString();
+}
+
+void ParseRaySettings(const std::string& text) {
+  RayRelease::Parse(text).IgnoreError();
+  ray::Settings::Decode(text).IgnoreError();
+  const auto none = [](const std::string& /*name*/) { return std::optional<std::string>(); };
+  const auto all = [&](const std::string& /*name*/) { return std::optional(text); };
+  for (const auto& settings : {ray::Settings::Make(RayRelease::Newest(), "session", text, none),
+                               ray::Settings::Make(RayRelease::Newest(), text, "", all)}) {
+    if (settings.ok()) GCS_CHECK(ray::Settings::Decode(settings->Encode()).ok());
+  }
+}
+
+// The lines of the text become the elements of a well-formed reply, since the protocol's own parser
+// is hiredis's.
+void ParseRedisReplies(const std::string& text) {
+  storage::RedisFacts::Parse(text);
+  storage::RedisRedirection::Parse(text);
+  const std::vector<absl::string_view> lines = absl::StrSplit(text, '\n');
+  std::string bytes = absl::StrCat("*3\r\n:1\r\n:5\r\n*", lines.size(), "\r\n");
+  for (const absl::string_view line : lines) {
+    absl::StrAppend(&bytes, "$", line.size(), "\r\n", line, "\r\n");
+  }
+  storage::RedisReader reader;
+  reader.Feed(bytes);
+  const storage::RedisReply reply = **reader.Next();
+  storage::ParseHead(reply, "run id").IgnoreError();
+  storage::ParseLogEntry(reply[2]).IgnoreError();
+}
+
+void LoadRecords(const std::string& text) {
+  storage::MemoryContents contents{.revision = 1};
+  for (const absl::string_view line : absl::StrSplit(text, '\n')) {
+    const std::pair<std::string, std::string> record = absl::StrSplit(line, '=');
+    contents.records[record.first] = BigEndian(1) + record.second;
+  }
+  ManualLoop loop;
+  Random random(1);
+  control::Core::Recover(loop, random, storage::OpenMemory(loop, &contents), {}, {}).IgnoreError();
+}
+
+}  // namespace
+}  // namespace gcs
+
+extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
+  gcs::SetUpProgram();
+  gcs::SetLogSink([](gcs::Severity /*severity*/, absl::string_view /*line*/) {});
+  return 0;
+}
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  constexpr void (*kParsers[])(const std::string&) = {gcs::ParseUrl, gcs::ParseArguments,
+                                                      gcs::ParseRaySettings, gcs::ParseRedisReplies,
+                                                      gcs::LoadRecords};
+  gcs::Choices choices(data, size);
+  const auto parse = kParsers[choices.Below(std::size(kParsers))];
+  parse(std::string(choices.Rest()));
+  return 0;
+}

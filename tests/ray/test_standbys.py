@@ -1,0 +1,138 @@
+"""A cluster outlives its leading server, its Redis primary and its whole head node."""
+
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import ray
+from ray._common.utils import reset_ray_address
+from ray.experimental import internal_kv
+
+from harness.children import head_flags, node_flags, ray_start, run_driver
+from harness.cluster import NAMESPACE, Cluster, free_port
+from harness.programs import Counter, use_cluster
+from harness.server import Server
+from harness.standbys import Balancer, Standby, watched_redis
+from harness.waiting import get, wait_for_value, wait_until
+
+pytestmark = pytest.mark.gcsd_only
+
+SESSION_FIELD = "@namespace_session:session_name"
+
+
+def join(address, resource):
+    return ray_start(f"--address={address}", f'--resources={{"{resource}": 100}}', *node_flags())
+
+
+def port_of(address):
+    return int(address.rpartition(":")[2])
+
+
+class Workload:
+    """Creates named actors on two nodes, and a key for each, until it is stopped."""
+
+    def __init__(self):
+        self.created = []
+        self._is_stopping = False
+        self._running = ThreadPoolExecutor(1).submit(self._run)
+
+    def _run(self):
+        while not self._is_stopping:
+            name = f"actor-{len(self.created)}"
+            resources = {"ab"[len(self.created) % 2]: 1}
+            actor = Counter.options(name=name, lifetime="detached", resources=resources).remote()
+            assert get(actor.add.remote()) == 1
+            internal_kv._internal_kv_put(name.encode(), b"made")
+            self.created.append(name)
+
+    def wait_for_progress(self):
+        goal = len(self.created) + 3
+        wait_until(lambda: len(self.created) >= goal or self._running.done())
+        assert not self._running.done(), self._running.exception()
+
+    def stop(self):
+        self._is_stopping = True
+        self._running.result()
+
+
+@pytest.mark.core
+def test_actors_are_created_through_the_deaths_of_the_leader_and_of_redis(tmp_path, monkeypatch):
+    with watched_redis(tmp_path) as (primary, replica, store):
+        monkeypatch.setenv("GCS_STORE", store)
+        with (
+            Cluster(num_cpus=0) as cluster,
+            Standby(tmp_path, store) as standby,
+            Balancer(port_of(cluster.address), standby.port) as balancer,
+            Server(balancer.address) as server,
+            join(balancer.address, "a"),
+            join(balancer.address, "b"),
+        ):
+            ray.init(address=balancer.address, namespace=NAMESPACE)
+            workload = Workload()
+            try:
+                workload.wait_for_progress()
+                cluster.kill_server()
+                standby.wait_for_output("serving")
+                workload.wait_for_progress()
+                cluster.start_server()
+                primary.kill()
+                wait_until(lambda: "role:master" in replica.run("INFO", "replication"))
+                workload.wait_for_progress()
+            finally:
+                workload.stop()
+
+            # What a server then reads from Redis has to be whole too.
+            cluster.kill_server()
+            standby.kill()
+            cluster.start_server()
+            for name in workload.created:
+                assert get(ray.get_actor(name).add.remote()) == 2
+                assert internal_kv._internal_kv_get(name.encode()) == b"made"
+            assert len(server.live_nodes()) == len(server.nodes()) == 3
+            ray.shutdown()
+
+
+def start_counter():
+    actor = Counter.options(name="actor", lifetime="detached", resources={"a": 1}).remote()
+    return get(actor.add.remote())
+
+
+def count_on():
+    assert use_cluster() == 1
+    return get(ray.get_actor("actor").add.remote())
+
+
+@pytest.mark.parametrize("variable", ["RAY_REDIS_ADDRESS", "GCS_STORE"])
+def test_a_standby_leads_without_the_head_and_a_returning_head_joins_it(variable, tmp_path, redis):
+    store = f"redis://{redis.address}"
+    env = {variable: store}
+    port = free_port()
+    with (
+        ray_start(*head_flags(port), env=env) as head,
+        Standby(tmp_path, store) as standby,
+        Balancer(port, standby.port) as balancer,
+        Server(f"127.0.0.1:{standby.port}") as server,
+        join(balancer.address, "a"),
+    ):
+        assert run_driver(balancer.address, start_counter) == 1
+        config = server.call("InternalKVGcsService.GetInternalConfig").config
+        head.kill()
+        reset_ray_address()
+        standby.wait_for_output("serving")
+        wait_for_value(lambda: len(server.live_nodes()), 1)
+        assert server.call("InternalKVGcsService.GetInternalConfig").config == config
+        assert run_driver(balancer.address, count_on) == 2
+
+        with ray_start(*head_flags(port), env=env):
+            assert run_driver(f"127.0.0.1:{port}", count_on) == 3
+            assert len(server.live_nodes()) == 2
+            standby.process.send_signal(signal.SIGTERM)
+            assert standby.wait() == 0
+            assert run_driver(f"127.0.0.1:{port}", count_on) == 4
+
+
+def test_an_emptied_redis_gets_the_session_name_again(redis):
+    with Cluster(redis=redis):
+        name = wait_until(lambda: redis.run("HGET", "RAYdefault@KV", SESSION_FIELD))
+        redis.run("FLUSHALL")
+        wait_for_value(lambda: redis.run("HGET", "RAYdefault@KV", SESSION_FIELD), name)

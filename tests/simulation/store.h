@@ -1,0 +1,47 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "storage/memory_backend.h"
+#include "storage/shared_store.h"
+#include "tests/simulation/universe.h"
+
+namespace gcs::simulation {
+
+// A model of Redis and our scripts, with a network in front that loses and delays things.
+class Store {
+ public:
+  struct Data {
+    storage::Head head{};
+    int renewed_on = 0;
+    storage::MemoryContents records{};
+    std::deque<storage::LogEntry> log{};
+    std::vector<storage::Batch> staged{};
+  };
+
+  explicit Store(Universe& universe);
+
+  // Use it on a Fiber. While `is_cut_off`, its packets are lost.
+  std::unique_ptr<storage::SharedStore> Connect(const bool& is_cut_off);
+
+  const Data& data() const { return data_; }
+  // As a failover or a restart: another process has this data, and every connection breaks.
+  void Become(Data data);
+
+  bool is_down = false;
+  bool is_full = false;
+  // Whether requests and replies are now and then lost, or a request comes seconds late.
+  bool is_flaky = false;
+
+ private:
+  class Link;
+
+  Universe& universe_;
+  const size_t log_entries_;
+  Data data_;
+  int process_ = 1;
+  absl::Duration started_ = -absl::Hours(1);
+};
+
+}  // namespace gcs::simulation
