@@ -193,6 +193,22 @@ TEST_F(StandbyTest, ASessionThatFollowsNoHintIsForwarded) {
   EXPECT_EQ(greet().leader_hint(), first_->address());
 }
 
+TEST_F(StandbyTest, AClientThatCannotReachTheLeaderIsForwarded) {
+  FileDescriptor reservation;
+  const int port = ReservePort(reservation);
+  Proxy door(port);
+  Process leader({kGcsd, absl::StrCat("--listen=127.0.0.1:", port), "--advertise=" + door.address(),
+                  "--store=" + redis_.url()});
+  Must(leader.AwaitLine("serving"));
+  Must(second_.emplace(kGcsd, std::vector{"--store=" + redis_.url()}).StandBy());
+  EXPECT_FAILS(PlainUnary<v1::GetKeyReply>(second_->address(), kGet, v1::GetKeyRequest()),
+               kInvalidArgument);
+  door.RefuseNew();
+  client_ = Connect(second_->address());
+  Put("k");
+  EXPECT_EQ(Must(AWAIT(v1::KeyValue, client_->Kv().AsyncGet("", "k", done))).value(), "v");
+}
+
 TEST_F(StandbyTest, ASecondServerOnADiskForwardsUntilItCanTakeOver) {
   const TempDir directory;
   const std::vector flags = {"--store=disk:" + directory.Path()};

@@ -54,6 +54,14 @@ TEST(GcsdTest, AnUnreachableRedisAndAWrongPasswordAreNamed) {
       Process({"env", "GCS_REDIS_PASSWORD=right", kGcsd, kAnyPort, store}).AwaitLine("serving"));
 }
 
+TEST(GcsdTest, ARedisThatIsNotYetThereIsWaitedForOnRequest) {
+  RedisProcess redis;
+  ServerProcess server(kGcsd, {"--store=" + redis.url(), "--wait-for-store=1h"});
+  Must(server.Start("waiting for the store"));
+  Must(redis.Start());
+  EXPECT_OK(server.process().AwaitLine("serving"));
+}
+
 TEST(GcsdTest, TheClientSaysWhereItLooked) {
   FileDescriptor reservation;
   const std::string address = absl::StrCat("127.0.0.1:", ReservePort(reservation));

@@ -48,6 +48,11 @@ TEST(SimulationTest, EveryGuaranteeHolds) {
   }
 }
 
+// In these, a standby knows more than a new leader, and has to drop that.
+TEST(SimulationTest, NoStandbyStaysAheadOfTheLeader) {
+  for (const uint64_t seed : {492, 944}) EXPECT_OK(Simulate(seed).verdict) << "seed " << seed;
+}
+
 TEST(SimulationTest, ASeedReplaysExactly) {
   for (const uint64_t seed : {1, 2, 3, 4}) {
     EXPECT_TRUE(Transcript(Simulate(seed)) == Transcript(Simulate(seed))) << seed;

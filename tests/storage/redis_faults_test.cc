@@ -135,6 +135,14 @@ TEST_F(RedisFaultsTest, AStandbyRepairsIfTheLeaderIsGoneToo) {
   EXPECT_EQ(Must(TryLoad(redis_.url())), leader_->records);
 }
 
+TEST_F(RedisFaultsTest, ALeaderWhoseLoopHangsLetsItsLeaseRunOut) {
+  ManualLoop running;
+  const auto url = Must(ParseStoreUrl(redis_.url()));
+  const Opened successor(running, Must(Open(running, random_, url, "standby:1")));
+  EXPECT_FALSE(leader_->backend->HoldsLease());
+  EXPECT_EQ(successor.records, leader_->records);
+}
+
 TEST_F(RedisFaultsTest, ARepairNeverOverwritesTheCommitsOfAnother) {
   WriteWhatWillBeLost();
   proxy_.Cut();

@@ -108,6 +108,24 @@ TEST_F(RedisKindsTest, ASentinelIsNamedIfItIsTakenForARedisOrLacksThePrimary) {
                "write redis+sentinel://");
 }
 
+TEST_F(RedisKindsTest, ASentinelMayHaveAPasswordOfItsOwn) {
+  RedisProcess redis;
+  Must(redis.Start());
+  FileDescriptor reservation;
+  const int port = ReservePort(reservation);
+  const std::string config = redis.directory().Path("sentinel.conf");
+  Must(WriteFileSynced(config,
+                       absl::StrCat("bind 127.0.0.1\nport ", port, "\nrequirepass secret\n",
+                                    "sentinel monitor main 127.0.0.1 ", redis.port(), " 1\n")));
+  Process sentinel({"redis-server", config, "--sentinel"});
+  Must(sentinel.AwaitLine("+monitor"));
+  const std::string url = absl::StrCat("redis+sentinel://127.0.0.1:", port, "/main?grace=600ms");
+  const std::string file = redis.directory().Path("password");
+  Must(WriteFileSynced(file, "secret\r\n"));
+  EXPECT_FAILS(TryOpen(url), kUnavailable, "NOAUTH");
+  EXPECT_OK(OpenUrl(url + "&sentinel-password-file=" + file).Commit(Puts(1, {{"a", "1"}})));
+}
+
 // Three shards. The store starts on the first.
 class RedisClusterTest : public StorageTest {
  protected:

@@ -65,6 +65,7 @@ void Proxy::Run() {
 void Proxy::Accept() {
   Link link{FileDescriptor(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)),
             FileDescriptor(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0))};
+  if (refuses_new_) return;
   const sockaddr_in address{
       .sin_family = AF_INET, .sin_port = htons(target_port_), .sin_addr = {htonl(INADDR_LOOPBACK)}};
   if (connect(link.target.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) ==

@@ -23,6 +23,8 @@ class Proxy {
   void Mend() { is_cut_ = false; }
   // The target now gets what those had been sent. Returns when it has read it all.
   void DeliverLate();
+  // Only the connections that are open go on working.
+  void RefuseNew() { refuses_new_ = true; }
 
  private:
   struct Link {
@@ -41,6 +43,7 @@ class Proxy {
   const int port_;
   std::list<Link> links_;
   std::atomic<bool> is_cut_ = false;
+  std::atomic<bool> refuses_new_ = false;
   std::atomic<bool> delivers_late_ = false;
   std::atomic<bool> stopping_ = false;
   std::thread thread_;

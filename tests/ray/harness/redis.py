@@ -22,6 +22,9 @@ class Redis:
     def __exit__(self, *_):
         self.kill()
 
+    def signal(self, number):
+        self._process.send_signal(number)
+
     def kill(self):
         self._process.kill()
         self._process.wait()
