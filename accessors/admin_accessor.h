@@ -11,6 +11,9 @@ class AdminAccessor {
 
   // Answered whatever the state of the storage.
   virtual void AsyncGetStatus(Callback<v1::ServerStatus> done) = 0;
+  // Completes once all that was written before is in a checkpoint at the server's --checkpoint-to.
+  // A large store may need a longer timeout.
+  virtual void AsyncCreateCheckpoint(Callback<v1::Checkpoint> done) = 0;
 };
 
 }  // namespace gcs

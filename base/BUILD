@@ -180,6 +180,7 @@ cc_library(
     hdrs = ["tls.h"],
     deps = [
         ":files",
+        ":mutex",
         ":status",
         "//third_party:absl",
         "//third_party:grpc",

@@ -87,8 +87,13 @@ std::optional<int> Command::Parse(int argc, const char* const* argv) {
   } catch (const CLI::ParseError& error) {
     // A mistyped command is reported as a missing one.
     const std::vector<std::string> unknown = app_->remaining(/*recurse=*/true);
+    // What follows a flag's name or a URL's scheme might be a secret.
+    const auto name = [](const std::string& text) {
+      return text.substr(0, text.find_first_of("=:"));
+    };
     const std::string problem =
-        unknown.empty() ? error.what() : Quoted(unknown.front()) + " is no command or option here";
+        unknown.empty() ? error.what()
+                        : Quoted(name(unknown.front())) + " is no command or option here";
     std::cerr << app_->get_name() << ": " << problem << " (see --help)\n";
     return kUsageError;
   }

@@ -47,14 +47,20 @@ absl::StatusOr<std::string> ReadSecret(const std::string& path) {
   return std::string(line);
 }
 
+absl::Status WriteAll(const FileDescriptor& file, absl::string_view content,
+                      absl::string_view name) {
+  while (!content.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(write(file.get(), content.data(), content.size()));
+    if (count < 0) return FileError("write", name);
+    content.remove_prefix(count);
+  }
+  return absl::OkStatus();
+}
+
 absl::Status WriteFileSynced(const std::string& path, absl::string_view content) {
   const FileDescriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644));
   if (file.get() < 0) return FileError("create", path);
-  while (!content.empty()) {
-    const ssize_t count = TEMP_FAILURE_RETRY(write(file.get(), content.data(), content.size()));
-    if (count < 0) return FileError("write", path);
-    content.remove_prefix(count);
-  }
+  GCS_RETURN_IF_ERROR(WriteAll(file, content, path));
   return fsync(file.get()) == 0 ? absl::OkStatus() : FileError("sync", path);
 }
 

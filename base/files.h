@@ -34,6 +34,9 @@ absl::StatusOr<std::string> ReadAll(const FileDescriptor& file, absl::string_vie
 // The first line of a file, without the byte-order mark and line ending that an editor may add.
 absl::StatusOr<std::string> ReadSecret(const std::string& path);
 
+// `name` is for the error.
+absl::Status WriteAll(const FileDescriptor& file, absl::string_view content,
+                      absl::string_view name);
 // Creates or overwrites the file, and returns once its content is on the disk.
 absl::Status WriteFileSynced(const std::string& path, absl::string_view content);
 

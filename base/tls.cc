@@ -1,12 +1,17 @@
 #include "base/tls.h"
 
+#include <grpc/grpc_security.h>
 #include <grpcpp/security/credentials.h>
 #include <grpcpp/security/server_credentials.h>
 #include <openssl/err.h>
 #include <openssl/pem.h>
 
+#include <array>
+#include <map>
+
 #include "absl/strings/match.h"
 #include "base/files.h"
+#include "base/mutex.h"
 #include "base/status.h"
 
 namespace gcs {
@@ -34,7 +39,7 @@ bool BelongTogether(const std::string& certificate_pem, const std::string& key_p
   return match;
 }
 
-absl::StatusOr<grpc::SslCredentialsOptions> Read(const TlsFiles& files) {
+absl::StatusOr<grpc::SslCredentialsOptions> ReadAnew(const TlsFiles& files) {
   if (files.certificate.empty() != files.key.empty()) {
     return Invalid("TLS needs a certificate and its key together");
   }
@@ -47,6 +52,48 @@ absl::StatusOr<grpc::SslCredentialsOptions> Read(const TlsFiles& files) {
   }
   return pems;
 }
+
+absl::StatusOr<grpc::SslCredentialsOptions> Read(const TlsFiles& files) {
+  static Mutex& mutex = *new Mutex;
+  static auto& last_fit = *new std::map<std::array<std::string, 3>, grpc::SslCredentialsOptions>;
+  const std::array paths = {files.ca, files.certificate, files.key};
+  absl::StatusOr<grpc::SslCredentialsOptions> pems = ReadAnew(files);
+  const Lock lock(mutex);
+  if (pems.ok()) last_fit[paths] = *pems;
+  return last_fit.contains(paths) ? last_fit[paths] : pems;
+}
+
+// gRPC's own watcher of files would take a new certificate together with the old key.
+class Reloading final : public grpc::ServerCredentials {
+ public:
+  explicit Reloading(TlsFiles files) : files_(std::move(files)) {}
+
+  void SetAuthMetadataProcessor(const std::shared_ptr<grpc::AuthMetadataProcessor>&) override {}
+
+ private:
+  int AddPortToServer(const std::string& address, grpc_server* server) override {
+    grpc_server_credentials* credentials = grpc_ssl_server_credentials_create_with_options(
+        grpc_ssl_server_credentials_create_options_using_config_fetcher(
+            files_.ca.empty() ? GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE
+                              : GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY,
+            Fetch, this));
+    const int port = grpc_server_add_http2_port(server, address.c_str(), credentials);
+    grpc_server_credentials_release(credentials);
+    return port;
+  }
+
+  static grpc_ssl_certificate_config_reload_status Fetch(
+      void* self, grpc_ssl_server_certificate_config** config) {
+    const grpc::SslCredentialsOptions pems = *Read(static_cast<Reloading*>(self)->files_);
+    const grpc_ssl_pem_key_cert_pair pair{pems.pem_private_key.c_str(),
+                                          pems.pem_cert_chain.c_str()};
+    *config = grpc_ssl_server_certificate_config_create(
+        pems.pem_root_certs.empty() ? nullptr : pems.pem_root_certs.c_str(), &pair, 1);
+    return GRPC_SSL_CERTIFICATE_CONFIG_RELOAD_NEW;
+  }
+
+  const TlsFiles files_;
+};
 
 }  // namespace
 
@@ -76,15 +123,7 @@ absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> ServerCredentials(const
   if (files.empty()) return grpc::InsecureServerCredentials();
   if (files.certificate.empty()) return Invalid("a server with TLS needs a certificate");
   GCS_RETURN_IF_ERROR(Read(files).status());
-  namespace tls = grpc::experimental;
-  tls::TlsServerCredentialsOptions options(std::make_shared<tls::FileWatcherCertificateProvider>(
-      files.key, files.certificate, files.ca, /*refresh_interval_sec=*/1));
-  options.watch_identity_key_cert_pairs();
-  if (!files.ca.empty()) {
-    options.watch_root_certs();
-    options.set_cert_request_type(GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
-  }
-  return tls::TlsServerCredentials(options);
+  return std::make_shared<Reloading>(files);
 }
 
 }  // namespace gcs

@@ -23,13 +23,14 @@ struct TlsFiles {
   std::string key{};
 };
 
-// In both of these, an error names the file that is missing or unfit.
+// In both of these, an error names the file that is missing or unfit. Files that this process has
+// once found fit are never that: it goes on with what they held, since they may be half replaced.
 
 class ClientCredentials {
  public:
   static absl::StatusOr<ClientCredentials> Load(TlsFiles files);
 
-  // For a new connection. It reads the files again, and keeps what it had if they are now unfit.
+  // For a new connection. It reads the files again.
   std::shared_ptr<grpc::ChannelCredentials> Current();
 
  private:
@@ -40,7 +41,7 @@ class ClientCredentials {
   std::shared_ptr<grpc::ChannelCredentials> credentials_;
 };
 
-// New connections see a change to the files within about a second.
+// Each new connection reads the files again. The result must outlive the server.
 absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> ServerCredentials(const TlsFiles& files);
 
 }  // namespace gcs

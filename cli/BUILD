@@ -27,6 +27,7 @@ cc_library(
         "//base:status",
         "//proto:common",
         "//proto:enums",
+        "//storage/blob:url",
         "//third_party:absl",
         "//third_party:protobuf",
     ],
@@ -50,6 +51,8 @@ cc_binary(
     name = "gcsctl",
     srcs = [
         "actor_commands.cc",
+        "blob_commands.cc",
+        "checkpoint_commands.cc",
         "commands.h",
         "gcsctl.cc",
         "group_commands.cc",
@@ -66,6 +69,7 @@ cc_binary(
     visibility = ["//visibility:public"],
     deps = [
         ":app",
+        ":progress_bar",
         ":ray_installation",
         "//accessors:actor_info_accessor",
         "//accessors:admin_accessor",
@@ -80,6 +84,20 @@ cc_binary(
         "//accessors:worker_info_accessor",
         "//base:bytes",
         "//base:program",
+        "//storage/blob:open",
+        "//storage/blob:transfer",
+        "//storage/checkpoint:archive",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "progress_bar",
+    srcs = ["progress_bar.cc"],
+    hdrs = ["progress_bar.h"],
+    deps = [
+        "//base:event_loop",
+        "//storage/blob:transfer",
         "//third_party:absl",
     ],
 )

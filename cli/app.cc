@@ -48,6 +48,7 @@ App::App()
                 [this](const std::string& text) {
                   GCS_RETURN_IF_ERROR(ParseValue(text, client_options_.timeout));
                   client_options_.connect_timeout = client_options_.timeout;
+                  has_timeout_ = true;
                   return absl::OkStatus();
                 })
       .Optional("--token-file", "A file whose first line is the token. Default: $GCS_TOKEN",

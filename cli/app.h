@@ -25,6 +25,10 @@ class App {
 
   Command& root() { return root_; }
   const Output& output() const { return output_; }
+  // For a call that takes longer than most, unless --timeout is given.
+  absl::Duration TimeoutOr(absl::Duration usual) const {
+    return has_timeout_ ? client_options_.timeout : usual;
+  }
 
   // A place for arguments that lasts as long as the app.
   template <typename T>
@@ -108,6 +112,7 @@ class App {
 
   Command root_;
   ClientOptions client_options_;
+  bool has_timeout_ = false;
   Output output_;
   std::function<absl::Status()> chosen_;
   std::vector<std::shared_ptr<void>> owned_;

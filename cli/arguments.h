@@ -10,6 +10,7 @@
 #include "base/command_line.h"
 #include "base/status.h"
 #include "gcs/v1/common.pb.h"
+#include "storage/blob/url.h"
 
 // Parsers for gcsctl's arguments.
 namespace gcs::cli {
@@ -64,5 +65,7 @@ Command::Parser IntoMap(Map& map,
     return ParseValue(text.substr(equals + 1), map[name]);
   };
 }
+
+Command::Parser IntoUrl(blob::Url& url);
 
 }  // namespace gcs::cli

@@ -14,6 +14,8 @@ void AddGroupCommands(App& app);
 void AddTaskCommands(App& app);
 void AddObjectCommands(App& app);
 void AddMessageCommands(App& app);
+void AddCheckpointCommands(App& app);
+void AddBlobCommands(App& app);
 void AddRayCommands(App& app);
 
 }  // namespace gcs::cli

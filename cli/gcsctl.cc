@@ -8,7 +8,8 @@ int main(int argc, char** argv) {
   for (const auto add :
        {cli::AddStatusCommands, cli::AddKeyCommands, cli::AddNodeCommands, cli::AddJobCommands,
         cli::AddWorkerCommands, cli::AddActorCommands, cli::AddGroupCommands, cli::AddTaskCommands,
-        cli::AddObjectCommands, cli::AddMessageCommands, cli::AddRayCommands}) {
+        cli::AddObjectCommands, cli::AddMessageCommands, cli::AddCheckpointCommands,
+        cli::AddBlobCommands, cli::AddRayCommands}) {
     add(app);
   }
   return app.Run(argc, argv);

@@ -110,8 +110,7 @@ std::string ToText(absl::string_view name, const Json& value) {
                        value.is_array() && !value.empty() && value[0].is_object() ? "; " : ",");
 }
 
-std::vector<std::string> Cells(const Message& record, const Columns& columns) {
-  const Json whole = ToJson(record);
+std::vector<std::string> Cells(const Json& whole, const Columns& columns) {
   std::vector<std::string> cells;
   for (const std::string& column : columns) {
     const Json* value = &whole;
@@ -160,14 +159,40 @@ void PrintObject(const Json& object, bool as_json) {
   PrintTable(rows);
 }
 
-}  // namespace
-
-void Output::PrintResult(const std::vector<std::pair<std::string, Value>>& fields) const {
+Json ToJson(const Output::Fields& fields) {
   Json object = Json::object();
   for (const auto& [name, value] : fields) {
     object[name] = std::visit([](const auto& held) { return Json(held); }, value);
   }
-  PrintObject(object, json_);
+  return object;
+}
+
+Json ToJson(const Message* record) { return ToJson(*record); }
+
+template <typename Items>
+void PrintItems(const Items& items, const Columns& columns, bool as_json) {
+  if (as_json) {
+    Json all = Json::array();
+    for (const auto& item : items) all.push_back(ToJson(item));
+    PrintJson(all);
+    return;
+  }
+  std::vector<std::vector<std::string>> rows(1);
+  for (const std::string& column : columns) {
+    const absl::string_view name = absl::string_view(column).substr(column.rfind('.') + 1);
+    const bool is_time = absl::EndsWith(name, "time_ms");
+    rows[0].push_back(absl::AsciiStrToUpper(name.substr(0, name.size() - (is_time ? 3 : 0))));
+  }
+  for (const auto& item : items) rows.push_back(Cells(ToJson(item), columns));
+  PrintTable(rows);
+}
+
+}  // namespace
+
+void Output::PrintResult(const Fields& fields) const { PrintObject(ToJson(fields), json_); }
+
+void Output::PrintResults(const std::vector<Fields>& rows, const Columns& columns) const {
+  PrintItems(rows, columns, json_);
 }
 
 void Output::PrintRecord(const Message& record) const { PrintObject(ToJson(record), json_); }
@@ -183,20 +208,7 @@ void Output::PrintContent(const Message& record, const std::string& content) con
 
 void Output::PrintMessages(const std::vector<const Message*>& records,
                            const Columns& columns) const {
-  if (json_) {
-    Json all = Json::array();
-    for (const Message* record : records) all.push_back(ToJson(*record));
-    PrintJson(all);
-    return;
-  }
-  std::vector<std::vector<std::string>> rows(1);
-  for (const std::string& column : columns) {
-    const absl::string_view name = absl::string_view(column).substr(column.rfind('.') + 1);
-    const bool is_time = absl::EndsWith(name, "time_ms");
-    rows[0].push_back(absl::AsciiStrToUpper(name.substr(0, name.size() - (is_time ? 3 : 0))));
-  }
-  for (const Message* record : records) rows.push_back(Cells(*record, columns));
-  PrintTable(rows);
+  PrintItems(records, columns, json_);
 }
 
 void Output::PrintAnyChange(const Change<const Message*>& change, const Columns& columns) const {
@@ -215,7 +227,7 @@ void Output::PrintAnyChange(const Change<const Message*>& change, const Columns&
     return;
   }
   std::cout << type;
-  if (has_record) std::cout << "  " << absl::StrJoin(Cells(*change.record, columns), "  ");
+  if (has_record) std::cout << "  " << absl::StrJoin(Cells(ToJson(change.record), columns), "  ");
   if (change.missed != 0) std::cout << "  missed " << change.missed;
   std::cout << '\n' << std::flush;
 }

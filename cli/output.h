@@ -19,12 +19,15 @@ class Output {
  public:
   using Message = google::protobuf::Message;
   using Value = std::variant<uint64_t, bool, std::string>;
+  using Fields = std::vector<std::pair<std::string, Value>>;
 
   bool json() const { return json_; }
   void set_json(bool json) { json_ = json; }
 
   // The outcome of a write.
-  void PrintResult(const std::vector<std::pair<std::string, Value>>& fields) const;
+  void PrintResult(const Fields& fields) const;
+  // A list of things that are no records.
+  void PrintResults(const std::vector<Fields>& rows, const Columns& columns) const;
   void PrintRecord(const Message& record) const;
   // As JSON the record, and otherwise just `content`. Only a terminal gets a newline after it.
   void PrintContent(const Message& record, const std::string& content) const;

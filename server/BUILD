@@ -7,6 +7,7 @@ cc_library(
         "//base:command_line",
         "//base:files",
         "//base:status",
+        "//server/checkpoints:flags",
     ],
 )
 
@@ -34,6 +35,7 @@ cc_library(
         "//base:environment",
         "//base:log",
         "//base:status",
+        "//server/checkpoints:flags",
         "//server/ray:logs",
         "//server/ray:token",
         "//third_party:absl",
@@ -51,6 +53,8 @@ cc_library(
         "//base:program",
         "//base:status",
         "//base:worker_thread",
+        "//server/checkpoints:restorer",
+        "//server/checkpoints:writer",
         "//server/control:core",
         "//server/ray:front",
         "//server/ray:stock_redis",
@@ -66,6 +70,7 @@ cc_library(
     hdrs = ["settings.h"],
     deps = [
         "//base:environment",
+        "//server/checkpoints:settings",
         "//server/control:options",
         "//server/ray:front_options",
         "//server/rpc:listen_options",

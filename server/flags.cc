@@ -7,6 +7,7 @@
 #include "base/command_line.h"
 #include "base/files.h"
 #include "base/status.h"
+#include "server/checkpoints/flags.h"
 
 namespace gcs {
 namespace {
@@ -132,13 +133,16 @@ std::variant<ServerSettings, int> ParseServerFlags(int argc, const char* const* 
       .Optional("--wait-for-store", "How long to wait at the start for a Redis that is not there",
                 Into(settings.store_patience));
   AddAccess(command, settings.listen, is_open);
+  checkpoints::AddFlags(command, settings.checkpoints);
   AddOptions(command, settings.options);
   if (const std::optional<int> exit_code = command.Parse(argc, argv)) return *exit_code;
-  if (const absl::Status status = CheckAccess(settings.listen, is_open); !status.ok()) {
+  absl::Status status = CheckAccess(settings.listen, is_open);
+  status.Update(checkpoints::Check(settings.checkpoints));
+  if (!status.ok()) {
     std::cerr << "gcsd: " << status.message() << "\n";
     return Command::kUsageError;
   }
-  CompleteStore(password_file, settings.store);
+  CompleteStore(password_file, settings);
   return settings;
 }
 

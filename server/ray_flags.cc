@@ -12,6 +12,7 @@
 #include "base/environment.h"
 #include "base/log.h"
 #include "base/status.h"
+#include "server/checkpoints/flags.h"
 #include "server/ray/logs.h"
 #include "server/ray/token.h"
 
@@ -172,7 +173,9 @@ absl::StatusOr<ServerSettings> ParseRayFlags(int argc, const char* const* argv) 
   GCS_ASSIGN_OR_RETURN(settings.listen, ChooseListen(flags, ray));
   settings.advertised.host = flags["node_ip_address"];
   GCS_ASSIGN_OR_RETURN(settings.store, ChooseStore(flags, ray.knobs));
-  CompleteStore("", settings.store);
+  GCS_RETURN_IF_ERROR(checkpoints::ReadVariables(settings.checkpoints));
+  GCS_RETURN_IF_ERROR(checkpoints::Check(settings.checkpoints));
+  CompleteStore("", settings);
   settings.store_patience =
       ray.knobs.redis_connect_pause * static_cast<double>(ray.knobs.redis_connect_tries);
   settings.options = ChooseOptions(ray.knobs);

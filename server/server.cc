@@ -12,6 +12,8 @@
 #include "base/program.h"
 #include "base/status.h"
 #include "base/worker_thread.h"
+#include "server/checkpoints/restorer.h"
+#include "server/checkpoints/writer.h"
 #include "server/control/core.h"
 #include "server/ray/front.h"
 #include "server/ray/stock_redis.h"
@@ -67,6 +69,12 @@ class Term {
 
   int port() const { return port_->address().port; }
 
+  // For when Run has returned OK. Empty unless it has led, and writes checkpoints.
+  std::optional<checkpoints::FinalCheckpoint> TakeFinalCheckpoint() const {
+    if (!checkpoints_) return std::nullopt;
+    return checkpoints::FinalCheckpoint(core_->world());
+  }
+
  private:
   storage::Backend& backend() { return core_->world().committer.backend(); }
 
@@ -79,6 +87,11 @@ class Term {
         .leader_seen = [this](const std::string& address) { OnLeaderSeen(address); },
         .repaired = [this] { MirrorSessionName(); }};
     if (redis_ != nullptr) events.fill = std::bind_front(ray::ImportFromStock, *redis_);
+    if (settings_.checkpoints.restore_from) {
+      events.restore = [this](control::World& world, checkpoints::Restorer::Done done) {
+        restorer_.emplace(world, settings_.checkpoints, std::move(done));
+      };
+    }
     auto core = control::Core::Recover(port_->loop(), random_, *std::move(backend),
                                        settings_.options, std::move(events));
     if (!core.ok()) {
@@ -142,6 +155,14 @@ class Term {
   }
 
   absl::Status Serve() {
+    if (settings_.checkpoints.restore_from && !restorer_) {
+      Log(Severity::kInfo, "the store holds a cluster, so nothing is restored");
+    }
+    if (settings_.checkpoints.to) {
+      GCS_ASSIGN_OR_RETURN(checkpoints_,
+                           checkpoints::Writer::Start(core_->world(), settings_.checkpoints,
+                                                      restorer_ && restorer_->has_restored()));
+    }
     port_->Serve(*front_);
     Log(Severity::kInfo, "serving ", backend().location(), " at revision ",
         core_->world().durable.durable(), " on ", port_->address().ToString());
@@ -197,6 +218,8 @@ class Term {
   std::optional<Timer> open_;
   WorkerThread mirror_;
   std::unique_ptr<control::Core> core_;
+  std::optional<checkpoints::Restorer> restorer_;
+  std::unique_ptr<checkpoints::Writer> checkpoints_;
   WorkerThread background_;
   std::optional<rpc::Dispatcher> dispatcher_;
   std::unique_ptr<ray::Front> front_;
@@ -208,11 +231,17 @@ absl::Status RunServer(const ServerSettings& settings) {
   std::signal(SIGPIPE, SIG_IGN);
   const StopSignals stop;
   for (ServerSettings next = settings;;) {
-    Term term(next);
-    absl::Status status = term.Run(stop);
+    auto term = std::make_unique<Term>(next);
+    absl::Status status = term->Run(stop);
+    if (status.ok()) {
+      std::optional<checkpoints::FinalCheckpoint> last = term->TakeFinalCheckpoint();
+      term.reset();
+      return last ? last->Write(settings.checkpoints) : status;
+    }
     if (!absl::IsAborted(status)) return status;
     Log(Severity::kWarning, status.message(), "; starting again as a standby");
-    next.listen.address.port = term.port();
+    next.listen.address.port = term->port();
+    term.reset();
     next.store_patience = absl::InfiniteDuration();
   }
 }

@@ -1,5 +1,6 @@
 package(default_visibility = [
     "//server:__subpackages__",
+    "//storage/checkpoint:__pkg__",
     "//tests:__subpackages__",
 ])
 

@@ -76,6 +76,7 @@ class Backend {
   virtual void Resign() {}
 
   // Whether no other server can have taken the store over by now. Only then is memory up to date.
+  // Any thread may ask.
   virtual bool HoldsLease() const { return true; }
   // Whether the store can lose batches that it has acknowledged, through no fault of the backend.
   virtual bool MayGoBack() const { return false; }

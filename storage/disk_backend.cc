@@ -83,11 +83,18 @@ absl::Status SyncDirectory(const fs::path& directory) {
   return synced ? absl::OkStatus() : FileError("sync", directory.native());
 }
 
+// RocksDB's own logger ends the process when the disk is full. Its errors reach us as results.
+struct NoLog final : rocksdb::Logger {
+  using Logger::Logv;
+  void Logv(const char* /*format*/, va_list /*arguments*/) override {}
+};
+
 absl::StatusOr<std::unique_ptr<rocksdb::DB>> OpenDatabase(const fs::path& directory, bool create) {
   rocksdb::Options options;
+  options.info_log = std::make_shared<NoLog>();
   options.create_if_missing = create;
   options.compression = rocksdb::kNoCompression;
-  options.keep_log_file_num = 3;
+
   // The default would also drop acknowledged writes that follow a damaged one.
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
   // So that a damaged log is still there after it has been refused.

@@ -136,7 +136,7 @@ absl::Status RedisConnection::ConnectTo(const HostPort& address) {
   if (!socket.ok()) return Within("cannot reach Redis", socket.status());
   link_.emplace(*std::move(socket));
   address_ = address;
-  const absl::Status login = LogIn();
+  absl::Status login = LogIn();
   if (!login.ok() && !connected()) return login;
   GCS_ASSIGN_OR_RETURN(const RedisReply info, Ask({"INFO"}));
   facts_ = RedisFacts::Parse(info.text());

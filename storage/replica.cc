@@ -106,7 +106,7 @@ class Replica final : public Backend {
   absl::Status CatchUp(Visitor visit) {
     GCS_ASSIGN_OR_RETURN(const Head head, store_->ReadHead(nullptr));
     vigil_.Observe(head, strand_.Now());
-    const absl::Status overtaken = Aborted("the store has changed too much while it was read");
+    absl::Status overtaken = Aborted("the store has changed too much while it was read");
     if (head.is_hollow || head.position.revision < trail_.position().revision) return overtaken;
     while (!trail_.Includes(head.position)) {
       GCS_ASSIGN_OR_RETURN(auto entries, store_->ReadLog(trail_.position().revision));

@@ -113,8 +113,10 @@ absl::StatusOr<StoreUrl> ParseRedis(absl::string_view rest, bool uses_tls, bool 
   const auto [place, query] = Halves(absl::StrSplit(rest, absl::MaxSplits('?', 1)));
   const auto [addresses, path] = Halves(absl::StrSplit(place, absl::MaxSplits('/', 1)));
   for (const absl::string_view address : absl::StrSplit(addresses, ',')) {
-    GCS_ASSIGN_OR_RETURN(url.addresses.emplace_back(),
-                         HostPort::Parse(address, uses_sentinels ? kSentinelPort : kRedisPort));
+    const auto parsed = HostPort::Parse(address, uses_sentinels ? kSentinelPort : kRedisPort);
+    // It is not repeated, since it might be a login without its host.
+    if (!parsed.ok()) return Invalid("an address in the URL is not HOST:PORT");
+    url.addresses.push_back(*parsed);
   }
   if (uses_sentinels) {
     GCS_ASSIGN_OR_RETURN(url.primary_name, PercentDecode(path));
@@ -129,11 +131,12 @@ absl::StatusOr<StoreUrl> ParseRedis(absl::string_view rest, bool uses_tls, bool 
 
 }  // namespace
 
+// Some programs take what stands before the @ for the password, so users may put one there.
 std::string RedisUrl::ToString() const {
   const auto append = [](std::string* out, const HostPort& one) { *out += one.ToString(); };
   return absl::StrCat(tls ? "rediss" : "redis", primary_name.empty() ? "" : "+sentinel", "://",
-                      user, user.empty() ? "" : "@", absl::StrJoin(addresses, ",", append),
-                      primary_name.empty() ? "" : "/", primary_name,
+                      absl::StrJoin(addresses, ",", append), primary_name.empty() ? "" : "/",
+                      primary_name,
                       name_space == RedisUrl().name_space ? "" : "?namespace=" + name_space);
 }
 

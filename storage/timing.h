@@ -10,6 +10,8 @@ struct Timing {
   absl::Duration lease = absl::Milliseconds(600);
   // How long it keeps a store that may have lost writes, in which to come and repair it.
   absl::Duration grace = absl::Seconds(3);
+  // Whether an empty store too is left for that long, to a leader from whom it may have been taken.
+  bool doubts_empty_store = false;
 };
 
 }  // namespace gcs::storage

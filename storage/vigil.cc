@@ -21,8 +21,9 @@ bool Vigil::Observe(const Head& head, absl::Duration now) {
 
 bool Vigil::MayTake(const Head& head, const Trail& own) const {
   const bool knows_more = own.position() != head.position || head.is_hollow;
-  const bool may_lack_writes =
-      head.has_moved || head.claim.epoch.number < epoch_number_ || head.IsUnderRepair();
+  const bool may_lack_writes = (timing_.doubts_empty_store && head.claim.epoch.number == 0) ||
+                               head.has_moved || head.claim.epoch.number < epoch_number_ ||
+                               head.IsUnderRepair();
   absl::Duration wait = head.claim.lease;
   if (knows_more || follows_outage_) wait = std::max(wait, timing_.grace);
   // The leader comes first, and then a standby that has what the store lacks.

@@ -12,6 +12,11 @@ class RemoteAdmin final : public AdminAccessor {
     stub_.Get(v1::GetStatusRequest(), &v1::GetStatusReply::mutable_status, std::move(done));
   }
 
+  void AsyncCreateCheckpoint(Callback<v1::Checkpoint> done) override {
+    stub_.Get(v1::CreateCheckpointRequest(), &v1::CreateCheckpointReply::mutable_checkpoint,
+              std::move(done));
+  }
+
  private:
   const Stub stub_;
 };

@@ -1,5 +1,6 @@
 package(default_visibility = [
     "//server:__pkg__",
+    "//server/checkpoints:__pkg__",
     "//server/ray:__subpackages__",
     "//server/rpc:__pkg__",
     "//tests:__subpackages__",
@@ -51,6 +52,7 @@ cc_library(
     srcs = ["admin.cc"],
     hdrs = ["admin.h"],
     deps = [
+        ":checkpoints",
         ":cleanups",
         ":rule",
         "//base:bytes",
@@ -79,6 +81,15 @@ cc_library(
 )
 
 cc_library(
+    name = "checkpoints",
+    hdrs = ["checkpoints.h"],
+    deps = [
+        "//proto:admin",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
     name = "checks",
     srcs = ["checks.cc"],
     hdrs = ["checks.h"],
@@ -95,6 +106,15 @@ cc_library(
     deps = [
         ":context",
         ":schema",
+    ],
+)
+
+cc_library(
+    name = "cluster",
+    hdrs = ["cluster.h"],
+    deps = [
+        ":schema",
+        "//proto:stored",
     ],
 )
 
@@ -119,6 +139,7 @@ cc_library(
         ":actors",
         ":admin",
         ":cleanups",
+        ":cluster",
         ":counters",
         ":groups",
         ":janitor",
@@ -129,6 +150,7 @@ cc_library(
         ":nodes",
         ":objects",
         ":receipts",
+        ":restoration",
         ":rule",
         ":scheduler",
         ":settings",
@@ -136,6 +158,7 @@ cc_library(
         ":tasks",
         ":workers",
         "//base:log",
+        "//server/state:snapshot",
     ],
 )
 
@@ -322,6 +345,25 @@ cc_library(
         "//base:bytes",
         "//proto:stored",
         "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "restoration",
+    srcs = ["restoration.cc"],
+    hdrs = ["restoration.h"],
+    deps = [
+        ":cascades",
+        ":cleanups",
+        ":cluster",
+        ":jobs",
+        ":keys",
+        ":nodes",
+        ":receipts",
+        ":workers",
+        ":world",
+        "//base:bytes",
+        "//server/state:stored",
     ],
 )
 

@@ -15,7 +15,7 @@ std::string Key(absl::string_view actor_id, uint64_t checkpoint_id) {
 state::Selector Of(absl::string_view actor_id) { return {&kActorCheckpoints, Delimited(actor_id)}; }
 
 // Oldest first.
-std::vector<state::Row> Checkpoints(Context& context, absl::string_view actor_id) {
+std::vector<state::Row> CheckpointsOf(Context& context, absl::string_view actor_id) {
   std::vector<state::Row> rows;
   context.txn.Scan(Of(actor_id), "", [&](const state::Row& row, absl::string_view /*position*/) {
     rows.push_back(row);
@@ -45,7 +45,7 @@ absl::Status Add(Context& context, const v1::AddActorCheckpointRequest& request,
   }
 
   uint64_t bytes = actor.checkpoint_bytes() + data.size();
-  const std::vector<state::Row> earlier = Checkpoints(context, actor.id());
+  const std::vector<state::Row> earlier = CheckpointsOf(context, actor.id());
   if (earlier.size() >= actor.max_checkpoints()) {
     bytes -= kActorCheckpoints.Decode(earlier.front()).data_size();
     Erase(context, earlier.front());
@@ -77,7 +77,7 @@ absl::Status Get(Context& context, const v1::GetActorCheckpointRequest& request,
   state::Row row;
   if (request.checkpoint_id() != 0) {
     row = context.txn.Find(kActorCheckpoints, Key(actor_id, request.checkpoint_id()));
-  } else if (const auto all = Checkpoints(context, actor_id); !all.empty()) {
+  } else if (const auto all = CheckpointsOf(context, actor_id); !all.empty()) {
     row = all.back();
   }
   if (!row) {
@@ -105,7 +105,7 @@ absl::Status List(Context& context, const v1::ListActorCheckpointsRequest& reque
 void AddActorCheckpointRules(Rules& rules) { rules.AddAll(Add, Get, List); }
 
 void EraseCheckpoints(Context& context, absl::string_view actor_id) {
-  for (const state::Row& checkpoint : Checkpoints(context, actor_id)) Erase(context, checkpoint);
+  for (const state::Row& checkpoint : CheckpointsOf(context, actor_id)) Erase(context, checkpoint);
 }
 
 }  // namespace gcs::control

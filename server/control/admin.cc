@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/version.h"
 #include "gcs/v1/admin.pb.h"
+#include "server/control/checkpoints.h"
 #include "server/control/cleanups.h"
 
 namespace gcs::control {
@@ -76,11 +77,27 @@ absl::Status GetStatus(Context& context, const v1::GetStatusRequest& /*request*/
   DescribeTables(world.durable, /*durable=*/true, status);
   DescribeTables(world.soft, /*durable=*/false, status);
   DescribeSubscribers(world, status);
+  if (world.checkpoints != nullptr) *status.mutable_checkpoints() = world.checkpoints->status();
+  return absl::OkStatus();
+}
+
+absl::Status CreateCheckpoint(Context& context, const v1::CreateCheckpointRequest& /*request*/,
+                              v1::CreateCheckpointReply& /*reply*/) {
+  Checkpoints* checkpoints = context.world.checkpoints;
+  if (checkpoints == nullptr) return FailedPrecondition("the server has no --checkpoint-to");
+  context.answer_later = [checkpoints](const Context::Answer& answer) {
+    checkpoints->Create([answer](const absl::StatusOr<v1::Checkpoint>& created) {
+      if (!created.ok()) return answer(created.status());
+      v1::CreateCheckpointReply reply;
+      *reply.mutable_checkpoint() = *created;
+      answer(reply.SerializeAsString());
+    });
+  };
   return absl::OkStatus();
 }
 
 }  // namespace
 
-void AddAdminRules(Rules& rules) { rules.Add(GetStatus); }
+void AddAdminRules(Rules& rules) { rules.AddAll(GetStatus, CreateCheckpoint); }
 
 }  // namespace gcs::control

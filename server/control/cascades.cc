@@ -51,6 +51,10 @@ constexpr Sweep kSweeps[] = {
     {Cleanup::kJob, &kKeys, kByJob, EraseKeyRow},
     {Cleanup::kJob, &kTasks, kByJob, CancelTaskOfFinishedJob},
 
+    {Cleanup::kRestoredJob, &kActors, kByOwnerJob, DestroyActorOfDeadOwner},
+    {Cleanup::kRestoredJob, &kGroups, kByOwnerJob, EndGroupOfFinishedJob},
+    {Cleanup::kRestoredJob, &kKeys, kByJob, EraseKeyRow},
+
     {Cleanup::kActor, &kGroups, kByActor, EndGroupOfEndedActor},
     {Cleanup::kGroup, &kActors, kByGroup, DestroyActorOfRemovedGroup},
     {Cleanup::kPreemption, &kActors, kByNode, MarkActorOfPreemptedNode},

@@ -15,6 +15,7 @@ enum class Cleanup : char {
   kJob = 'j',
   kNode = 'n',
   kKeyPrefix = 'p',
+  kRestoredJob = 'r',  // It has ended with its cluster, and its tasks stay as they are.
   kLargeValue = 'v',
   kWorker = 'w',
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "base/status.h"
@@ -49,6 +50,11 @@ struct Context {
   const absl::Span<const StagedValue> staged;
   // Large values that the rule wanted to store and that are not staged. It must not be committed.
   std::vector<StagedValue> unstaged;
+
+  // For a rule of gcs.v1 that waits on the outside world. It is called after the commit, and later
+  // gives the encoded reply in place of the rule's. The caller's other calls go on meanwhile.
+  using Answer = std::function<void(const absl::StatusOr<std::string>&)>;
+  std::function<void(Answer)> answer_later;
 
   bool waiting = false;
   std::vector<Work> deferred;

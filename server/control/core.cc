@@ -7,6 +7,7 @@
 #include "server/control/actors.h"
 #include "server/control/admin.h"
 #include "server/control/cleanups.h"
+#include "server/control/cluster.h"
 #include "server/control/counters.h"
 #include "server/control/groups.h"
 #include "server/control/janitor.h"
@@ -17,12 +18,14 @@
 #include "server/control/nodes.h"
 #include "server/control/objects.h"
 #include "server/control/resources.h"
+#include "server/control/restoration.h"
 #include "server/control/scheduler.h"
 #include "server/control/settings.h"
 #include "server/control/task_events.h"
 #include "server/control/task_leases.h"
 #include "server/control/tasks.h"
 #include "server/control/workers.h"
+#include "server/state/snapshot.h"
 
 namespace gcs::control {
 namespace {
@@ -36,10 +39,6 @@ constexpr absl::Duration kSearchGrace = absl::Seconds(10);
 constexpr absl::Duration kLongLapse = absl::Seconds(1);
 // Storage stands still when a commit takes longer than this.
 constexpr absl::Duration kStall = absl::Milliseconds(250);
-
-// One row.
-constexpr state::Table<stored::Cluster> kCluster{kClusterTable, "cluster", kNotWatchable};
-constexpr char kClusterKey[] = "cluster";
 
 // Observers are shown the recovered rows in this order, so the nodes come before what is on them.
 constexpr const state::TableSpec* kDurableTables[] = {
@@ -103,40 +102,65 @@ void Core::JoinCluster() {
   world_.hub.emplace(world_.durable, cluster.history_id(), world_.options.change_log_bytes);
 }
 
-absl::Status Core::FoundCluster() {
-  stored::Cluster cluster;
-  world_.cluster_id = world_.random.Bytes(kClusterIdBytes);
-  cluster.set_history_id(world_.random.Next());
-  world_.hub.emplace(world_.durable, cluster.history_id(), world_.options.change_log_bytes);
-  bool is_filled = false;
-  if (events_.fill) {
-    GCS_ASSIGN_OR_RETURN(is_filled, events_.fill(world_));
-  }
-  if (!is_filled && world_.durable.durable() != 0) {
-    return DataLoss("the store is at revision ", world_.durable.durable(),
-                    " but its records are missing");
-  }
-  cluster.set_id(world_.cluster_id);
-  state::Transaction txn(world_.durable);
-  txn.Put(kCluster, kClusterKey, cluster);
-  txn.Commit();
-  return absl::OkStatus();
-}
-
 absl::Status Core::TakeOver(bool ousted) {
-  world_.leads = true;
   world_.leader.clear();
   ousted_ = ousted;
-  lease_held_at_ = world_.loop.Monotonic();
-  receipts_.Recover();
-  world_.deadlines.ExtendAll(grace_);
   if (world_.durable.durable() != 0 && world_.committer.backend().MayGoBack()) {
     // Revisions after the recovered one may have been issued, as tokens and cursors, and then lost.
     world_.durable.SkipTo(absl::ToUnixMicros(world_.loop.Now()));
   }
-  if (!world_.hub) GCS_RETURN_IF_ERROR(FoundCluster());
-  world_.WhenStored([this] { ready_.FireSoon(); });
+  if (!world_.hub) return FillStore();
+  Govern();
   return absl::OkStatus();
+}
+
+absl::Status Core::FillStore() {
+  world_.cluster_id = world_.random.Bytes(kClusterIdBytes);
+  bool is_filled = false;
+  if (Restoration::IsUnfinished(world_)) {
+    if (!events_.restore) {
+      return FailedPrecondition(
+          "a restore into it was interrupted; start it again with --restore-from");
+    }
+  } else {
+    if (events_.fill) {
+      GCS_ASSIGN_OR_RETURN(is_filled, events_.fill(world_));
+    }
+    if (!is_filled && world_.durable.durable() != 0) {
+      return DataLoss("the store is at revision ", world_.durable.durable(),
+                      " but its records are missing");
+    }
+  }
+  if (is_filled || !events_.restore) {
+    FoundCluster();
+  } else {
+    events_.restore(world_, [this](const absl::Status& status) {
+      status.ok() ? FoundCluster() : Fail(status);
+    });
+  }
+  return absl::OkStatus();
+}
+
+void Core::FoundCluster() {
+  stored::Cluster cluster;
+  cluster.set_id(world_.cluster_id);
+  cluster.set_history_id(world_.random.Next());
+  world_.hub.emplace(world_.durable, cluster.history_id(), world_.options.change_log_bytes);
+  {
+    state::Transaction txn(world_.durable);
+    txn.Put(kCluster, kClusterKey, cluster);
+    txn.Erase(kCluster, kRestoringKey);
+    txn.Commit();
+  }
+  Govern();
+}
+
+void Core::Govern() {
+  world_.leads = true;
+  lease_held_at_ = world_.loop.Monotonic();
+  receipts_.Recover();
+  world_.deadlines.ExtendAll(grace_);
+  world_.WhenStored([this] { ready_.FireSoon(); });
 }
 
 void Core::Fail(const absl::Status& status) {
@@ -147,7 +171,7 @@ void Core::Fail(const absl::Status& status) {
 
 void Core::Follow(const storage::Batch& batch) {
   if (has_failed_) return;
-  Fail(world_.committer.Follow(batch));
+  Fail(world_.committer.Follow(batch, /*is_filling=*/!world_.hub));
   if (!world_.hub) JoinCluster();
 }
 
@@ -163,6 +187,12 @@ void Core::Lead(bool ousted) {
   if (!has_failed_) Fail(TakeOver(ousted));
 }
 
+Core::Pages Core::Snapshot() {
+  return [snapshot = state::Snapshot::OfDurable(world_.durable)]() mutable {
+    return snapshot.NextPage();
+  };
+}
+
 void Core::OnRepaired() {
   if (events_.repaired) events_.repaired();
 }
@@ -176,6 +206,8 @@ void Core::Tick() {
   if (holds_lease && now - std::exchange(lease_held_at_, now) > kLongLapse) {
     world_.deadlines.SpareAll(grace_);
   }
+  may_be_replaced_ = world_.leads && now - lease_held_at_ > kLongLapse &&
+                     !world_.committer.backend().standbys().empty();
   world_.deadlines.Tick(
       holds_lease && health.problem.ok() && world_.committer.waiting_for() < kStall,
       world_.durable.durable());

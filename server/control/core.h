@@ -23,6 +23,8 @@ class Core final : private storage::Owner {
     // Optional. The store holds no cluster yet, so this may fill it and set its id, and returns
     // whether it did. After a crash it is called again, on top of what it had written.
     absl::AnyInvocable<absl::StatusOr<bool>(World&)> fill{};
+    // Optional. The same if that has not, but in the background and through a Restoration.
+    absl::AnyInvocable<void(World&, absl::AnyInvocable<void(absl::Status)> done)> restore{};
     // Optional, and as in storage::Owner.
     absl::AnyInvocable<void(const std::string& address)> leader_seen{};
     Work repaired{};
@@ -39,20 +41,25 @@ class Core final : private storage::Owner {
   Receipts& receipts() { return receipts_; }
   const std::vector<Rule>& rules() const { return rules_.all(); }
 
+  // Whether it has had standbys, and has been without its lease for long.
+  bool may_be_replaced() const { return may_be_replaced_; }
+
  private:
   Core(EventLoop& loop, Random& random, std::unique_ptr<storage::Backend> backend,
        const Options& options, Events events);
 
   absl::Status Start();
   void JoinCluster();
-  absl::Status FoundCluster();
   absl::Status TakeOver(bool ousted);
+  absl::Status FillStore();
+  void FoundCluster();
+  void Govern();
   void Fail(const absl::Status& status);
 
   void Follow(const storage::Batch& batch) override;
   void OnLeaderSeen(const std::string& address) override;
   void Lead(bool ousted) override;
-  Pages Snapshot() override { return world_.committer.Snapshot(); }
+  Pages Snapshot() override;
   void OnRepaired() override;
 
   void Tick();
@@ -69,6 +76,7 @@ class Core final : private storage::Owner {
   absl::Status storage_problem_;
   absl::Duration grace_;
   absl::Duration lease_held_at_;
+  bool may_be_replaced_ = false;
   bool ousted_ = false;
   bool has_failed_ = false;
 };

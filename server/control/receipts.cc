@@ -164,4 +164,8 @@ void Receipts::Expire(Context& context, absl::string_view client) {
   if (expiring_ > 0) --expiring_;
 }
 
+void Receipts::DisownAll(Context& context) {
+  WriteCounter(context.txn, kExpiredThrough, context.txn.revision());
+}
+
 }  // namespace gcs::control

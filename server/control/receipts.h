@@ -59,6 +59,9 @@ class Receipts {
   // Forgets a client whose deadline has passed.
   void Expire(Context& context, absl::string_view client);
 
+  // For a store that has lost them: the outcome of every call that was sent so far is UNKNOWN.
+  static void DisownAll(Context& context);
+
  private:
   struct Client {
     struct SavedRow {

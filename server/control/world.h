@@ -24,6 +24,7 @@ class NodeCommandResult;
 
 namespace gcs::control {
 
+class Checkpoints;
 class NodeCommands;
 class Runtime;
 
@@ -79,7 +80,8 @@ struct World {
   const Options options;
   const absl::Time start_time;
   std::string cluster_id;
-  // A standby only follows the store, and changes nothing by itself.
+  // A standby only follows the store, and changes nothing by itself. A server that is restoring a
+  // checkpoint does not lead yet either.
   bool leads = false;
   // For a standby: the address of the leader that it has last seen.
   std::string leader;
@@ -98,6 +100,7 @@ struct World {
   std::array<Runtime*, v1::NodeRuntime_ARRAYSIZE> runtimes{};
   NodeCommands* commands = nullptr;
   std::deque<Work> held_commands;
+  Checkpoints* checkpoints = nullptr;  // If this server writes any.
 
   // The large values whose chunks are still being written.
   std::set<uint64_t> uploads;

@@ -21,7 +21,7 @@ absl::Status Create(Context& context, const wire::CreatePlacementGroupRequest& r
   const std::optional<v1::Job> job = context.txn.Get(control::kJobs, group.job_id());
   if (!job) return Invalid("job ", Hex(group.job_id()), " is not known");
   group.set_namespace_(job->namespace_());
-  const absl::Status added = control::AddGroup(context, group);
+  absl::Status added = control::AddGroup(context, group);
   if (!absl::IsAlreadyExists(added)) return added;
   return Invalid("Failed to create placement group '", Hex(group.id()), "' because name '",
                  group.name(), "' already exists.");

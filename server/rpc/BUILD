@@ -43,6 +43,7 @@ cc_library(
     deps = [
         ":server_call",
         "//base:grpc_loop",
+        "//base:log",
         "//base:status",
         "//base:tls",
         "//base:token",
@@ -146,6 +147,7 @@ cc_library(
         ":lobby",
         ":server_call",
         "//base:grpc_bytes",
+        "//base:limits",
         "//base:status",
         "//proto:capabilities",
         "//proto:session",

@@ -5,10 +5,13 @@
 
 namespace gcs::rpc {
 
+bool IsStatus(const control::Rule& rule) {
+  return rule.method->full_name() == "gcs.v1.AdminService.GetStatus";
+}
+
 absl::Status CheckAccess(Access access, const control::Rule& rule) {
-  if (access == Access::kFull) return absl::OkStatus();
+  if (access == Access::kFull || IsStatus(rule)) return absl::OkStatus();
   const std::string& name = rule.method->full_name();
-  if (name == "gcs.v1.AdminService.GetStatus") return absl::OkStatus();
   if (access == Access::kStatus) return Unavailable("this server is a standby");
   // Whoever watches a node's commands counts as that node.
   const bool only_looks = rule.kind == v1::METHOD_KIND_READ ||

@@ -19,4 +19,7 @@ enum class Access {
 
 absl::Status CheckAccess(Access access, const control::Rule& rule);
 
+// Whether it is the one that every server answers for itself.
+bool IsStatus(const control::Rule& rule);
+
 }  // namespace gcs::rpc

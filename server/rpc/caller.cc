@@ -140,6 +140,9 @@ control::CallId Caller::IdOf(const Call& call) const {
 }
 
 bool Caller::Attempt(Call& call) {
+  // An answer would let a node believe that the leader has had its heartbeat.
+  if (dispatcher_.may_be_replaced() && !IsStatus(*call.method->rule) && !world_.HoldsLease())
+    return false;
   if (call.sequence < lowest_awaited_) {
     Refuse(call.sequence, Aborted("call ", call.sequence, " is no longer awaited by its client"));
     return true;
@@ -195,6 +198,9 @@ bool Caller::Execute(Call& call, const Message& request) {
     Finish(call, Outcome::Failure(status, context.txn.depends_on()));
   } else if (!context.unstaged.empty()) {
     Stage(call, std::move(context.unstaged));
+  } else if (context.answer_later) {
+    context.Commit();
+    context.answer_later(AnswerFor(call));
   } else if (control::IsLarge(context.deferred_bytes)) {
     AssembleInBackground(call, context);
   } else {
@@ -254,6 +260,14 @@ void Caller::AssembleInBackground(Call& call, control::Context& context) {
                                  fills = std::move(context.deferred), answer]() mutable {
     for (Work& fill : fills) fill();
     loop.Post([body = reply->SerializeAsString(), answer]() mutable { answer(std::move(body)); });
+  });
+}
+
+control::Context::Answer Caller::AnswerFor(const Call& call) {
+  return lifeline_.Guard([this, method = call.method, sequence = call.sequence,
+                          since = call.resent_since](const absl::StatusOr<std::string>& reply) {
+    Finish({method, sequence, since},
+           reply.ok() ? Outcome{.body = *reply} : Outcome::Failure(reply.status()));
   });
 }
 

@@ -68,9 +68,9 @@ class Caller {
     Method* method;
     uint64_t sequence;
     Revision resent_since;
-    std::string request;
-    std::unique_ptr<LargeRequest> large;  // Replaces `request` if that was large.
-    size_t cost;
+    std::string request{};
+    std::unique_ptr<LargeRequest> large{};  // Replaces `request` if that was large.
+    size_t cost = 0;
   };
 
   struct Outbox {
@@ -94,6 +94,7 @@ class Caller {
   void AssembleInBackground(Call& call, control::Context& context);
 
   control::CallId IdOf(const Call& call) const;
+  control::Context::Answer AnswerFor(const Call& call);
   void Finish(const Call& call, control::Outcome outcome);
   void Answer(Reply reply);
   void AwaitDurable(Revision revision);

@@ -32,6 +32,7 @@ class Dispatcher {
 
   control::World& world() { return core_.world(); }
   control::Receipts& receipts() { return core_.receipts(); }
+  bool may_be_replaced() const { return core_.may_be_replaced(); }
   Executor& background() { return background_; }
   std::vector<Method>& methods() { return methods_; }
 

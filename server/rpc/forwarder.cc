@@ -8,6 +8,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "base/log.h"
 #include "base/status.h"
 #include "base/token.h"
 
@@ -155,6 +156,10 @@ bool Forwarder::IsConnected() const {
 const std::shared_ptr<grpc::Channel>& Forwarder::Channel() {
   const auto state = channel_ ? channel_->GetState(/*try_to_connect=*/false) : GRPC_CHANNEL_IDLE;
   if (state == GRPC_CHANNEL_READY || state == GRPC_CHANNEL_CONNECTING) return channel_;
+  if (state == GRPC_CHANNEL_TRANSIENT_FAILURE && std::exchange(reported_, leader_) != leader_) {
+    Log(Severity::kWarning, "cannot forward to the leader at ", leader_,
+        ": it is gone, or this server's certificate is not good for a client");
+  }
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);

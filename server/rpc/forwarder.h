@@ -45,6 +45,7 @@ class Forwarder {
   GrpcLoop& loop_;
   ClientCredentials credentials_;
   std::string leader_;
+  std::string reported_;  // The last that was logged as out of reach.
   std::shared_ptr<grpc::Channel> channel_;
   std::set<Relay*> relays_;
 };

@@ -65,10 +65,10 @@ class Server final : public GrpcServer {
   }
 
   absl::Status Start(const ListenOptions& options) {
-    GCS_ASSIGN_OR_RETURN(const auto credentials, ServerCredentials(options.tls));
+    GCS_ASSIGN_OR_RETURN(credentials_, ServerCredentials(options.tls));
     GCS_ASSIGN_OR_RETURN(auto outbound, ClientCredentials::Load(options.OutboundTls()));
     grpc::ServerBuilder builder;
-    builder.AddListeningPort(address_.ToString(), credentials, &address_.port);
+    builder.AddListeningPort(address_.ToString(), credentials_, &address_.port);
     builder.RegisterAsyncGenericService(&service_);
     builder.SetMaxReceiveMessageSize(AsArgument(options.max_request_bytes));
     // Otherwise a second server could quietly share the port.
@@ -173,7 +173,13 @@ class Server final : public GrpcServer {
       return Refuse(call,
                     absl::PermissionDeniedError("the read-only token is good only for gcs.v1"));
     }
-    if (const auto found = methods_.find(call.path()); found != methods_.end()) {
+    const auto found = methods_.find(call.path());
+    if (dispatcher_->may_be_replaced() &&
+        (found == methods_.end() ? absl::StartsWith(call.path(), kHealthPrefix)
+                                 : !IsStatus(*found->second->rule))) {
+      return Refuse(call, Unavailable("the server has lost touch with its store"));
+    }
+    if (found != methods_.end()) {
       Method& method = *found->second;
       if (dispatcher_->open_calls() < options_.max_calls ||
           method.rule->kind == v1::METHOD_KIND_SOFT) {
@@ -195,6 +201,7 @@ class Server final : public GrpcServer {
   HostPort address_;
   const std::function<absl::Status()> trouble_;
   Protocol* protocol_ = nullptr;  // Null until the server leads.
+  std::shared_ptr<grpc::ServerCredentials> credentials_;
   grpc::AsyncGenericService service_;
   std::optional<GrpcLoop> loop_;
   std::unique_ptr<grpc::Server> server_;

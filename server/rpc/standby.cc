@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/grpc_bytes.h"
+#include "base/limits.h"
 #include "base/status.h"
 #include "gcs/v1/session.pb.h"
 #include "proto/capabilities.h"
@@ -12,7 +13,7 @@ namespace gcs::rpc {
 namespace {
 
 constexpr char kStatusPath[] = "/gcs.v1.AdminService/GetStatus";
-constexpr size_t kMaxHelloBytes = 64 * 1024;
+constexpr size_t kMaxHelloBytes = 64 * kKiB;
 
 }  // namespace
 

@@ -1,4 +1,5 @@
 package(default_visibility = [
+    "//server/checkpoints:__pkg__",
     "//server/control:__pkg__",
     "//server/rpc:__pkg__",
     "//tests:__subpackages__",
@@ -21,6 +22,7 @@ cc_library(
     hdrs = ["committer.h"],
     deps = [
         ":database",
+        ":stored",
         "//base:bytes",
         "//base:event_loop",
         "//base:status",
@@ -76,6 +78,29 @@ cc_library(
 )
 
 cc_library(
+    name = "snapshot",
+    srcs = ["snapshot.cc"],
+    hdrs = ["snapshot.h"],
+    deps = [
+        ":database",
+        ":stored",
+        "//storage:batch",
+    ],
+)
+
+cc_library(
+    name = "stored",
+    srcs = ["stored.cc"],
+    hdrs = ["stored.h"],
+    deps = [
+        ":database",
+        "//base:bytes",
+        "//base:status",
+        "//storage:batch",
+    ],
+)
+
+cc_library(
     name = "table",
     hdrs = ["table.h"],
     deps = [
@@ -90,6 +115,7 @@ cc_library(
     hdrs = ["transaction.h"],
     deps = [
         ":database",
+        "//base:status",
         "//third_party:absl",
     ],
 )

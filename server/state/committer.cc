@@ -1,68 +1,12 @@
 #include "server/state/committer.h"
 
-#include "base/bytes.h"
 #include "base/status.h"
+#include "server/state/stored.h"
 
 namespace gcs::state {
 namespace {
 
 constexpr int kBatchesPerRound = 4;
-
-// A stored key is the table's id and the row's key. A stored value is the row's revision and value.
-constexpr size_t kRevisionBytes = 8;
-
-// An erase has its revision as its note.
-void AddTo(storage::Batch& batch, const Change& change, std::string& key) {
-  key.assign(1, static_cast<char>(change.table->id));
-  key.append(change.key().data(), change.key().size());
-  if (change.after) {
-    batch.Put(key, BigEndian(change.revision), change.after.value());
-  } else {
-    batch.Erase(key, BigEndian(change.revision));
-  }
-  batch.revision = change.revision;
-}
-
-absl::StatusOr<Database::Stored> Decode(const storage::Batch::Write& write) {
-  const absl::string_view bytes = write.value.value_or(write.note);
-  if (write.key.empty() || (write.value && bytes.size() < kRevisionBytes)) {
-    return DataLoss("record ", Quoted(write.key), " is cut short");
-  }
-  Database::Stored stored{static_cast<uint8_t>(write.key[0]), write.key.substr(1),
-                          bytes.size() < kRevisionBytes ? 0 : FromBigEndian(bytes), std::nullopt};
-  if (write.value) stored.value = bytes.substr(kRevisionBytes);
-  return stored;
-}
-
-// Walks copies of the tables.
-class Pages {
- public:
-  explicit Pages(const Database& database) {
-    for (const TableSpec* table : database.tables()) {
-      left_.emplace_back(table, database.DurableRows(*table));
-    }
-  }
-
-  storage::Batch operator()() {
-    storage::Batch batch;
-    std::string key;
-    for (; !left_.empty(); left_.pop_back(), next_key_.clear()) {
-      const auto& [table, rows] = left_.back();
-      for (auto at = rows.Seek(next_key_); at.valid(); at.Next()) {
-        if (batch.size() == storage::kMaxBatchWrites || batch.bytes() >= storage::kBatchBytes) {
-          next_key_ = std::string(at.row().key());
-          return batch;
-        }
-        AddTo(batch, {table, Row(), at.row(), at.row().revision()}, key);
-      }
-    }
-    return batch;
-  }
-
- private:
-  std::vector<std::pair<const TableSpec*, RowTree>> left_;
-  std::string next_key_;
-};
 
 }  // namespace
 
@@ -93,19 +37,18 @@ absl::Status Committer::Recover() {
   return absl::OkStatus();
 }
 
-absl::Status Committer::Follow(const storage::Batch& batch) {
+absl::Status Committer::Follow(const storage::Batch& batch, bool is_filling) {
   absl::Status status;
   for (size_t i = 0; i < batch.size() && status.ok(); ++i) {
     const absl::StatusOr<Database::Stored> stored = Decode(batch[i]);
-    status = stored.ok() ? database_.Follow(*stored) : stored.status();
+    status = stored.ok() ? database_.Follow(*stored, is_filling ? batch.revision : stored->revision)
+                         : stored.status();
   }
   // Also after an error, so that nothing is left for this server to commit.
   database_.MarkDurable(database_.applied());
   if (!status.ok() || database_.applied() == batch.revision) return status;
   return DataLoss("the batch of revision ", batch.revision, " ends at ", database_.applied());
 }
-
-storage::Owner::Pages Committer::Snapshot() const { return Pages(database_); }
 
 absl::Duration Committer::waiting_for() const {
   return batches_in_flight_ == 0 ? absl::ZeroDuration() : loop_.Monotonic() - round_start_;

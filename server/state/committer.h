@@ -17,10 +17,9 @@ class Committer {
   // Fills the empty database from the backend. Call it once, first.
   absl::Status Recover();
 
-  // For a standby: applies a batch that the leader has stored.
-  absl::Status Follow(const storage::Batch& batch);
-  // As in storage::Owner.
-  storage::Owner::Pages Snapshot() const;
+  // For a standby: applies a batch that the leader has stored. While that is filling a new store,
+  // rows may have older revisions than their batch.
+  absl::Status Follow(const storage::Batch& batch, bool is_filling);
 
   // Whether so much is pending that new writes should wait.
   bool backlogged() const { return database_.pending_bytes() >= kMaxPendingBytes; }

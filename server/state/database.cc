@@ -67,11 +67,12 @@ absl::StatusOr<Change> Database::Apply(const Stored& stored) {
 
 absl::Status Database::Restore(const Stored& stored) { return Apply(stored).status(); }
 
-absl::Status Database::Follow(const Stored& stored) {
-  if (stored.revision < applied_ || stored.revision <= durable_) {
-    return DataLoss("the store's log goes back from revision ", applied_, " to ", stored.revision);
+absl::Status Database::Follow(const Stored& stored, Revision revision) {
+  if (revision < applied_ || revision <= durable_) {
+    return DataLoss("the store's log goes back from revision ", applied_, " to ", revision);
   }
   GCS_ASSIGN_OR_RETURN(Change change, Apply(stored));
+  change.revision = revision;
   if (!change.before && !change.after) {
     return DataLoss("the store's log erases row ", Quoted(stored.key), ", which does not exist");
   }
@@ -88,8 +89,8 @@ bool Database::WasSkipped(Revision revision) const {
 
 RowTree Database::DurableRows(const TableSpec& table) const {
   RowTree rows = view(table).rows;
-  for (auto pending = pending_.rbegin(); pending != pending_.rend(); ++pending) {
-    const Change& change = pending->change;
+  for (size_t left = pending_.size(); left > 0; --left) {
+    const Change& change = pending_[left - 1].change;
     if (change.table == &table) change.before ? rows.Put(change.before) : rows.Erase(change.key());
   }
   return rows;

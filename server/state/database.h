@@ -75,8 +75,9 @@ class Database {
   absl::Status Restore(const Stored& stored);
   void FinishRestore(Revision revision);
 
-  // Applies another server's change, which is then pending like one of a transaction.
-  absl::Status Follow(const Stored& stored);
+  // Applies the change that another server has made at `revision`. It is then pending like one of
+  // a transaction.
+  absl::Status Follow(const Stored& stored, Revision revision);
 
   // Issues no revision below this one from now on.
   void SkipTo(Revision revision) { skipped_to_ = revision; }
@@ -122,7 +123,7 @@ class Database {
 
   // Puts `row`, or erases `key` if the row is empty, and keeps the index in step.
   Row Write(const TableSpec& table, absl::string_view key, const Row& row);
-  // Writes it to its table.
+  // Writes it to its table. The change has the row's revision.
   absl::StatusOr<Change> Apply(const Stored& stored);
   void Commit(std::vector<Change>& changes);
   void Retire(const Change& change);

@@ -176,4 +176,11 @@ Row RowTree::Erase(absl::string_view key) {
   return previous;
 }
 
+void RowTree::DismantleLast(std::vector<RowTree>& trees) {
+  const std::shared_ptr<Node> root = std::move(trees.back().root_);
+  trees.pop_back();
+  if (root.use_count() != 1) return;
+  for (std::shared_ptr<Node>& child : root->children) trees.emplace_back().root_ = std::move(child);
+}
+
 }  // namespace gcs::state

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "server/state/row.h"
@@ -44,6 +45,10 @@ class RowTree {
   // These return the row that had the key before, if any.
   Row Put(Row row);
   Row Erase(absl::string_view key);
+
+  // Destroys the last of the trees, but leaves its branches in its place. So a large one can be
+  // freed a node at a time.
+  static void DismantleLast(std::vector<RowTree>& trees);
 
  private:
   std::shared_ptr<Node> root_;

@@ -1,6 +1,7 @@
 #include "server/state/transaction.h"
 
 #include "absl/strings/match.h"
+#include "base/status.h"
 
 namespace gcs::state {
 
@@ -62,6 +63,14 @@ Row Transaction::First(const Selector& selector) {
     return false;
   });
   return first;
+}
+
+absl::Status Transaction::PutStored(const Database::Stored& stored) {
+  GCS_ASSIGN_OR_RETURN(Change change, database_.Apply(stored));
+  change.revision = revision_;
+  bytes_ += change.after.bytes();
+  database_.changes_.push_back(std::move(change));
+  return absl::OkStatus();
 }
 
 void Transaction::Write(const TableSpec& table, absl::string_view key, Row row) {

@@ -63,6 +63,9 @@ class Transaction {
     Write(table, key, Row(key, revision_, value));
   }
 
+  // For a restore: the row keeps the revision that it had.
+  absl::Status PutStored(const Database::Stored& stored);
+
   // An absent key is ignored.
   void Erase(const TableSpec& table, absl::string_view key) { Write(table, key, Row()); }
 

@@ -32,6 +32,7 @@ cc_library(
     testonly = True,
     srcs = ["sample.cc"],
     hdrs = ["sample.h"],
+    visibility = ["//tests/integration:__pkg__"],
     deps = [
         "//accessors",
         "//accessors:actor_info_accessor",

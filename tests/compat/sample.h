@@ -13,4 +13,10 @@ void FillSample(Accessors& store);
 // is unset in an old sample, does not change it.
 std::string DescribeSample(Accessors& store);
 
+// The description without the store's revision, which a restore raises.
+inline std::string WithoutRevision(std::string description) {
+  const size_t start = description.find(" at ");
+  return description.erase(start, description.find('\n') - start);
+}
+
 }  // namespace gcs

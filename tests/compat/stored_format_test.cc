@@ -53,5 +53,14 @@ TEST_P(StoredFormatTest, TheRedisDumpOpensWhole) {
   ExpectOpensWhole(redis.url(), "redis.txt");
 }
 
+TEST_P(StoredFormatTest, TheCheckpointIsRestoredWhole) {
+  ServerProcess server(kGcsd, {"--store=memory:", "--keep-identity",
+                               "--restore-from=file://" + Sample("checkpoints").string()});
+  Must(server.Start());
+  const auto client = Must(GcsClient::Connect({.address = server.address()}));
+  EXPECT_EQ(WithoutRevision(DescribeSample(*client)),
+            WithoutRevision(Must(ReadFile(Sample("checkpoints.txt")))));
+}
+
 }  // namespace
 }  // namespace gcs

@@ -127,6 +127,27 @@ TEST_F(StandbyTest, NodesLeaveALeaderThatIsCutOffFromTheStore) {
   EXPECT_EQ(StatusOf(*second_).role(), v1::ROLE_LEADER);
 }
 
+TEST_F(StandbyTest, ALeaderThatIsCutOffAcknowledgesNoHeartbeatAndFailsItsHealthCheck) {
+  Proxy proxy(redis_.port());
+  Start("redis://" + proxy.address() + "?grace=600ms");
+  ASSERT_TRUE(WaitUntil([&] { return !StatusOf(*first_).standbys().empty(); }));
+  AddNode("n", /*heartbeats=*/true);
+  proxy.Cut();
+  const auto is_unavailable = [&](const char* path, const google::protobuf::Message& request) {
+    return absl::IsUnavailable(
+        PlainUnary<v1::HeartbeatReply>(first_->address(), path, request).status());
+  };
+  v1::HeartbeatRequest heartbeat;
+  ASSERT_TRUE(WaitUntil([&] { return is_unavailable("/grpc.health.v1.Health/Check", heartbeat); }));
+  heartbeat.set_node_id("n");
+  EXPECT_TRUE(is_unavailable("/gcs.v1.NodeInfoService/Heartbeat", heartbeat));
+
+  const auto newcomer = Connect(first_->address() + "," + second_->address());
+  Must(AWAIT(void, newcomer->Nodes().AsyncHeartbeat("n", done)));
+  EXPECT_TRUE(
+      Must(AWAIT(v1::ServerStatus, newcomer->Admin().AsyncGetStatus(done))).storage().healthy());
+}
+
 TEST_F(StandbyTest, NodesLeaveALeaderThatIsFrozen) {
   Start();
   ExpectOnlyTheSilentNodeDies([&] { first_->process().Freeze(); });

@@ -11,6 +11,11 @@
 #include "server/control/core.h"
 #include "server/control/label_selector.h"
 #include "server/ray/settings.h"
+#include "storage/blob/aws_profiles.h"
+#include "storage/blob/documents.h"
+#include "storage/blob/url.h"
+#include "storage/checkpoint/codec.h"
+#include "storage/checkpoint/manifest.h"
 #include "storage/memory_backend.h"
 #include "storage/redis_connection.h"
 #include "storage/redis_layout.h"
@@ -80,6 +85,30 @@ void LoadRecords(const std::string& text) {
   control::Core::Recover(loop, random, storage::OpenMemory(loop, &contents), {}, {}).IgnoreError();
 }
 
+void ParseCloudTexts(const std::string& text) {
+  if (const absl::StatusOr<blob::Url> url = blob::Url::Parse(text); url.ok()) {
+    GCS_CHECK(blob::Url::Parse(url->ToString()).value_or(blob::Url()).key == url->key);
+  }
+  GCS_CHECK(blob::PercentDecode(blob::PercentEncode(text)) == text);
+  blob::PercentDecode(text);
+  blob::Endpoint::Parse(text, "it").IgnoreError();
+  blob::AwsProfiles().Add(text, /*is_config=*/true).IgnoreError();
+  blob::Document::FromXml(text).IgnoreError();
+  checkpoint::Manifest::Decode(text).IgnoreError();
+}
+
+// As it is, and as the content of a frame that is not compressed.
+void ParseCheckpoint(const std::string& text) {
+  const auto block = static_cast<uint32_t>(std::min<size_t>(text.size(), 65'535) << 3 | 1);
+  std::string framed("\x28\xB5\x2F\xFD\0\x58", 6);
+  for (int shift = 0; shift < 24; shift += 8) framed += static_cast<char>(block >> shift);
+  const auto discard = [](const storage::Batch& /*page*/) { return absl::OkStatus(); };
+  for (const std::string& data : {text, framed + text}) {
+    checkpoint::Decoder decoder(discard);
+    if (decoder.Write(data).ok()) decoder.Finish().IgnoreError();
+  }
+}
+
 }  // namespace
 }  // namespace gcs
 
@@ -90,9 +119,9 @@ extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  constexpr void (*kParsers[])(const std::string&) = {gcs::ParseUrl, gcs::ParseArguments,
-                                                      gcs::ParseRaySettings, gcs::ParseRedisReplies,
-                                                      gcs::LoadRecords};
+  constexpr void (*kParsers[])(const std::string&) = {
+      gcs::ParseUrl,    gcs::ParseArguments,  gcs::ParseRaySettings, gcs::ParseRedisReplies,
+      gcs::LoadRecords, gcs::ParseCloudTexts, gcs::ParseCheckpoint};
   gcs::Choices choices(data, size);
   const auto parse = kParsers[choices.Below(std::size(kParsers))];
   parse(std::string(choices.Rest()));

@@ -13,6 +13,28 @@ gcs_test(
 )
 
 gcs_test(
+    name = "checkpoint_test",
+    data = [
+        "//cli:gcsctl",
+        "//examples:actor_node",
+    ],
+    deps = [
+        "//accessors:actor_info_accessor",
+        "//accessors:admin_accessor",
+        "//accessors:job_info_accessor",
+        "//accessors:key_value_accessor",
+        "//accessors:node_info_accessor",
+        "//accessors:placement_group_info_accessor",
+        "//accessors:task_info_accessor",
+        "//accessors:worker_info_accessor",
+        "//base:random",
+        "//tests/compat:sample",
+        "//tests/support:live_store",
+        "//tests/support:recorder",
+    ],
+)
+
+gcs_test(
     name = "crash_test",
     deps = [
         "//accessors:job_info_accessor",

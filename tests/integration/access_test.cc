@@ -83,6 +83,9 @@ TEST_F(AccessTest, ServerAndClientTakeUpNewCertificatesWithoutARestart) {
   const auto client =
       Must(GcsClient::Connect({.address = address, .tls = files, .timeout = absl::Minutes(2)}));
   const TlsFiles next = after.Issue();
+  const TlsFiles old = before.Issue();
+  Must(WriteFileSynced(files.certificate, Must(ReadFile(next.certificate))));
+  EXPECT_OK(TryPut({.address = address, .tls = old})) << "while the key is still the old one";
   for (const auto part : {&TlsFiles::ca, &TlsFiles::certificate, &TlsFiles::key}) {
     Must(WriteFileSynced(files.*part, Must(ReadFile(next.*part))));
   }

@@ -26,6 +26,10 @@ TEST(GcsdTest, BadFlagsAreNamed) {
   ExpectRefusal({"--keep-tasks=-1"}, 2, "'-1' is not a whole number");
   ExpectRefusal({"--listen=0.0.0.0:0"}, 2, "--allow-unauthenticated");
   ExpectRefusal({"--token-file=/dev/null"}, 2, "/dev/null is empty");
+  ExpectRefusal({"--checkpoint-to=/backups"}, 2, "starts with gs://, s3:// or file://");
+  ExpectRefusal({"--checkpoint-every=1m"}, 2, "need --checkpoint-to");
+  ExpectRefusal({"--keep-identity"}, 2, "needs --restore-from");
+  ExpectRefusal({"--stor=redis://:secret@host"}, 2, "'--stor' is no");
   ExpectRefusal({"--frobnicate"}, 2, "'--frobnicate'");
   ExpectRefusal({"--redis-password-file=/no/such/file"}, 2, "No such file");
 }

@@ -14,6 +14,7 @@ class Network::Pipe final : public rpc::Session::Link, public std::enable_shared
   class ClientEnd final : public Stream {
    public:
     explicit ClientEnd(std::shared_ptr<Pipe> pipe) : pipe_(std::move(pipe)) {}
+    // NOLINTNEXTLINE(bugprone-exception-escape): shared_from_this cannot fail, as we hold the pipe.
     ~ClientEnd() override {
       pipe_->client_ = nullptr;
       pipe_->ToServer([](Pipe& pipe) { pipe.Hangup(); });

@@ -65,3 +65,11 @@ cc_library(
         "//tools/process:servers",
     ],
 )
+
+gcs_test(
+    name = "vigil_test",
+    deps = [
+        "//storage:vigil",
+        "//tests/support:matchers",
+    ],
+)

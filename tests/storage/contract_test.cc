@@ -51,7 +51,7 @@ TEST_P(ContractTest, WritesWithinABatchApplyInOrder) {
   batch.Erase("never there");
   batch.Put("back", "2");
   batch.Put("twice", "2", "3");
-  EXPECT_OK(Reopen().Commit(std::move(batch)));
+  EXPECT_OK(Reopen().Commit(batch));
   EXPECT_EQ(Reopen().records, (Records{{"back", "2"}, {"twice", "23"}}));
 }
 
@@ -71,9 +71,9 @@ TEST_P(ContractTest, TakesTheLargestBatchesOfPutsAndOfErases) {
     puts.Put(absl::StrCat(i), "v");
     erases.Erase(absl::StrCat(i + 1));
   }
-  EXPECT_OK(Reopen().Commit(std::move(puts)));
+  EXPECT_OK(Reopen().Commit(puts));
   EXPECT_EQ(Reopen().records.size(), kMaxBatchWrites);
-  EXPECT_OK(Reopen().Commit(std::move(erases)));
+  EXPECT_OK(Reopen().Commit(erases));
   EXPECT_EQ(Reopen().records, (Records{{"0", "v"}}));
 }
 

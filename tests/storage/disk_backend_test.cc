@@ -98,6 +98,8 @@ TEST_F(DiskTest, AFullDiskAcknowledgesNothingAndLosesNothing) {
     const absl::Status status = store.Commit(Puts(2, {{"b", std::string(kMiB, 'x')}}));
     setrlimit(RLIMIT_FSIZE, &usual);
     EXPECT_FAILS(status, kInternal, "File too large");
+    // With no room even for a line there, RocksDB would end the process.
+    EXPECT_FALSE(Files().contains(directory_.Path("db/LOG")));
   }
   EXPECT_EQ(OpenUrl(url_).records.at("a"), "1");
 }

@@ -142,7 +142,7 @@ TEST_F(RedisTest, TheLogHoldsTheLatestBatchesWithinItsLimit) {
   }
   Batch last = Puts(90, {{"b", "2"}});
   last.Erase("a", "note");
-  Must(store.Commit(std::move(last)));
+  Must(store.Commit(last));
   EXPECT_EQ(redis_.Cli({"XLEN", kLog}), "50");
   EXPECT_THAT(redis_.Cli({"XREVRANGE", kLog, "+", "-", "COUNT", "1"}),
               testing::ContainsRegex("previous\n80\n.*revision\n90\n.*kinds\npe\nb\n2\na\nnote$"));

@@ -194,6 +194,8 @@ TEST_F(RedisClusterTest, TheStoreFollowsItsSlotToAnotherShard) {
 
 TEST_F(RedisClusterTest, TheStoreOutlivesTheOnlyNodeInItsUrl) {
   RedisProcess& replica = AddNode();
+  // It takes over only the slots that it has heard of.
+  Await(replica, {"CLUSTER", "INFO"}, "cluster_slots_assigned:16384");
   Await(replica, {"CLUSTER", "REPLICATE", IdOf(0)}, "OK");
   Await(replica, {"INFO", "replication"}, "master_link_status:up");
   OpenThrough(0);

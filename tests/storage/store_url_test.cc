@@ -14,7 +14,7 @@ TEST(StoreUrlTest, ReadsEachKind) {
   EXPECT_EQ(Redis("redis://[::1]:7000/0").addresses[0].host, "::1");
   const RedisUrl full = Redis("redis://me:p@%25ss@cache:1/?namespace=blue");
   EXPECT_EQ(full.password, "p@%ss");
-  EXPECT_EQ(full.ToString(), "redis://me@cache:1?namespace=blue");
+  EXPECT_EQ(full.ToString(), "redis://cache:1?namespace=blue");
   const RedisUrl watched = Redis("rediss+sentinel://:pw@a,b:2/main?replicas=2&ca=%40x&lease=1s");
   EXPECT_EQ(watched.ToString(), "rediss+sentinel://a:26379,b:2/main");
   EXPECT_EQ(watched.replicas, 2);
@@ -30,6 +30,7 @@ TEST(StoreUrlTest, NamesWhatIsWrongAndNeverThePassword) {
       {"mysql://me:secret@host", "'mysql:' is not supported"},
       {"redis://", "not HOST:PORT"},
       {"redis://me:secret@host:99999", "not HOST:PORT"},
+      {"redis://me:secret", "not HOST:PORT"},
       {"redis://me:secret%@host", "write %25"},
       {"redis://host/3", "database 0"},
       {"redis://host?password=secret", "the options of a Redis URL are"},

@@ -12,6 +12,7 @@ class TestNetwork::Pipe final : public rpc::Session::Link,
   class ClientEnd final : public Stream {
    public:
     explicit ClientEnd(std::shared_ptr<Pipe> pipe) : pipe_(std::move(pipe)) {}
+    // NOLINTNEXTLINE(bugprone-exception-escape): shared_from_this cannot fail, as we hold the pipe.
     ~ClientEnd() override {
       pipe_->client_ = nullptr;
       pipe_->Close(absl::CancelledError());

@@ -16,6 +16,8 @@ class ServerProcess {
   // Returns when it is serving, or has logged `news`. If it is running, it is first killed with
   // SIGKILL.
   absl::Status Start(absl::string_view news = "serving");
+  // Returns at once.
+  void Launch() { process_.emplace(command_); }
   absl::Status StandBy() { return Start("standing by"); }
 
   const std::string& address() const { return address_; }

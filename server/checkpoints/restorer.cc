@@ -1,0 +1,83 @@
+#include "server/checkpoints/restorer.h"
+
+#include "base/log.h"
+#include "storage/checkpoint/archive.h"
+
+namespace gcs::checkpoints {
+
+Restorer::Restorer(control::World& world, const Settings& settings, Done done)
+    : world_(world), settings_(settings), done_(std::move(done)) {
+  thread_.Post([this, is_unfinished = control::Restoration::IsUnfinished(world)] {
+    const absl::Status status = Run(is_unfinished);
+    // As it is, ABORTED would mean that the store has gone on without this server.
+    const absl::Status result =
+        status.ok() ? status : FailedPrecondition("cannot restore: ", status.message());
+    world_.loop.Post(lifeline_.Guard([this, result] { done_(result); }));
+  });
+}
+
+Restorer::~Restorer() {
+  const Lock lock(mutex_);
+  is_cancelled_ = true;
+  mutex_.Notify();
+}
+
+absl::Status Restorer::Run(bool is_unfinished) {
+  const auto is_cancelled = [this] { return is_cancelled_.load(); };
+  GCS_ASSIGN_OR_RETURN(
+      const checkpoint::Archive archive,
+      checkpoint::Archive::Open(*settings_.restore_from, {.is_cancelled = is_cancelled}));
+  GCS_ASSIGN_OR_RETURN(const std::optional<checkpoint::Manifest> found, archive.VerifyNewest());
+  if (!found) {
+    if (is_unfinished) {
+      return NotFound("an earlier restore is unfinished, and ", archive.location(),
+                      " has no checkpoint");
+    }
+    Log(Severity::kInfo, archive.location(), " has no checkpoint yet, so this is a first start");
+    return absl::OkStatus();
+  }
+
+  const std::string url = archive.UrlOf(found->name);
+  if (settings_.keeps_identity && !found->is_final) {
+    return Invalid(url,
+                   " was not written as its server stopped, so the cluster has gone on since; ",
+                   "restore it without --keep-identity");
+  }
+  Log(Severity::kInfo, "restoring ", url);
+  GCS_RETURN_IF_ERROR(Repeat([this, manifest = *found] {
+    if (settings_.keeps_identity) world_.cluster_id = manifest.cluster_id;
+    if (!restoration_) restoration_.emplace(world_, manifest.revision, settings_.keeps_identity);
+    return restoration_->ClearLeftovers();
+  }));
+  const auto add = [this](storage::Batch page) {
+    return Repeat([this, page = std::move(page)]() -> absl::StatusOr<bool> {
+      GCS_RETURN_IF_ERROR(restoration_->Add(page));
+      return true;
+    });
+  };
+  GCS_RETURN_IF_ERROR(Within(url, archive.Read(*found, add)));
+  GCS_RETURN_IF_ERROR(Repeat([this] { return restoration_->EndOldCluster(); }));
+  Log(Severity::kInfo, "restored ", found->records, " records of revision ", found->revision,
+      settings_.keeps_identity ? " as the same cluster" : " as a new cluster");
+  return absl::OkStatus();
+}
+
+absl::Status Restorer::Repeat(Step step) {
+  const auto shared = std::make_shared<Step>(std::move(step));
+  for (;;) {
+    world_.loop.Post(lifeline_.Guard([this, shared] {
+      world_.WhenStored(lifeline_.Guard([this, outcome = (*shared)()] {
+        const Lock lock(mutex_);
+        outcome_ = outcome;
+        mutex_.Notify();
+      }));
+    }));
+    const Lock lock(mutex_);
+    while (!outcome_ && !is_cancelled_) mutex_.Wait();
+    if (is_cancelled_) return absl::CancelledError("the server is stopping");
+    GCS_ASSIGN_OR_RETURN(const bool is_done, *std::exchange(outcome_, std::nullopt));
+    if (is_done) return absl::OkStatus();
+  }
+}
+
+}  // namespace gcs::checkpoints

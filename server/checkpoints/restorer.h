@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+
+#include "base/mutex.h"
+#include "base/worker_thread.h"
+#include "server/checkpoints/settings.h"
+#include "server/control/restoration.h"
+
+namespace gcs::checkpoints {
+
+// Reads a checkpoint on a thread of its own, and has the loop restore it. It is verified first, so
+// that a bad one leaves the store untouched.
+class Restorer {
+ public:
+  using Done = absl::AnyInvocable<void(absl::Status)>;
+
+  // `done` runs on the loop, unless this is destroyed before. With no checkpoint there, it is OK.
+  Restorer(control::World& world, const Settings& settings, Done done);
+  ~Restorer();
+
+  // Once it is done: whether there was a checkpoint.
+  bool has_restored() const { return restoration_.has_value(); }
+
+ private:
+  using Step = absl::AnyInvocable<absl::StatusOr<bool>()>;
+
+  absl::Status Run(bool is_unfinished);
+  // Runs the step on the loop until it yields true, and waits each time until its writes are
+  // stored.
+  absl::Status Repeat(Step step);
+
+  control::World& world_;
+  const Settings settings_;
+  Done done_;
+  std::optional<control::Restoration> restoration_;
+  Lifeline lifeline_;
+  std::atomic<bool> is_cancelled_ = false;
+  Mutex mutex_;
+  std::optional<absl::StatusOr<bool>> outcome_ ABSL_GUARDED_BY(mutex_);
+  WorkerThread thread_;  // Last, so that it ends first.
+};
+
+}  // namespace gcs::checkpoints

@@ -1,0 +1,195 @@
+#include "server/checkpoints/writer.h"
+
+#include <sys/resource.h>
+
+#include "base/bytes.h"
+#include "base/log.h"
+#include "base/status.h"
+
+namespace gcs::checkpoints {
+namespace {
+
+using checkpoint::Archive;
+using checkpoint::Manifest;
+
+constexpr absl::Duration kRetryAfter = absl::Seconds(30);
+constexpr size_t kMaxWaiting = 1000;
+constexpr int kNiceness = 10;
+
+Manifest DraftOf(const control::World& world, const state::Snapshot& snapshot) {
+  return {
+      .cluster_id = world.cluster_id, .revision = snapshot.revision(), .time = world.loop.Now()};
+}
+
+absl::StatusOr<std::optional<Manifest>> FindNewest(const Archive& archive) {
+  GCS_ASSIGN_OR_RETURN(const std::vector<std::string> names, archive.List());
+  for (const std::string& name : names) {
+    if (const auto manifest = archive.ReadManifest(name); manifest.ok())
+      return std::optional(*manifest);
+  }
+  return std::optional<Manifest>();
+}
+
+// A server that was cut off, and has been replaced by a standby or by a restore, must not bury the
+// checkpoints of its successor. Either of those starts from a higher revision.
+absl::Status CheckNotReplaced(const Archive& archive, const Manifest& draft,
+                              absl::Time start_time) {
+  GCS_ASSIGN_OR_RETURN(const std::optional<Manifest> newest, FindNewest(archive));
+  if (!newest || newest->time < start_time || newest->revision <= draft.revision)
+    return absl::OkStatus();
+  return AlreadyExists("this server writes no checkpoint, since another has written the later ",
+                       archive.UrlOf(newest->name));
+}
+
+absl::StatusOr<Manifest> WriteAndPrune(const Archive& archive, state::Snapshot& snapshot,
+                                       const Manifest& draft, uint64_t keep,
+                                       absl::FunctionRef<absl::Status()> confirm) {
+  const auto pages = [&] { return snapshot.NextPage(); };
+  GCS_ASSIGN_OR_RETURN(Manifest written, archive.Write(draft, pages, snapshot.bytes(), confirm));
+  Log(Severity::kInfo, "wrote ", archive.UrlOf(written.name), " at revision ", written.revision,
+      ": ", written.records, " records in ", written.size, " bytes");
+  const absl::Status pruned = archive.Prune(keep);
+  if (!pruned.ok() && !absl::IsCancelled(pruned)) Log(Severity::kWarning, pruned.message());
+  return written;
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Writer>> Writer::Start(control::World& world,
+                                                      const Settings& settings, bool has_restored) {
+  std::unique_ptr<Writer> writer(new Writer(world, settings));
+  const auto is_cancelled = [&flag = writer->is_cancelled_] { return flag.load(); };
+  GCS_ASSIGN_OR_RETURN(writer->archive_,
+                       Archive::Open(*settings.to, {.is_cancelled = is_cancelled}));
+  has_restored ? writer->due_.FireSoon() : writer->LookAround();
+  return writer;
+}
+
+Writer::Writer(control::World& world, const Settings& settings)
+    : world_(world),
+      settings_(settings),
+      due_(world.loop, [this] { Begin(); }),
+      release_(world.loop, [this] { Release(); }) {
+  world.checkpoints = this;
+  due_.FireWithin(settings.every);
+  // On Linux, this concerns the one thread.
+  thread_.Post([] { setpriority(PRIO_PROCESS, 0, kNiceness); });
+}
+
+Writer::~Writer() {
+  world_.checkpoints = nullptr;
+  is_cancelled_ = true;
+}
+
+void Writer::LookAround() {
+  thread_.Post([this] {
+    world_.loop.Post(lifeline_.Guard([this, newest = FindNewest(*archive_)] { OnFound(newest); }));
+  });
+}
+
+void Writer::OnFound(const absl::StatusOr<std::optional<Manifest>>& newest) {
+  if (!newest.ok()) return Report(newest.status());
+  if (!*newest) return;
+  if ((*newest)->cluster_id == world_.cluster_id) {
+    // So that a server which restarts more often than the period still writes some.
+    last_ = *newest;
+    if (!snapshot_) due_.FireWithin(last_->time + settings_.every - world_.loop.Now());
+  } else {
+    Log(Severity::kWarning, "the checkpoints at ", archive_->location(),
+        " are of another cluster, and will be replaced; restoring them takes an empty store and "
+        "--restore-from");
+  }
+}
+
+void Writer::Create(Done done) {
+  if (waiting_.size() == kMaxWaiting) {
+    world_.loop.Post([done] { done(Exhausted("too many calls are waiting for a checkpoint")); });
+    return;
+  }
+  waiting_.push_back(std::move(done));
+  due_.FireSoon();
+}
+
+void Writer::Begin() {
+  is_overdue_ = snapshot_.has_value();
+  if (is_overdue_) return;
+  due_.Stop();
+  due_.FireWithin(settings_.every);
+  served_ = std::exchange(waiting_, {});
+  snapshot_ = state::Snapshot::OfApplied(world_.durable);
+  world_.WhenStored(lifeline_.Guard([this, draft = DraftOf(world_, *snapshot_)] {
+    thread_.Post([this, draft] { Write(draft); });
+  }));
+}
+
+// On the thread.
+void Writer::Write(const Manifest& draft) {
+  const auto confirm = [&backend = world_.committer.backend()] {
+    return backend.HoldsLease() ? absl::OkStatus()
+                                : Unavailable("this server cannot be sure that it still leads");
+  };
+  absl::Status status = Within("cannot write a checkpoint", confirm());
+  if (status.ok()) status = CheckNotReplaced(*archive_, draft, world_.start_time);
+  absl::StatusOr<Manifest> written =
+      status.ok() ? WriteAndPrune(*archive_, *snapshot_, draft, settings_.keep, confirm) : status;
+  world_.loop.Post(lifeline_.Guard([this, written = std::move(written)] { OnWritten(written); }));
+}
+
+void Writer::OnWritten(const absl::StatusOr<Manifest>& written) {
+  Report(written.status());
+  if (written.ok()) {
+    last_ = *written;
+  } else {
+    due_.FireWithin(kRetryAfter);
+  }
+  for (const Done& done : std::exchange(served_, {})) {
+    // The cause's own code would seem to be about the caller, or about this server's store.
+    written.ok() ? done(archive_->Describe<v1::Checkpoint>(*written))
+                 : done(absl::InternalError(written.status().message()));
+  }
+  Release();
+}
+
+void Writer::Release() {
+  if (snapshot_->ReleaseSome()) return release_.FireWithin(absl::Milliseconds(1));
+  snapshot_.reset();
+  if (is_overdue_) due_.FireSoon();
+}
+
+void Writer::Report(const absl::Status& problem) {
+  if (std::exchange(problem_, problem) != problem && !problem.ok()) {
+    Log(Severity::kError, problem.message());
+  }
+}
+
+v1::CheckpointStatus Writer::status() const {
+  v1::CheckpointStatus status;
+  status.set_location(Printable(archive_->location()));
+  status.set_problem(Printable(problem_.message()));
+  if (last_) {
+    *status.mutable_last() = archive_->Describe<v1::Checkpoint>(*last_);
+    status.set_age_ms(
+        std::max<int64_t>(0, absl::ToInt64Milliseconds(world_.loop.Now() - last_->time)));
+  }
+  return status;
+}
+
+FinalCheckpoint::FinalCheckpoint(const control::World& world)
+    : snapshot_(state::Snapshot::OfDurable(world.durable)),
+      draft_(DraftOf(world, snapshot_)),
+      start_time_(world.start_time) {
+  draft_.is_final = true;
+}
+
+// It needs no lease: if the store is gone, this is the only way to save what it had.
+absl::Status FinalCheckpoint::Write(const Settings& settings) {
+  GCS_ASSIGN_OR_RETURN(const Archive archive, Archive::Open(*settings.to));
+  if (absl::Status status = CheckNotReplaced(archive, draft_, start_time_); !status.ok()) {
+    if (!absl::IsAlreadyExists(status)) return status;
+    Log(Severity::kInfo, status.message());
+    return absl::OkStatus();
+  }
+  return WriteAndPrune(archive, snapshot_, draft_, settings.keep, absl::OkStatus).status();
+}
+
+}  // namespace gcs::checkpoints
