@@ -13,6 +13,7 @@ gcs_test(
         ":traffic",
         "//accessors:actor_info_accessor",
         "//accessors:admin_accessor",
+        "//accessors:key_value_accessor",
         "//accessors:node_info_accessor",
         "//base:environment",
         "//tests/support:live_store",

@@ -7,6 +7,7 @@
 #include "absl/strings/numbers.h"
 #include "accessors/actor_info_accessor.h"
 #include "accessors/admin_accessor.h"
+#include "accessors/key_value_accessor.h"
 #include "accessors/node_info_accessor.h"
 #include "base/environment.h"
 #include "tests/faults/traffic.h"
@@ -15,6 +16,8 @@
 
 namespace gcs {
 namespace {
+
+constexpr char kHead[] = "RAYdefault@{RAYdefault@KV}:head";
 
 uint64_t Setting(const char* name, uint64_t fallback) {
   uint64_t value = 0;
@@ -52,12 +55,16 @@ class FailoverTest : public testing::Test {
     for (ServerProcess& server : servers_) std::cerr << server.process().err() << "\n";
   }
 
+  static absl::StatusOr<v1::ServerStatus> StatusOf(const ServerProcess& server) {
+    const auto client = GcsClient::Connect({.address = server.address(), .finds_leader = false});
+    if (!client.ok()) return client.status();
+    return AWAIT(v1::ServerStatus, (*client)->Admin().AsyncGetStatus(done));
+  }
+
   ServerProcess& Leader() {
     ServerProcess* leader = nullptr;
     const auto leads = [](const ServerProcess& server) {
-      const auto client = GcsClient::Connect({.address = server.address(), .finds_leader = false});
-      if (!client.ok()) return false;
-      const auto status = AWAIT(v1::ServerStatus, (*client)->Admin().AsyncGetStatus(done));
+      const auto status = StatusOf(server);
       return status.ok() && status->role() == v1::ROLE_LEADER && status->storage().healthy();
     };
     const bool found = WaitUntil([&] {
@@ -71,8 +78,9 @@ class FailoverTest : public testing::Test {
   void ExpectProgress() {
     const size_t writes = traffic_.writes_done() + 200;
     const size_t actors = actors_alive_ + 3;
-    ASSERT_TRUE(
-        WaitUntil([&] { return traffic_.writes_done() > writes && actors_alive_ > actors; }));
+    ASSERT_TRUE(WaitUntil([&] {
+      return HasFailure() || (traffic_.writes_done() > writes && actors_alive_ > actors);
+    }));
   }
 
   void StopLeader(int signal) {
@@ -84,14 +92,38 @@ class FailoverTest : public testing::Test {
     Must(leader.StandBy());
   }
 
+  // Its clients have not left it by then, and send it more.
+  void FreezeLeaderUntilReplaced() {
+    ServerProcess& leader = Leader();
+    leader.process().Freeze();
+    ASSERT_TRUE(WaitUntil(
+        [&] { return redis_.primary().Cli({"HGET", kHead, "address"}) != leader.address(); }));
+    const auto successor =
+        Must(GcsClient::Connect({.address = redis_.primary().Cli({"HGET", kHead, "address"})}));
+    Must(AWAIT(PutResult, successor->Kv().AsyncPut("other", "k", "v", done)));
+    leader.process().Signal(SIGCONT);
+    ExpectProgress();
+  }
+
+  // So that it dies with writes that are applied and not stored.
+  void KillLeaderWhileRedisHoldsItsWrites() {
+    ServerProcess& leader = Leader();
+    RedisProcess& primary = redis_.primary();
+    primary.Cli({"CLIENT", "PAUSE", "60000", "WRITE"});
+    WaitUntil([&] { return !StatusOf(leader).value_or(v1::ServerStatus()).storage().healthy(); });
+    leader.process().Kill();
+    primary.Cli({"CLIENT", "UNPAUSE"});
+    ExpectProgress();
+    Must(leader.StandBy());
+  }
+
   // Returns when the servers are on the new primary. A leader that died before that would take with
   // it what only the old primary had got.
   void ChangePrimary(bool by_kill) {
     by_kill ? redis_.KillPrimary() : redis_.FailOver();
     RedisProcess& primary = redis_.primary();
     ASSERT_TRUE(WaitUntil([&] {
-      const std::string renewed_on =
-          primary.Cli({"HGET", "RAYdefault@{RAYdefault@KV}:head", "server"});
+      const std::string renewed_on = primary.Cli({"HGET", kHead, "server"});
       return absl::StrContains(primary.Cli({"INFO", "server"}), "run_id:" + renewed_on + "\r");
     }));
     ExpectProgress();
@@ -155,10 +187,13 @@ class FailoverTest : public testing::Test {
 
 // GCS_FAULTS asks for that many more, in an order that GCS_SEED decides.
 TEST_F(FailoverTest, TheClusterWorksOnThroughKillsFreezesAndFailovers) {
-  const std::function<void()> faults[] = {
-      [&] { StopLeader(SIGKILL); }, [&] { ChangePrimary(/*by_kill=*/true); },
-      [&] { StopLeader(SIGSTOP); }, [&] { StopLeader(SIGTERM); },
-      [&] { ChangePrimary(/*by_kill=*/false); }};
+  const std::function<void()> faults[] = {[&] { StopLeader(SIGKILL); },
+                                          [&] { ChangePrimary(/*by_kill=*/true); },
+                                          [&] { StopLeader(SIGSTOP); },
+                                          [&] { StopLeader(SIGTERM); },
+                                          [&] { ChangePrimary(/*by_kill=*/false); },
+                                          [&] { FreezeLeaderUntilReplaced(); },
+                                          [&] { KillLeaderWhileRedisHoldsItsWrites(); }};
   ExpectProgress();
   Random random(Setting("GCS_SEED", 1));
   for (uint64_t i = 0; i < std::size(faults) + Setting("GCS_FAULTS", 0) && !HasFailure(); ++i) {
