@@ -1,5 +1,6 @@
 import os
 import secrets
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,9 @@ os.environ.update(
     RAY_gcs_rpc_server_reconnect_timeout_s="180",
     RAY_memory_monitor_refresh_ms="0",
 )
+# There a head that finds a token asks for it, but those who join present it only if they are told.
+if version("ray").startswith("2.60."):
+    os.environ["RAY_AUTH_MODE"] = "token"
 
 import ray
 from ray._private import services

@@ -28,6 +28,7 @@ ONLY_OLDER = {
     "JobInfoGcsService.ReportJobError",
     "NodeManagerService.CancelResourceReserve",
 }
+FROM_2_61 = {"autoscaler.ClusterResourceState.placement_group_load"}
 ONLY_NEWER = {
     "ActorTableData.fallback_strategy",
     "ActorTableData.labels",
@@ -48,7 +49,6 @@ ONLY_NEWER = {
     "WorkerTableData.job_id",
     "autoscaler.AutoscalerStateService.ResizeRayletResourceInstances",
     "autoscaler.BundleSelector.locality_requirement",
-    "autoscaler.ClusterResourceState.placement_group_load",
     "autoscaler.LocalityConstraint",
     "autoscaler.LocalityRequirement",
     "autoscaler.ResizeRayletResourceInstancesReply",
@@ -144,7 +144,8 @@ def test_what_both_declare_is_the_same(ours, theirs):
 def test_what_this_release_lacks_is_known_and_its_numbers_are_free(ours, theirs):
     lacking = {name for name in ours.keys() - theirs.keys() if name.rpartition(".")[0] not in ours}
     lacking |= {name for name in ours.keys() - theirs.keys() if name.rpartition(".")[0] in theirs}
-    assert lacking == (ONLY_NEWER if RELEASE < (2, 55) else ONLY_OLDER)
+    expected = ONLY_NEWER if RELEASE < (2, 55) else ONLY_OLDER
+    assert lacking == expected | (FROM_2_61 if RELEASE < (2, 61) else set())
     numbers = {(name.rpartition(".")[0], facts[0]) for name, facts in theirs.items()}
     for name in lacking:
         if isinstance(number := ours[name][0], int):

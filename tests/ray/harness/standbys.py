@@ -23,7 +23,7 @@ class Standby(Child):
         program = directory / f"gcsd-{self.port}"
         program.symlink_to(services.GCS_SERVER_EXECUTABLE)
         flags = [f"--listen=127.0.0.1:{self.port}", f"--store={store}"]
-        if tuple(map(int, ray.__version__.split(".")[:2])) >= (2, 61):
+        if tuple(map(int, ray.__version__.split(".")[:2])) >= (2, 60):
             (directory / "token").write_text(os.environ["RAY_AUTH_TOKEN"])
             flags.append(f"--token-file={directory / 'token'}")
         super().__init__([program, *flags])
