@@ -83,6 +83,7 @@ cc_binary(
         "//accessors:task_info_accessor",
         "//accessors:worker_info_accessor",
         "//base:bytes",
+        "//base:limits",
         "//base:program",
         "//storage/blob:open",
         "//storage/blob:transfer",

@@ -1,4 +1,7 @@
+#include <malloc.h>
+
 #include "base/bytes.h"
+#include "base/limits.h"
 #include "cli/commands.h"
 #include "cli/progress_bar.h"
 #include "storage/blob/open.h"
@@ -39,6 +42,9 @@ void AddBlobCommands(App& app) {
   const auto add = [&](const char* name, const char* help, auto transfer) {
     return app.AddLocal(blob, name, help, [&app, &a, transfer]() -> absl::Status {
       GCS_ASSIGN_OR_RETURN(const auto store, blob::Open(a.url));
+      // Otherwise glibc would keep the buffers that each thread has freed, which doubles the
+      // memory.
+      mallopt(M_MMAP_THRESHOLD, kMiB);  // NOLINT(concurrency-mt-unsafe): there is one thread.
       const auto run = [&] {
         ProgressBar bar;
         return transfer(*store, std::bind_front(&ProgressBar::Show, &bar));

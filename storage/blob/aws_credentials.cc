@@ -2,6 +2,8 @@
 
 #include <arpa/inet.h>
 
+#include <algorithm>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "base/bytes.h"
@@ -52,8 +54,8 @@ class Chain {
   Found Fetch() {
     if (!Variable("AWS_ACCESS_KEY_ID").empty()) return From("the environment", FromEnvironment());
     const std::string& profile = profiles_.chosen();
-    for (const char* name :
-         {"aws_access_key_id", "role_arn", "credential_process", "sso_session", "sso_start_url"}) {
+    for (const char* name : {"aws_access_key_id", "aws_secret_access_key", "role_arn",
+                             "credential_process", "sso_session", "sso_start_url"}) {
       if (profiles_.Get(profile, name).empty()) continue;
       return From("the profile " + Quoted(profile), FromProfile(profile, kMaxRoleChain));
     }
@@ -82,6 +84,10 @@ class Chain {
     AwsCredentials keys{profiles_.Get(profile, "aws_access_key_id"),
                         profiles_.Get(profile, "aws_secret_access_key"),
                         profiles_.Get(profile, "aws_session_token")};
+    if (!std::ranges::all_of(keys.key_id + keys.session_token, absl::ascii_isgraph)) {
+      return Invalid(
+          "its aws_access_key_id or aws_session_token has a space or a letter that is not ASCII");
+    }
     if (!keys.key_id.empty() && !keys.secret.empty()) return keys;
     return Invalid(Quoted(profile),
                    " needs aws_access_key_id and aws_secret_access_key, or role_arn; "

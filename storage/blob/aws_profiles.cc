@@ -30,6 +30,12 @@ absl::string_view WithoutComment(absl::string_view line) {
   return line;
 }
 
+absl::string_view WithoutQuotes(absl::string_view value) {
+  const bool is_quoted =
+      value.size() >= 2 && value.front() == value.back() && absl::StrContains("\"'", value.front());
+  return is_quoted ? value.substr(1, value.size() - 2) : value;
+}
+
 // The config file also has sections that are no profiles.
 std::optional<std::string> ProfileOf(absl::string_view section, bool is_config) {
   if (!is_config || section == "default") return std::string(section);
@@ -88,7 +94,7 @@ absl::Status AwsProfiles::Add(absl::string_view text, bool is_config) {
     if (section == nullptr) return Invalid("line ", number, " comes before any [profile]");
     const absl::string_view value = absl::StripAsciiWhitespace(line.substr(equals + 1));
     (*section)[absl::AsciiStrToLower(absl::StripAsciiWhitespace(line.substr(0, equals)))] =
-        std::string(value);
+        std::string(WithoutQuotes(value));
     if (value.empty()) nesting = indent;
   }
   return absl::OkStatus();

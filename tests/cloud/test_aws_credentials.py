@@ -86,9 +86,7 @@ def test_files_are_read_as_people_save_them(saved, gcsctl, mock, signer):
     assert signer() == "container"
     assert mock.requests[0].headers["authorization"] == "entry"
 
-    config = (
-        "[ profile  work ] ; mine\ns3 =\n  region = no\nregion = eu-west-1 # near\n[sso-session x]"
-    )
+    config = "[ profile  work ] ; mine\ns3 =\n  region = no\nregion = 'eu-west-1' # near\n[sso-session x]"
     keys = (
         "# keys\n[work]\n  AWS_ACCESS_KEY_ID = a#b\n  ; old\n  aws_secret_access_key\t=\ta#b-secret"
     )
@@ -137,6 +135,8 @@ def test_expired_credentials_are_replaced_with_a_rotated_token(is_announced, gcs
         ({"AWS_WEB_IDENTITY_TOKEN_FILE": "gone", "AWS_ROLE_ARN": "arn"}, "", "cannot open gone"),
         ({"AWS_ENDPOINT_URL": "localhost:1"}, "", "AWS_ENDPOINT_URL must"),
         ({}, "[default]\nhunter2", "line 2 is not NAME = VALUE"),
+        ({}, "[default]\naws_secret_access_key = hunter2", "needs aws_access_key_id"),
+        ({}, profile("default", "\N{NO-BREAK SPACE}id"), "not ASCII"),
         ({}, "[default]\ncredential_process = tool", "not supported"),
         ({}, "[default]".encode("utf-16"), "UTF-16"),
     ],

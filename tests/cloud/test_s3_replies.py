@@ -170,9 +170,11 @@ def test_each_part_has_the_md5_that_object_lock_asks_for(gcsctl, mock):
     assert sums == {hashlib.md5(bytes(size * MIB)).digest() for size in (8, 1)}
 
 
-def test_a_large_file_takes_little_memory(gcsctl, mock):
+@pytest.mark.parametrize("count", [1, 8])
+def test_large_files_take_little_memory(count, gcsctl, mock):
     mock.keeps_bodies = False
-    os.truncate(gcsctl.write("f", ""), 512 * MIB)
+    for number in range(count):
+        os.truncate(gcsctl.write(f"f/{number}", ""), 512 * MIB // count)
     command = ["-f", "%M", os.environ["GCSCTL"], "blob", "upload", "f", "s3://b/k"]
     done = gcsctl.run(*command, program="/usr/bin/time")
     assert done.returncode == 0
