@@ -83,7 +83,7 @@ def test_events_from_the_aggregator_make_one_attempt(server, job):
 
 
 def test_the_oldest_finished_attempts_make_way_first(server, job):
-    finished = [attempt(job, f"finished-{i}", "FINISHED", 10 + i) for i in range(6)]
+    finished = [attempt(job, f"finished-{i}", "FINISHED", (10 + i) * 10**9) for i in range(6)]
     report(server, attempt(job, "running", "RUNNING", 1), *finished)
     expected = {"running", "finished-3", "finished-4", "finished-5"}
     wait_for_value(lambda: names(server, job), expected)
