@@ -86,7 +86,7 @@ def test_files_are_read_as_people_save_them(saved, gcsctl, mock, signer):
     assert signer() == "container"
     assert mock.requests[0].headers["authorization"] == "entry"
 
-    config = "[ profile  work ] ; mine\ns3 =\n  region = no\nregion = 'eu-west-1' # near\n[sso-session x]"
+    config = "[ profile  work ] ; me\ns3 =\n  region = no\nregion = 'eu-west-1' # near\n[sso x]"
     keys = (
         "# keys\n[work]\n  AWS_ACCESS_KEY_ID = a#b\n  ; old\n  aws_secret_access_key\t=\ta#b-secret"
     )
