@@ -57,7 +57,7 @@ Command::Parser IntoAddress(HostPort& address, int default_port = -1) {
 Command::Parser IntoToken(std::string& token) {
   return [&token](const std::string& path) {
     GCS_ASSIGN_OR_RETURN(token, ReadSecret(path));
-    return token.empty() ? Invalid(path, " is empty") : absl::OkStatus();
+    return absl::OkStatus();
   };
 }
 

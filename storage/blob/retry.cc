@@ -22,7 +22,7 @@ std::string VersionOf(const HttpResponse& head) {
 }  // namespace
 
 bool Backoff::Again(const absl::Status& status) {
-  if (!absl::IsUnavailable(status) || ++failures_ >= options_.attempts) return false;
+  if (!absl::IsUnavailable(status) || ++failures_ >= attempts_) return false;
   const absl::Duration most = std::min(kMaxPause, kFirstPause * (1 << std::min(failures_ - 1, 16)));
   absl::Duration left = most * static_cast<int>(500 + Random::FromEntropy().Below(501)) / 1000;
   for (; left > absl::ZeroDuration() && !options_.is_cancelled(); left -= kCancelPeriod) {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <climits>
+
 #include "absl/functional/function_ref.h"
 #include "base/random.h"
 #include "storage/blob/http.h"
@@ -10,7 +13,9 @@ namespace gcs::blob {
 // The pauses between attempts, which double from 0.1 s up to 10 s and are jittered by a half.
 class Backoff {
  public:
-  explicit Backoff(const Options& options) : options_(options) {}
+  // `most_attempts` is for a request that deserves fewer than the options allow.
+  explicit Backoff(const Options& options, int most_attempts = INT_MAX)
+      : options_(options), attempts_(std::min(options.attempts, most_attempts)) {}
 
   // Waits and returns true if the status is UNAVAILABLE and attempts are left.
   bool Again(const absl::Status& status);
@@ -19,13 +24,14 @@ class Backoff {
 
  private:
   const Options& options_;
+  const int attempts_;
   int failures_ = 0;
 };
 
 // `attempt` returns a StatusOr.
 template <typename Attempt>
-auto Retry(const Options& options, Attempt attempt) {
-  for (Backoff backoff(options);;) {
+auto Retry(const Options& options, Attempt attempt, int most_attempts = INT_MAX) {
+  for (Backoff backoff(options, most_attempts);;) {
     auto result = attempt();
     if (!backoff.Again(result.status())) return result;
   }

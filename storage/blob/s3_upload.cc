@@ -126,11 +126,11 @@ class S3Uploader::Upload {
 
   // Otherwise the parts would take up storage for ever.
   void Abort() {
-    Options briefly = client_.options();
-    briefly.attempts = std::min(briefly.attempts, 3);
     const S3Request request{
         .method = "DELETE", .key = key_, .query = {{"uploadId", id_}}, .is_last_word = true};
-    Retry(briefly, [&] { return client_.Send(request); }).IgnoreError();
+    Retry(
+        client_.options(), [&] { return client_.Send(request); }, /*most_attempts=*/3)
+        .IgnoreError();
   }
 
   // For the request that makes the object appear. If a reply is lost, the next attempt is refused

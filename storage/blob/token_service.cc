@@ -39,9 +39,8 @@ absl::StatusOr<std::string> AskForCredentials(Http& http, const HttpRequest& req
 
 absl::StatusOr<HttpResponse> FindMetadataService(Http& http, const HttpRequest& request,
                                                  absl::string_view also_missing) {
-  Options briefly = http.options();
-  briefly.attempts = std::min(briefly.attempts, 6);
-  absl::StatusOr<HttpResponse> response = Retry(briefly, [&] { return http.Send(request); });
+  absl::StatusOr<HttpResponse> response =
+      Retry(http.options(), [&] { return http.Send(request); }, /*most_attempts=*/6);
   if (!absl::IsUnavailable(response.status())) return response;
   return Error(absl::StatusCode::kUnauthenticated, also_missing, "there is no metadata service (",
                response.status().message(), ")");
