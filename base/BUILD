@@ -49,6 +49,7 @@ cc_library(
     srcs = ["grpc_bytes.cc"],
     hdrs = ["grpc_bytes.h"],
     visibility = [
+        "//bench/load:__pkg__",
         "//client:__pkg__",
         "//server:__subpackages__",
         "//tests:__subpackages__",
@@ -64,6 +65,7 @@ cc_library(
     srcs = ["grpc_loop.cc"],
     hdrs = ["grpc_loop.h"],
     visibility = [
+        "//bench/load:__pkg__",
         "//client:__pkg__",
         "//server:__subpackages__",
         "//tests:__subpackages__",

@@ -1,22 +1,4 @@
 cc_binary(
-    name = "throughput",
-    srcs = ["throughput.cc"],
-    data = ["//server:gcsd"],
-    deps = [
-        "//accessors:await",
-        "//accessors:key_value_accessor",
-        "//accessors:task_info_accessor",
-        "//base:event_loop",
-        "//base:program",
-        "//base:status",
-        "//client:gcs_client",
-        "//third_party:absl",
-        "//third_party:jemalloc",
-        "//tools/process:servers",
-    ],
-)
-
-cc_binary(
     name = "takeover",
     srcs = ["takeover.cc"],
     data = ["//server:gcsd"],

@@ -51,6 +51,7 @@ cc_binary(
     name = "gcsctl",
     srcs = [
         "actor_commands.cc",
+        "bench_commands.cc",
         "blob_commands.cc",
         "checkpoint_commands.cc",
         "commands.h",
@@ -69,6 +70,7 @@ cc_binary(
     visibility = ["//visibility:public"],
     deps = [
         ":app",
+        ":pipeline",
         ":progress_bar",
         ":ray_installation",
         "//accessors:actor_info_accessor",
@@ -88,6 +90,21 @@ cc_binary(
         "//storage/blob:open",
         "//storage/blob:transfer",
         "//storage/checkpoint:archive",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "pipeline",
+    srcs = ["pipeline.cc"],
+    hdrs = ["pipeline.h"],
+    visibility = ["//bench/load:__pkg__"],
+    deps = [
+        "//accessors:await",
+        "//accessors:callbacks",
+        "//base:event_loop",
+        "//base:executor",
+        "//base:status",
         "//third_party:absl",
     ],
 )

@@ -17,5 +17,6 @@ void AddMessageCommands(App& app);
 void AddCheckpointCommands(App& app);
 void AddBlobCommands(App& app);
 void AddRayCommands(App& app);
+void AddBenchCommands(App& app);
 
 }  // namespace gcs::cli

@@ -9,7 +9,7 @@ int main(int argc, char** argv) {
        {cli::AddStatusCommands, cli::AddKeyCommands, cli::AddNodeCommands, cli::AddJobCommands,
         cli::AddWorkerCommands, cli::AddActorCommands, cli::AddGroupCommands, cli::AddTaskCommands,
         cli::AddObjectCommands, cli::AddMessageCommands, cli::AddCheckpointCommands,
-        cli::AddBlobCommands, cli::AddRayCommands}) {
+        cli::AddBlobCommands, cli::AddRayCommands, cli::AddBenchCommands}) {
     add(app);
   }
   return app.Run(argc, argv);

@@ -1,4 +1,5 @@
 package(default_visibility = [
+    "//bench/load:__pkg__",
     "//client:__subpackages__",
     "//tests:__subpackages__",
 ])

@@ -81,6 +81,7 @@ RAY_IMPORTS = {
     src = "ray/%s.proto" % name,
     sources = glob(["ray/*.proto"]),
     visibility = [
+        "//bench/load:__pkg__",
         "//server/ray:__subpackages__",
         "//tests:__subpackages__",
     ],

@@ -16,6 +16,10 @@ const google::protobuf::MethodDescriptor& MethodTaking(
   CheckFailed("some method takes this message", __FILE__, __LINE__);
 }
 
+std::string PathOf(const google::protobuf::MethodDescriptor& method) {
+  return "/" + method.service()->full_name() + "/" + method.name();
+}
+
 v1::MethodKind KindOf(const google::protobuf::MethodDescriptor& method) {
   return method.options().GetExtension(v1::kind);
 }

@@ -16,6 +16,9 @@ const google::protobuf::MethodDescriptor& MethodTaking() {
   return method;
 }
 
+// Such as "/gcs.v1.AdminService/GetStatus".
+std::string PathOf(const google::protobuf::MethodDescriptor& method);
+
 v1::MethodKind KindOf(const google::protobuf::MethodDescriptor& method);
 
 // Whether calls of this kind may overtake those that wait for storage.

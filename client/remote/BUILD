@@ -16,6 +16,7 @@ cc_library(
     ],
     hdrs = ["remote.h"],
     visibility = [
+        "//bench/load:__pkg__",
         "//client:__pkg__",
         "//tests:__subpackages__",
     ],

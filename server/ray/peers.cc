@@ -86,9 +86,8 @@ Peers::Ticket Peers::Start(const v1::Address& peer,
   const Ticket ticket = ++last_ticket_;
   if (stopped_) return ticket;
   const LinkKey key(peer.node_id(), peer.worker_id());
-  calls_[ticket] = std::make_unique<Pending>(
-      key, absl::StrCat("/", method.service()->full_name(), "/", method.name()), ToBuffer(request),
-      sending, std::move(done), knobs_.resend_delay);
+  calls_[ticket] = std::make_unique<Pending>(key, PathOf(method), ToBuffer(request), sending,
+                                             std::move(done), knobs_.resend_delay);
   if (IsDead(key)) {
     loop_.Post(lifeline_.Guard([this, ticket] { End(ticket, Unavailable("the peer is dead")); }));
   } else {

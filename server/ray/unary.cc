@@ -158,8 +158,7 @@ UnaryCalls::UnaryCalls(const Shared& shared, Executor& background)
   for (const google::protobuf::MethodDescriptor* method : UnaryMethods()) {
     const Routes::Route* route = shared.routes.Find(method->input_type());
     GCS_CHECK(route != nullptr);
-    methods_[absl::StrCat("/", method->service()->full_name(), "/", method->name())] = {
-        method, route, DelayOf(*method, knobs_.test_delays)};
+    methods_[PathOf(*method)] = {method, route, DelayOf(*method, knobs_.test_delays)};
   }
 }
 

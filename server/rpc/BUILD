@@ -102,6 +102,10 @@ cc_library(
 
 cc_library(
     name = "server_call",
+    visibility = [
+        "//bench/load:__pkg__",
+        "//server:__subpackages__",
+    ],
     srcs = ["server_call.cc"],
     hdrs = ["server_call.h"],
     deps = [

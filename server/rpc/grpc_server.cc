@@ -51,10 +51,6 @@ absl::Status CheckCanListen(const HostPort& address) {
 
 int AsArgument(uint64_t number) { return static_cast<int>(std::min<uint64_t>(number, INT_MAX)); }
 
-std::string PathOf(const google::protobuf::MethodDescriptor& method) {
-  return absl::StrCat("/", method.service()->full_name(), "/", method.name());
-}
-
 class Server final : public GrpcServer {
  public:
   Server(const ListenOptions& options, std::function<absl::Status()> trouble)

@@ -1,5 +1,5 @@
 package(default_visibility = [
-    "//bench:__pkg__",
+    "//bench:__subpackages__",
     "//examples:__pkg__",
     "//tests:__subpackages__",
 ])

@@ -1,0 +1,183 @@
+"""The servers under test, each on the servers' core, and the load on another."""
+
+import contextlib
+import importlib.util
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+Figures = dict[str, float]
+
+# Taken before this program is confined to one of them.
+CORES = sorted(os.sched_getaffinity(0))
+SERVER_CORES = {CORES[0]}
+LOAD_CORES = {CORES[-1]}
+REDIS_CORES = set(CORES[1:-1]) or set(CORES)
+PATIENCE_S = 120
+
+
+def switch_ray(*, to_gcsd: bool) -> None:
+    command = [os.environ["GCSCTL"], "ray", "enable" if to_gcsd else "disable"]
+    subprocess.run([*command, "--python", sys.executable], check=True, stdout=subprocess.DEVNULL)
+
+
+def resident_mebibytes(pid: int) -> float:
+    pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGESIZE") / 2**20
+
+
+@dataclass
+class Server:
+    port: int
+    process: subprocess.Popen[bytes]
+
+    def _command(self, workload: str, options: dict[str, object]) -> list[str]:
+        target = [f"--address=127.0.0.1:{self.port}", f"--pid={self.process.pid}"]
+        flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+        return [os.environ["GCS_LOAD"], workload, *target, *flags]
+
+    def load_lines(self, workload: str, **options: object) -> list[Figures]:
+        output = subprocess.check_output(self._command(workload, options))
+        return [json.loads(line) for line in output.splitlines()]
+
+    def load(self, workload: str, **options: object) -> Figures:
+        return next(iter(self.load_lines(workload, **options)), {})
+
+    @contextlib.contextmanager
+    def probed(self, figures: Figures, name: str) -> Iterator[None]:
+        """Sets the figure to the longest that another client had to wait meanwhile, in ms."""
+        with subprocess.Popen(self._command("ray-probe", {}), stdout=subprocess.PIPE) as probe:
+            assert probe.stdout
+            probe.stdout.readline()
+            # So that the load beside it is not what keeps it waiting.
+            with contextlib.suppress(PermissionError):
+                for thread in os.listdir(f"/proc/{probe.pid}/task"):
+                    os.sched_setscheduler(int(thread), os.SCHED_FIFO, os.sched_param(1))
+            try:
+                yield
+            finally:
+                probe.terminate()
+            figures[name] = json.loads(probe.stdout.read())["slowest_ms"]
+
+
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+@contextlib.contextmanager
+def _running(
+    command: list[str], port: int, cores: set[int], **environment: str
+) -> Iterator[Server]:
+    """Yields once the port is open, and ends the server with SIGKILL."""
+    with tempfile.TemporaryFile("w+") as log:
+        process = subprocess.Popen(
+            ["taskset", "-c", ",".join(map(str, cores)), *command],
+            env=os.environ | environment,
+            stdout=log,
+            stderr=log,
+        )
+        try:
+            give_up = time.monotonic() + PATIENCE_S
+            while not _is_open(port):
+                if process.poll() is not None or time.monotonic() > give_up:
+                    log.seek(0)
+                    raise RuntimeError(f"{command[0]} does not start:\n{log.read()}")
+                time.sleep(0.002)
+            yield Server(port, process)
+        finally:
+            process.kill()
+            process.wait()
+
+
+def _is_open(port: int) -> bool:
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextlib.contextmanager
+def _redis() -> Iterator[int]:
+    port = _free_port()
+    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    with _running(command, port, REDIS_CORES):
+        yield port
+
+
+@contextlib.contextmanager
+def new_store(kind: str) -> Iterator[str]:
+    """Yields the URL of an empty store: memory, disk or Redis."""
+    if kind == "disk":
+        with tempfile.TemporaryDirectory() as directory:
+            yield f"disk:{directory}"
+    elif kind == "Redis":
+        with _redis() as port:
+            # A server waits the grace out on a Redis that has just started.
+            yield f"redis://127.0.0.1:{port}?grace=600ms"
+    else:
+        yield "memory:"
+
+
+@contextlib.contextmanager
+def gcsd_on(store: str) -> Iterator[Server]:
+    port = _free_port()
+    command = [os.environ["GCSD"], f"--listen=127.0.0.1:{port}", f"--store={store}"]
+    with _running(command, port, SERVER_CORES) as server:
+        server.load("await-cleanups")
+        yield server
+
+
+@contextlib.contextmanager
+def gcsd(kind: str = "memory") -> Iterator[Server]:
+    with new_store(kind) as store, gcsd_on(store) as server:
+        yield server
+
+
+@contextlib.contextmanager
+def stock(kind: str = "memory") -> Iterator[Server]:
+    """Ray's own server, with the flags and the allocator that Ray gives it."""
+    switch_ray(to_gcsd=False)
+    ray = importlib.util.find_spec("ray")
+    assert ray
+    core = Path(str(ray.origin)).parent / "core"
+    with contextlib.ExitStack() as stack:
+        directory = stack.enter_context(tempfile.TemporaryDirectory())
+        flags: dict[str, object] = {
+            "log_dir": directory,
+            "session-dir": directory,
+            "session-name": "bench",
+            "config_list": "",
+            "node-id": "01" * 28,
+            "node-ip-address": "127.0.0.1",
+            "metrics-agent-port": 0,
+        }
+        if kind == "Redis":
+            flags |= {"redis_address": "127.0.0.1", "redis_port": stack.enter_context(_redis())}
+        flags["gcs_server_port"] = port = _free_port()
+        command = [str(core / "src/ray/gcs/gcs_server"), *(f"--{k}={v}" for k, v in flags.items())]
+        allocator = str(core / "libjemalloc.so")
+        yield stack.enter_context(_running(command, port, SERVER_CORES, LD_PRELOAD=allocator))
+
+
+@contextlib.contextmanager
+def etcd() -> Iterator[Server]:
+    port = _free_port()
+    clients, peers = f"http://127.0.0.1:{port}", f"http://127.0.0.1:{_free_port()}"
+    with tempfile.TemporaryDirectory() as directory:
+        flags = {
+            "data-dir": directory,
+            "listen-client-urls": clients,
+            "advertise-client-urls": clients,
+            "listen-peer-urls": peers,
+            "initial-advertise-peer-urls": peers,
+            "initial-cluster": f"default={peers}",
+        }
+        command = ["etcd", *(f"--{name}={value}" for name, value in flags.items())]
+        with _running(command, port, SERVER_CORES) as server:
+            yield server

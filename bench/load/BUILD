@@ -1,0 +1,48 @@
+load("//tools:proto.bzl", "cc_proto")
+
+cc_proto(
+    name = "etcd",
+    src = "etcd.proto",
+    sources = ["etcd.proto"],
+)
+
+cc_binary(
+    name = "load",
+    srcs = glob(["*.cc", "*.h"]),
+    deps = [
+        ":etcd",
+        "//accessors:actor_info_accessor",
+        "//accessors:admin_accessor",
+        "//accessors:await",
+        "//accessors:job_info_accessor",
+        "//accessors:key_value_accessor",
+        "//accessors:node_info_accessor",
+        "//accessors:task_info_accessor",
+        "//base:command_line",
+        "//base:event_loop",
+        "//base:grpc_bytes",
+        "//base:grpc_loop",
+        "//base:limits",
+        "//base:program",
+        "//base:random",
+        "//base:status",
+        "//cli:pipeline",
+        "//client:gcs_client",
+        "//client:grpc_transport",
+        "//client/remote",
+        "//proto:methods",
+        "//proto:ray_channels_2_57",
+        "//proto:ray_kv",
+        "//proto:ray_node",
+        "//proto:ray_pubsub",
+        "//proto:ray_raylet",
+        "//proto:ray_syncer",
+        "//proto:ray_task_events",
+        "//server/rpc:server_call",
+        "//third_party:absl",
+        "//third_party:grpc",
+        "//third_party:grpc_health",
+        "//third_party:jemalloc",
+        "//tools/process",
+    ],
+)
