@@ -79,6 +79,11 @@ cc_library(
 )
 
 cc_library(
+    name = "histogram",
+    hdrs = ["histogram.h"],
+)
+
+cc_library(
     name = "host_port",
     srcs = ["host_port.cc"],
     hdrs = ["host_port.h"],

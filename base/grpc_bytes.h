@@ -7,6 +7,9 @@
 
 namespace gcs {
 
+// Fixed, since gRPC would size it by answering each occasional message with a ping.
+inline constexpr int kStreamWindowBytes = 1 << 20;
+
 // Takes over `bytes` without copying them.
 grpc::ByteBuffer ToBuffer(std::string bytes);
 grpc::ByteBuffer ToBuffer(const google::protobuf::MessageLite& message);

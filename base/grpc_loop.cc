@@ -7,7 +7,17 @@
 namespace gcs {
 namespace {
 
-using Completion = absl::AnyInvocable<void(bool)>;
+// The queue asks each tag that comes from the core what to hand on.
+struct Completion final : grpc::internal::CompletionQueueTag {
+  explicit Completion(absl::AnyInvocable<void(bool)> done) : done(std::move(done)) {}
+
+  bool FinalizeResult(void** tag, bool* /*ok*/) override {
+    *tag = this;
+    return true;
+  }
+
+  absl::AnyInvocable<void(bool)> done;
+};
 
 // A request leads to a commit, and that to a reply. So many such steps run without a poll between.
 constexpr int kStepsPerTurn = 6;
@@ -46,9 +56,15 @@ void* GrpcLoop::Expect(absl::AnyInvocable<void(bool)> done) {
   return new Completion(std::move(done));
 }
 
-void GrpcLoop::Forget(void* tag) {
-  --expected_;
-  delete static_cast<Completion*>(tag);
+void* GrpcLoop::ExpectFromCore(absl::AnyInvocable<void(bool)> done) {
+  return static_cast<grpc::internal::CompletionQueueTag*>(
+      static_cast<Completion*>(Expect(std::move(done))));
+}
+
+void GrpcLoop::RunBeforePolling() {
+  // NOLINTNEXTLINE(modernize-loop-convert): the work may add more.
+  for (size_t i = 0; i < before_polling_.size(); ++i) std::exchange(before_polling_[i], nullptr)();
+  before_polling_.clear();
 }
 
 void GrpcLoop::Run() {
@@ -58,6 +74,7 @@ void GrpcLoop::Run() {
       const bool ran_posted = RunPosted();
       busy = RunDueTimers() || ran_posted;
     }
+    RunBeforePolling();
     if (busy) {
       for (int i = 0; i < kCompletionsPerTurn && HandleCompletion(absl::ZeroDuration()); ++i) {
       }
@@ -99,8 +116,8 @@ bool GrpcLoop::HandleCompletion(absl::Duration timeout) {
     if (completed && tag == this) alarm_set_ = false;
   }
   if (completed && tag != this) {
-    (*static_cast<Completion*>(tag))(ok);
-    Forget(tag);
+    std::unique_ptr<Completion>(static_cast<Completion*>(tag))->done(ok);
+    --expected_;
   }
   return completed;
 }

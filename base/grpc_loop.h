@@ -30,10 +30,14 @@ class GrpcLoop final : public EventLoop {
 
   // The tag for one gRPC operation. `done` gets that operation's `ok`.
   void* Expect(absl::AnyInvocable<void(bool)> done);
-  // Frees a tag that gRPC will never return.
-  void Forget(void* tag);
+  // The same for gRPC's core API, whose tags no C++ wrapper takes in.
+  void* ExpectFromCore(absl::AnyInvocable<void(bool)> done);
+
+  // Runs `work` once the work at hand has got as far as it can without the network.
+  void BeforePolling(Work work) { before_polling_.push_back(std::move(work)); }
 
  private:
+  void RunBeforePolling();
   bool RunPosted();
   // Returns false if nothing completed in time.
   bool HandleCompletion(absl::Duration timeout);
@@ -42,6 +46,7 @@ class GrpcLoop final : public EventLoop {
   std::unique_ptr<grpc::CompletionQueue> queue_;
   size_t expected_ = 0;
   bool stopping_ = false;
+  std::vector<Work> before_polling_;
 
   Mutex mutex_;
   std::vector<Work> posted_ ABSL_GUARDED_BY(mutex_);

@@ -20,6 +20,8 @@ constexpr int kMaxHints = 2;
 // Looking for calls past their deadline visits them all, so it is not done more often than this.
 constexpr absl::Duration kExpiryPeriod = absl::Milliseconds(10);
 
+// With several frames under way, the server works on one while the client makes the next.
+constexpr int kCallsPerFrame = 256;
 // What a call is charged on top of its request.
 constexpr size_t kCallOverhead = 256;
 // Well below what makes the server stop reading, so that heartbeats always get through.
@@ -254,7 +256,8 @@ void Connection::AddCalls() {
     }
   };
   const auto window_is_open = [&] { return flow_.unanswered_bytes < kCallWindowBytes; };
-  while (!flow_.in_order.empty() && window_is_open() && bytes < kFrameBytes) {
+  while (!flow_.in_order.empty() && window_is_open() && bytes < kFrameBytes &&
+         frame_.calls_size() < kCallsPerFrame) {
     send_first(flow_.in_order);
   }
   if (flow_.in_order.empty()) flow_.soft.clear();

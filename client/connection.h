@@ -30,6 +30,7 @@ class Connection final : private Transport::Listener {
     // After the frame's replies are handled.
     virtual void OnFrame(v1::ServerFrame& frame) = 0;
     virtual void OnDisconnected() = 0;
+    virtual bool HasSubscriptions() const = 0;
   };
 
   Connection(EventLoop& loop, Transport& transport, Random random, const ClientOptions& options,
@@ -83,6 +84,7 @@ class Connection final : private Transport::Listener {
   void OnWelcome(const v1::Welcome& welcome);
   void OnFrame(v1::ServerFrame& frame) override;
   void OnWritten() override;
+  bool IsIdle() const override { return calls_.empty() && !observer_->HasSubscriptions(); }
   void OnClosed(const absl::Status& status) override;
 
   void Enqueue(uint64_t sequence, const Pending& pending);

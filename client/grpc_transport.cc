@@ -13,6 +13,8 @@
 namespace gcs::client {
 namespace {
 
+constexpr absl::Duration kIdleReadDelay = absl::Milliseconds(2);
+
 struct Identity {
   std::string token;
   ClientCredentials credentials;
@@ -24,8 +26,12 @@ std::shared_ptr<grpc::Channel> NewChannel(const std::string& address, Identity& 
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 2'000);
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 3'000);
+  arguments.SetInt(GRPC_ARG_ENABLE_CHANNELZ, 0);
+  // Just over the usual time between heartbeats, whose replies then spare the pings.
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 2'250);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 2'750);
+  arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, kStreamWindowBytes);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   arguments.SetMaxReceiveMessageSize(-1);
   return grpc::CreateCustomChannel(address, identity.credentials.Current(), arguments);
@@ -63,11 +69,13 @@ class Call : public std::enable_shared_from_this<Call> {
     stream_->Write(bytes, Expect([this](bool ok) {
                      if (ok && listener_ != nullptr) listener_->OnWritten();
                    }));
+    ReadIfOwed();
   }
 
   void Abandon() {
     listener_ = nullptr;
     context_.TryCancel();
+    ReadIfOwed();
   }
 
  private:
@@ -83,9 +91,20 @@ class Call : public std::enable_shared_from_this<Call> {
         Finish();
         return;
       }
-      Read();
       listener_->OnFrame(frame_);
+      owes_read_ = true;
+      loop_.BeforePolling([self = shared_from_this()] {
+        const bool can_wait = self->listener_ != nullptr && self->listener_->IsIdle();
+        can_wait ? self->read_later_.FireWithin(kIdleReadDelay) : self->ReadIfOwed();
+      });
     }));
+  }
+
+  // Asking for the next frame makes gRPC send a packet, unless a write has just gone. So a client
+  // that expects none gives its next call a moment to come first.
+  void ReadIfOwed() {
+    read_later_.Stop();
+    if (std::exchange(owes_read_, false)) Read();
   }
 
   void Finish() {
@@ -105,6 +124,8 @@ class Call : public std::enable_shared_from_this<Call> {
   grpc::ClientContext context_;
   const std::unique_ptr<grpc::GenericClientAsyncReaderWriter> stream_;
   bool started_ = false;
+  bool owes_read_ = false;
+  Timer read_later_{loop_, [this] { ReadIfOwed(); }};
   std::optional<grpc::ByteBuffer> first_write_;
   grpc::ByteBuffer incoming_;
   v1::ServerFrame frame_;  // Reused, to save allocations.

@@ -18,6 +18,8 @@ class Transport {
     // It may move from the frame.
     virtual void OnFrame(v1::ServerFrame& frame) = 0;
     virtual void OnWritten() = 0;
+    // Whether it has no call and no subscription that a frame could be for.
+    virtual bool IsIdle() const { return false; }
     // The last call. It also reports a failure to connect. DEADLINE_EXCEEDED means that the server
     // hangs, or its store does.
     virtual void OnClosed(const absl::Status& status) = 0;

@@ -36,6 +36,7 @@ class Watches final : private Connection::Observer {
 
   void OnFrame(v1::ServerFrame& frame) override;
   void OnDisconnected() override;
+  bool HasSubscriptions() const override { return !states_.empty(); }
   void OnNotification(const v1::Notification& notification);
   // Returns whether this completes the subscription's set-up.
   bool Translate(State& state, v1::AnyChange& change, Changes& changes) const;

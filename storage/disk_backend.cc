@@ -11,6 +11,7 @@
 
 #include "absl/strings/strip.h"
 #include "base/files.h"
+#include "rocksdb/memtablerep.h"
 #include "storage/commit_thread.h"
 #include "storage/format.h"
 
@@ -94,6 +95,9 @@ absl::StatusOr<std::unique_ptr<rocksdb::DB>> OpenDatabase(const fs::path& direct
   options.info_log = std::make_shared<NoLog>();
   options.create_if_missing = create;
   options.compression = rocksdb::kNoCompression;
+  // Nothing is read but at the start, so writes need not be kept in order until they are flushed.
+  options.memtable_factory = std::make_shared<rocksdb::VectorRepFactory>();
+  options.allow_concurrent_memtable_write = false;
 
   // The default would also drop acknowledged writes that follow a damaged one.
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;

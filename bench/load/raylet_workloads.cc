@@ -39,7 +39,7 @@ class RayletPorts {
     builder.RegisterAsyncGenericService(&service_);
     loop_.emplace(builder.AddCompletionQueue());
     server_ = builder.BuildAndStart();
-    rpc::ServerCall::AcceptAll(*loop_, service_, router_);
+    rpc::ServerCall::AcceptAll(*loop_, server_->c_server(), router_);
     std::thread([this] { loop_->Run(); }).detach();
   }
 

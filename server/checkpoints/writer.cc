@@ -66,10 +66,7 @@ absl::StatusOr<std::unique_ptr<Writer>> Writer::Start(control::World& world,
 }
 
 Writer::Writer(control::World& world, const Settings& settings)
-    : world_(world),
-      settings_(settings),
-      due_(world.loop, [this] { Begin(); }),
-      release_(world.loop, [this] { Release(); }) {
+    : world_(world), settings_(settings), due_(world.loop, [this] { Begin(); }) {
   world.checkpoints = this;
   due_.FireWithin(settings.every);
   // On Linux, this concerns the one thread.
@@ -147,12 +144,8 @@ void Writer::OnWritten(const absl::StatusOr<Manifest>& written) {
     written.ok() ? done(archive_->Describe<v1::Checkpoint>(*written))
                  : done(absl::InternalError(written.status().message()));
   }
-  Release();
-}
-
-void Writer::Release() {
-  if (snapshot_->ReleaseSome()) return release_.FireWithin(absl::Milliseconds(1));
-  snapshot_.reset();
+  // Freeing the rows that were replaced meanwhile would hold up the loop.
+  thread_.Post([garbage = std::exchange(snapshot_, std::nullopt)] {});
   if (is_overdue_) due_.FireSoon();
 }
 

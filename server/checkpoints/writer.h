@@ -34,14 +34,14 @@ class Writer final : public control::Checkpoints {
   void Begin();
   void Write(const checkpoint::Manifest& draft);
   void OnWritten(const absl::StatusOr<checkpoint::Manifest>& written);
-  void Release();
+
   void Report(const absl::Status& problem);
 
   control::World& world_;
   const Settings settings_;
   std::optional<checkpoint::Archive> archive_;
   Timer due_;
-  Timer release_;
+
   std::optional<state::Snapshot> snapshot_;  // Of the one that is under way.
   std::vector<Done> served_;                 // By that one.
   std::vector<Done> waiting_;                // For the next.

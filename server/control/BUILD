@@ -62,6 +62,15 @@ cc_library(
 )
 
 cc_library(
+    name = "call_tally",
+    hdrs = ["call_tally.h"],
+    deps = [
+        "//base:histogram",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
     name = "cascades",
     srcs = ["cascades.cc"],
     hdrs = ["cascades.h"],
@@ -422,6 +431,7 @@ cc_library(
     srcs = ["world.cc"],
     hdrs = ["world.h"],
     deps = [
+        ":call_tally",
         ":deadlines",
         ":message_bus",
         ":options",

@@ -42,6 +42,17 @@ struct Context {
     deferred.push_back(std::move(fill));
   }
 
+  // For a listing that would hold up the loop: `fill` gets the tables as they are now, on another
+  // thread. The reply then waits for all that is pending.
+  void DeferListing(const state::Database& database,
+                    absl::AnyInvocable<void(const state::Views&)> fill) {
+    if (&database == &world.durable) txn.DependOn(database.applied());
+    Defer(kLargeBytes + 1,
+          [views = database.views(), fill = std::move(fill)]() mutable { fill(views); });
+  }
+  // No more rows are listed on the loop, unless in pages.
+  static constexpr uint64_t kFewRows = 1000;
+
   World& world;
   state::Transaction txn;
   state::Transaction soft;

@@ -3,13 +3,9 @@
 #include <algorithm>
 
 namespace gcs::control {
-namespace {
-
-std::string Name(uint8_t table_id, absl::string_view key) {
-  return std::string(1, static_cast<char>(table_id)).append(key.data(), key.size());
+const std::string& Deadlines::Name(uint8_t table_id, absl::string_view key) {
+  return name_.assign(1, static_cast<char>(table_id)).append(key.data(), key.size());
 }
-
-}  // namespace
 
 absl::Duration Deadlines::Now() const {
   return served_ + std::min(loop_.Monotonic() - last_tick_, 2 * kTick);

@@ -54,10 +54,13 @@ class Deadlines {
   };
 
   absl::Duration Now() const;
+  // Valid until the next call.
+  const std::string& Name(uint8_t table_id, absl::string_view key);
 
   const EventLoop& loop_;
   absl::Duration last_tick_;
   absl::Duration served_;
+  std::string name_;  // Reused, to save allocations.
   absl::node_hash_map<std::string, Entry> entries_;
   absl::btree_set<std::pair<absl::Duration, absl::string_view>> queue_;
   // Those that were armed since the last tick, or were not yet durable at it.

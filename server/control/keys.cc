@@ -23,7 +23,7 @@ constexpr state::Index kExpires{'t'};
 // A prefix with too many keys for one transaction is deleted under a marker. So that it still
 // seems to happen at one instant, whoever would touch those keys waits until it is done.
 absl::Status AwaitDeletions(Context& context, absl::string_view row_key, bool is_prefix) {
-  const std::string marker = MarkerKey(Cleanup::kKeyPrefix, "");
+  static const std::string marker = MarkerKey(Cleanup::kKeyPrefix, "");
   for (auto at = context.txn.Peek(kCleanups).rows.Seek(marker);
        at.valid() && absl::StartsWith(at.row().key(), marker); at.Next()) {
     const absl::string_view deleting = at.row().key().substr(marker.size());
@@ -49,13 +49,18 @@ absl::StatusOr<std::string> Locate(Context& context, absl::string_view name_spac
 }
 
 // The keys of a dead node or a finished job are gone at once, before the clean-up reaches them.
-bool Exists(Context& context, const state::Row& row) {
-  for (const absl::string_view term : row.terms()) {
+template <typename IsLive>
+bool HasLiveHolders(const state::Row& row, IsLive is_live) {
+  return std::ranges::all_of(row.terms(), [&](absl::string_view term) {
     const state::Index index = state::TermIndex(term);
-    if (index == kByNode && !IsLive(context.txn, kNodes, state::TermValue(term))) return false;
-    if (index == kByJob && !IsLive(context.txn, kJobs, state::TermValue(term))) return false;
-  }
-  return static_cast<bool>(row);
+    return (index != kByNode || is_live(kNodes, state::TermValue(term))) &&
+           (index != kByJob || is_live(kJobs, state::TermValue(term)));
+  });
+}
+
+bool Exists(Context& context, const state::Row& row) {
+  const auto is_live = [&](const auto& table, auto id) { return IsLive(context.txn, table, id); };
+  return row && HasLiveHolders(row, is_live);
 }
 
 state::Row Find(Context& context, absl::string_view row_key) {
@@ -230,7 +235,8 @@ absl::Status PutKey(Context& context, const v1::PutKeyRequest& request, v1::PutK
   }
   GCS_RETURN_IF_ERROR(Test(request.condition(), request.key(), previous));
 
-  v1::KeyValue entry;
+  thread_local v1::KeyValue entry;  // Reused, to save allocations.
+  entry.Clear();
   entry.set_key(request.key());
   entry.set_namespace_(request.namespace_());
   entry.set_value_size(value.size());
@@ -291,18 +297,28 @@ absl::Status ReadValue(Context& context, const state::Row& row, std::string& tar
   return absl::OkStatus();
 }
 
-absl::Status ForEachKey(Context& context, std::optional<absl::string_view> name_space,
-                        absl::string_view prefix,
-                        absl::FunctionRef<void(absl::string_view)> visit) {
+absl::Status ListAllKeys(Context& context, std::optional<absl::string_view> name_space,
+                         absl::string_view prefix,
+                         google::protobuf::RepeatedPtrField<std::string>& keys) {
   state::Selector selector{&kKeys};
   if (name_space) {
     GCS_ASSIGN_OR_RETURN(selector.prefix, Locate(context, *name_space, prefix, true));
   } else {
     GCS_RETURN_IF_ERROR(AwaitDeletions(context, "", true));
   }
-  context.txn.Scan(selector, "", [&](const state::Row& row, absl::string_view row_key) {
-    if (Exists(context, row)) visit(AfterDelimited(row_key));
-    return true;
+  uint64_t rows = 0;
+  const bool is_whole = context.txn.Scan(selector, "", [&](const state::Row& row, auto row_key) {
+    if (Exists(context, row)) keys.Add(std::string(AfterDelimited(row_key)));
+    return ++rows < Context::kFewRows;
+  });
+  if (is_whole) return absl::OkStatus();
+  keys.Clear();
+  context.DeferListing(context.world.durable, [selector, &keys](const state::Views& views) {
+    const auto is_live = [&](const auto& table, auto id) { return IsLive(views.Find(table, id)); };
+    views[kKeys].Scan(selector, "", [&](const state::Row& row, absl::string_view row_key) {
+      if (HasLiveHolders(row, is_live)) keys.Add(std::string(AfterDelimited(row_key)));
+      return true;
+    });
   });
   return absl::OkStatus();
 }
@@ -315,6 +331,14 @@ void IndexKey(const v1::KeyValue& entry, state::Terms& terms) {
 
 void AddKeyRules(Rules& rules) {
   rules.AddAll(Get, MultiGet, PutKey, DeleteKey, DeleteKeys, List, Transact, Renew, Watch);
+  const auto find_key = [](const auto& request, std::string& key) {
+    key.clear();
+    AppendDelimited(request.namespace_(), key);
+    key += request.key();
+  };
+  rules.Hint<v1::GetKeyRequest>(kKeys, find_key);
+  rules.Hint<v1::PutKeyRequest>(kKeys, find_key);
+  rules.Hint<v1::DeleteKeyRequest>(kKeys, find_key);
 }
 
 void TrackKeyDeadlines(World& world) {

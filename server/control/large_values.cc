@@ -47,6 +47,7 @@ void PutLargeValue(Context& context, const state::TableSpec& table, absl::string
 }
 
 void EraseLargeValue(Context& context, const state::TableSpec& table, absl::string_view key) {
+  if (!context.txn.Peek(kLargeValues).rows.Seek("").valid()) return;
   const std::string pointer_key = PointerKey(table, key);
   if (const auto pointer = context.txn.Get(kLargeValues, pointer_key)) {
     context.txn.Erase(kLargeValues, pointer_key);

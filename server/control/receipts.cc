@@ -12,6 +12,8 @@ namespace {
 constexpr size_t kBytesPerClient = 8 * kMiB;
 constexpr size_t kOutcomeOverhead = 64;
 
+constexpr auto kSequence = &std::pair<uint64_t, Outcome>::first;
+
 // The newest revision among the rows of all clients that have expired.
 constexpr char kExpiredThrough[] = "receipts_expired_through";
 
@@ -21,11 +23,22 @@ std::string RowKey(absl::string_view client, Revision revision) {
 
 }  // namespace
 
+// Nearly all numbers come in order, and most without gaps.
+const Outcome* Receipts::Client::Find(uint64_t sequence) const {
+  if (outcomes.empty() || sequence > outcomes.back().first) return nullptr;
+  const uint64_t guess = sequence - outcomes.front().first;
+  if (guess < outcomes.size() && outcomes[guess].first == sequence) return &outcomes[guess].second;
+  const auto found = std::ranges::lower_bound(outcomes, sequence, {}, kSequence);
+  return found->first == sequence ? &found->second : nullptr;
+}
+
 void Receipts::Client::Add(uint64_t sequence, Outcome outcome) {
-  const size_t cost = kOutcomeOverhead + outcome.body.size();
-  const size_t before = outcomes.size();
-  outcomes.insert(outcomes.end(), {sequence, std::move(outcome)});
-  if (outcomes.size() > before) bytes += cost;
+  if (Find(sequence) != nullptr) return;
+  bytes += kOutcomeOverhead + outcome.body.size();
+  const bool is_last = outcomes.empty() || sequence > outcomes.back().first;
+  outcomes.emplace(
+      is_last ? outcomes.end() : std::ranges::lower_bound(outcomes, sequence, {}, kSequence),
+      sequence, std::move(outcome));
 }
 
 void Receipts::Client::Prune() {
@@ -39,7 +52,7 @@ void Receipts::Client::Prune() {
   }
   if (kept == outcomes.begin()) return;
   outcomes.erase(outcomes.begin(), kept);
-  while (!unsaved.empty() && !outcomes.contains(unsaved.front())) unsaved.pop_front();
+  while (!unsaved.empty() && Find(unsaved.front()) == nullptr) unsaved.pop_front();
 }
 
 void Receipts::Recover() {
@@ -65,15 +78,23 @@ void Receipts::Load(const state::Row& row) {
   client.Prune();
 }
 
+Receipts::Client* Receipts::Find(absl::string_view id) {
+  if (recent_ == nullptr || recent_->first != id) {
+    const auto found = clients_.find(id);
+    recent_ = found == clients_.end() ? nullptr : &*found;
+  }
+  return recent_ == nullptr ? nullptr : &recent_->second;
+}
+
 Receipts::Client& Receipts::Open(absl::string_view id) {
-  auto found = clients_.find(id);
-  if (found == clients_.end()) {
+  Client* client = Find(id);
+  if (client == nullptr) {
     if (clients_.size() >= world_.options.max_client_records + expiring_) ExpireLeastRecent();
-    found = clients_.try_emplace(id).first;
+    client = &clients_[id];
     world_.deadlines.Arm(kReceiptsTable, id, world_.options.client_record_ttl, 0);
   }
-  found->second.last_use = ++uses_;
-  return found->second;
+  client->last_use = ++uses_;
+  return *client;
 }
 
 // A tenth at a time, so that the search is rare.
@@ -90,15 +111,12 @@ void Receipts::ExpireLeastRecent() {
 
 std::optional<Outcome> Receipts::Recall(const CallId& id) {
   Revision dropped_through = 0;
-  if (const auto found = clients_.find(id.client); found != clients_.end()) {
-    const Client& client = found->second;
-    if (id.sequence < client.lowest_awaited) {
+  if (const Client* client = Find(id.client)) {
+    if (id.sequence < client->lowest_awaited) {
       return Outcome::Failure(Aborted("call ", id.sequence, " is no longer awaited by its client"));
     }
-    if (const auto known = client.outcomes.find(id.sequence); known != client.outcomes.end()) {
-      return known->second;
-    }
-    dropped_through = client.dropped_through;
+    if (const Outcome* known = client->Find(id.sequence)) return *known;
+    dropped_through = client->dropped_through;
   }
   if (id.resent_since == 0) return std::nullopt;
   state::Transaction txn(world_.durable);
@@ -133,11 +151,11 @@ void Receipts::Save(absl::string_view client) {
   record_.set_dropped_through(known.dropped_through);
   uint64_t highest = 0;
   for (const uint64_t sequence : known.unsaved) {
-    const auto found = known.outcomes.find(sequence);
-    if (found == known.outcomes.end()) continue;
+    const Outcome* outcome = known.Find(sequence);
+    if (outcome == nullptr) continue;
     record_.add_sequences(sequence);
-    record_.add_codes(static_cast<int>(found->second.code));
-    record_.add_bodies(found->second.body);
+    record_.add_codes(static_cast<int>(outcome->code));
+    record_.add_bodies(outcome->body);
     highest = std::max(highest, sequence);
   }
   known.unsaved.clear();
@@ -160,6 +178,7 @@ void Receipts::Expire(Context& context, absl::string_view client) {
     world_.deadlines.Arm(kReceiptsTable, client, absl::ZeroDuration(), 0);
     return;
   }
+  recent_ = nullptr;
   clients_.erase(found);
   if (expiring_ > 0) --expiring_;
 }

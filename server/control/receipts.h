@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/container/btree_map.h"
 #include "absl/container/node_hash_map.h"
 #include "gcs/stored/stored.pb.h"
 #include "server/control/context.h"
@@ -69,24 +68,30 @@ class Receipts {
       uint64_t highest_sequence;
     };
 
+    // Null if there is none.
+    const Outcome* Find(uint64_t sequence) const;
     void Add(uint64_t sequence, Outcome outcome);
     void Prune();
 
     uint64_t lowest_awaited = 0;
     uint64_t dropped_through = 0;
-    absl::btree_map<uint64_t, Outcome> outcomes;
+    std::deque<std::pair<uint64_t, Outcome>> outcomes;  // By sequence number.
     size_t bytes = 0;
     std::deque<uint64_t> unsaved;
     std::deque<SavedRow> rows;
     uint64_t last_use = 0;
   };
 
+  // Null if it is not known.
+  Client* Find(absl::string_view id);
   Client& Open(absl::string_view id);
   void Load(const state::Row& row);
   void ExpireLeastRecent();
 
   World& world_;
   absl::node_hash_map<std::string, Client> clients_;
+  // Calls come in runs from one client. Null, or the one that was found last.
+  std::pair<const std::string, Client>* recent_ = nullptr;
   uint64_t uses_ = 0;
   size_t expiring_ = 0;
   stored::Receipts record_;  // Reused, to save allocations.

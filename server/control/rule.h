@@ -2,6 +2,7 @@
 
 #include <google/protobuf/message.h>
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <vector>
@@ -24,6 +25,12 @@ struct Rule {
   const Message* reply_prototype = nullptr;
   std::function<absl::Status(Context&, const Message& request, Message& reply)> run{};
   std::function<FeedOrError(Context&, const Message& request)> watch{};
+
+  // For a frequent method: the row that a request is about, which can then be fetched ahead.
+  struct Hint {
+    const state::TableSpec* table = nullptr;
+    std::function<void(const Message& request, std::string& key)> find_key{};
+  } hint{};
 };
 
 // Collects rules. Each finds its method by the type of its request.
@@ -49,6 +56,15 @@ class Rules {
   template <typename... Functions>
   void AddAll(Functions... functions) {
     (Add(functions), ...);
+  }
+
+  // Call it after the method's rule is added. The request has not been checked.
+  template <typename Request, typename FindKey>
+  void Hint(const state::TableSpec& table, FindKey find_key) {
+    std::ranges::find(rules_, &MethodTaking<Request>(), &Rule::method)->hint = {
+        &table, [find_key](const google::protobuf::Message& request, std::string& key) {
+          find_key(static_cast<const Request&>(request), key);
+        }};
   }
 
   const std::vector<Rule>& all() const { return rules_; }

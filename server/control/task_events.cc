@@ -85,14 +85,20 @@ absl::Status List(Context& context, const v1::ListTaskEventsRequest& request,
   GCS_RETURN_IF_ERROR(CheckEnum("the state", filter.state(), v1::TaskState_IsValid));
   state::Selector selector{&kTaskEvents};
   if (!filter.task_id().empty()) selector.prefix = Delimited(filter.task_id());
-  selector.Where(kByActor, filter.actor_id())
-      .Where(kByNode, filter.node_id())
-      .Where(kByName, filter.name())
-      .Where(kByJob, filter.job_id())
-      .Where(kByState, StateTerm(filter.state()));
+  selector.Where(kByJob, filter.job_id()).Where(kByState, StateTerm(filter.state()));
   reply.set_evicted(context.world.rows_evicted[kTaskEventsTable]);
-  return ListRecords(context.soft, kTaskEvents, selector, request.page(), *reply.mutable_page(),
-                     *reply.mutable_attempts());
+  const auto add = [&](const state::Row& row) {
+    const auto fits = [](const std::string& wanted, const std::string& actual) {
+      return wanted.empty() || wanted == actual;
+    };
+    v1::TaskEvents attempt = kTaskEvents.Decode(row);
+    const bool is_wanted = fits(filter.actor_id(), attempt.actor_id()) &&
+                           fits(filter.node_id(), attempt.node_id()) &&
+                           fits(filter.name(), attempt.name());
+    if (is_wanted) *reply.add_attempts() = std::move(attempt);
+    return is_wanted;
+  };
+  return ListPage(context.soft, selector, request.page(), *reply.mutable_page(), add);
 }
 
 }  // namespace
@@ -100,11 +106,11 @@ absl::Status List(Context& context, const v1::ListTaskEventsRequest& request,
 void IndexTaskEvents(const v1::TaskEvents& events, state::Terms& terms) {
   IndexRuntime(events.runtime(), terms);
   terms.Add(kByJob, events.job_id());
-  terms.Add(kByActor, events.actor_id());
-  terms.Add(kByNode, events.node_id());
-  terms.Add(kByName, events.name());
   terms.Add(kByState, StateTerm(events.state()));
-  if (!HasEnded(events.state())) terms.Add(kByWorker, events.worker_id());
+  if (!HasEnded(events.state())) {
+    terms.Add(kByWorker, events.worker_id());
+    terms.Add(kByOwnerJob, events.job_id());
+  }
   // Any attempt may be dropped, but those that have ended go first, and then those of actors.
   // Ray counts only success as the end.
   const bool has_ended = events.runtime() == v1::NODE_RUNTIME_RAY

@@ -172,6 +172,11 @@ void IndexTask(const v1::Task& task, state::Terms& terms) {
 
 void AddTaskRules(Rules& rules) {
   rules.AddAll(Add, Get, Update, Delete, AttemptReconstruction, List, Watch);
+  rules.Hint<v1::AddTaskRequest>(kTasks,
+                                 [](auto& request, auto& key) { key = request.task().id(); });
+  const auto find_key = [](const auto& request, std::string& key) { key = request.task_id(); };
+  rules.Hint<v1::GetTaskRequest>(kTasks, find_key);
+  rules.Hint<v1::UpdateTaskRequest>(kTasks, find_key);
 }
 
 void SetTaskState(Context& context, v1::Task& task, v1::TaskState state) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <deque>
 #include <list>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -11,6 +12,7 @@
 #include "base/event_loop.h"
 #include "base/random.h"
 #include "gcs/v1/common.pb.h"
+#include "server/control/call_tally.h"
 #include "server/control/deadlines.h"
 #include "server/control/message_bus.h"
 #include "server/control/options.h"
@@ -54,7 +56,7 @@ struct World {
 
   // These two read durable tables outside a transaction, pending changes included.
   const state::Row& Find(const state::TableSpec& table, absl::string_view key) const {
-    return durable.view(table).rows.Find(key);
+    return durable.rows(table).Find(key);
   }
   // `visit` must not write.
   void ForEach(const state::Selector& selector,
@@ -101,12 +103,15 @@ struct World {
   NodeCommands* commands = nullptr;
   std::deque<Work> held_commands;
   Checkpoints* checkpoints = nullptr;  // If this server writes any.
+  // Has the server resign, and begin again as a standby. Null if it cannot.
+  Work step_down;
 
   // The large values whose chunks are still being written.
   std::set<uint64_t> uploads;
 
   // For reports.
   std::list<Subscriber> subscribers;
+  std::map<std::string, CallTally> calls;  // By the method's full name.
   std::array<uint64_t, state::kMaxTables> rows_evicted{};
 };
 

@@ -181,6 +181,7 @@ cc_library(
         "//server/control:nodes",
         "//server/control:workers",
         "//server/control:world",
+        "//server/state:view",
     ],
 )
 
@@ -606,6 +607,7 @@ cc_library(
         "//proto:ray_syncer",
         "//server/control:nodes",
         "//server/rpc:server_call",
+        "//third_party:absl",
     ],
 )
 
@@ -623,6 +625,7 @@ cc_library(
         "//proto:ray_event_export",
         "//proto:ray_events",
         "//proto:ray_task_events",
+        "//proto:task",
         "//server/control:jobs",
         "//server/control:task_events",
         "//server/control:workers",

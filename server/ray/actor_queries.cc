@@ -14,7 +14,7 @@ using control::kActors;
 absl::Status Get(Context& context, const wire::GetActorInfoRequest& request,
                  wire::GetActorInfoReply& reply) {
   GCS_ASSIGN_OR_RETURN(const auto actor, FindOfRay(context, kActors, kActorId, request.actor_id()));
-  if (actor) *reply.mutable_actor_table_data() = ToRay(context.world, *actor);
+  if (actor) *reply.mutable_actor_table_data() = ToRay(context.world.durable.views(), *actor);
   return absl::OkStatus();
 }
 
@@ -23,7 +23,7 @@ absl::Status GetByName(Context& context, const wire::GetNamedActorInfoRequest& r
   const state::Row row = control::FindActorByName(context, request.ray_namespace(), request.name());
   if (!IsOfRay(row)) return NotFound("Actor with name '", request.name(), "' was not found.");
   const v1::Actor actor = kActors.Decode(row);
-  *reply.mutable_actor_table_data() = ToRay(context.world, actor);
+  *reply.mutable_actor_table_data() = ToRay(context.world.durable.views(), actor);
   *reply.mutable_task_spec() = SpecOf(context.world, actor);
   return absl::OkStatus();
 }
@@ -50,16 +50,15 @@ absl::Status GetAll(Context& context, const wire::GetAllActorInfoRequest& reques
   GCS_RETURN_IF_ERROR(ReadId(kActorId, filters.actor_id()).status());
   GCS_RETURN_IF_ERROR(ReadId(kJobId, filters.job_id()).status());
   const std::string state = control::StateTerm(FromRay(filters.state()));
-  const auto matches = [&](const state::Row& row) {
+  const auto matches = [&filters, state](const state::Row& row) {
     return (!filters.has_actor_id() || filters.actor_id() == row.key()) &&
            (!filters.has_job_id() || HasTerm(row, control::kByJob, filters.job_id())) &&
            (!filters.has_state() || HasTerm(row, control::kByState, state));
   };
-  const Tally tally = ListOfRay(context, kActors, request.limit(), matches, [&](const auto& row) {
-    *reply.add_actor_table_data() = ToRay(context.world, kActors.Decode(row));
-  });
-  reply.set_total(tally.total);
-  reply.set_num_filtered(tally.filtered);
+  const auto add = [&reply](const state::Views& views, const state::Row& row) {
+    *reply.add_actor_table_data() = ToRay(views, kActors.Decode(row));
+  };
+  ListManyOfRay(context, kActors, request.limit(), matches, add, TallyIn(reply));
   return absl::OkStatus();
 }
 

@@ -51,13 +51,13 @@ std::string Extras(const wire::TaskSpec& spec) {
   return extras.SerializeAsString();
 }
 
-void AddDelta(const control::World& world, const v1::Actor& actor, wire::ActorTableData& data) {
+void AddDelta(const state::Views& views, const v1::Actor& actor, wire::ActorTableData& data) {
   data.set_state(static_cast<wire::ActorTableData::ActorState>(actor.state() - 1));
   *data.mutable_address() = ToRay(actor.address());
   // What ended an earlier incarnation is shown only after a restart by lineage.
   if (actor.state() == v1::ACTOR_STATE_DEAD ||
       actor.death_cause().reason() == v1::ActorDeathCause::REASON_OUT_OF_SCOPE) {
-    *data.mutable_death_cause() = ToRayCause(world, actor);
+    *data.mutable_death_cause() = ToRayCause(views, actor);
   }
   data.set_max_restarts(actor.max_restarts());
   data.set_num_restarts(static_cast<int64_t>(actor.num_restarts()));
@@ -107,9 +107,9 @@ absl::StatusOr<v1::Actor> FromRay(const control::World& world, const wire::TaskS
   return actor;
 }
 
-wire::ActorTableData ToRay(const control::World& world, const v1::Actor& actor) {
+wire::ActorTableData ToRay(const state::Views& views, const v1::Actor& actor) {
   auto data = Unpack<wire::ActorTableData>(actor.payload() + actor.grant());
-  AddDelta(world, actor, data);
+  AddDelta(views, actor, data);
   data.set_actor_id(actor.id());
   data.set_job_id(actor.job_id());
   *data.mutable_owner_address() = ToRay(actor.owner());
@@ -129,9 +129,9 @@ wire::ActorTableData ToRay(const control::World& world, const v1::Actor& actor) 
   return data;
 }
 
-wire::ActorTableData ToRayDelta(const control::World& world, const v1::Actor& actor) {
+wire::ActorTableData ToRayDelta(const state::Views& views, const v1::Actor& actor) {
   wire::ActorTableData data;
-  AddDelta(world, actor, data);
+  AddDelta(views, actor, data);
   return data;
 }
 

@@ -12,9 +12,9 @@ namespace gcs::ray {
 // The record of a new actor.
 absl::StatusOr<v1::Actor> FromRay(const control::World& world, const wire::TaskSpec& spec);
 
-wire::ActorTableData ToRay(const control::World& world, const v1::Actor& actor);
+wire::ActorTableData ToRay(const state::Views& views, const v1::Actor& actor);
 // Only what subscribers need after they have had the whole record.
-wire::ActorTableData ToRayDelta(const control::World& world, const v1::Actor& actor);
+wire::ActorTableData ToRayDelta(const state::Views& views, const v1::Actor& actor);
 
 // The two sides have the same states in the same order, and ours has "unspecified" before them.
 inline v1::ActorState FromRay(wire::ActorTableData::ActorState state) {

@@ -173,7 +173,7 @@ void ActorService::AnswerCreators(const state::Row& row) {
   wire::CreateActorReply reply;
   absl::Status status;
   if (actor.state() == v1::ACTOR_STATE_DEAD) {
-    *reply.mutable_death_cause() = ToRayCause(shared_.world, actor);
+    *reply.mutable_death_cause() = ToRayCause(shared_.world.durable.views(), actor);
     status = Cancelled();
   } else if (actor.state() == v1::ACTOR_STATE_ALIVE) {
     *reply.mutable_actor_address() = ToRay(actor.address());

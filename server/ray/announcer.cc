@@ -109,14 +109,16 @@ void Announcer::OnActor(const state::Change& change) {
   const v1::Actor actor = control::kActors.Decode(change.after);
   if (change.before && !Differs(control::kActors.Decode(change.before), actor)) return;
   const bool in_full = !change.before || actor.state() < v1::ACTOR_STATE_ALIVE;
-  publisher_.Publish(Channel::kActors, actor.id(),
-                     in_full ? ToRay(world_, actor) : ToRayDelta(world_, actor), change.revision);
+  publisher_.Publish(
+      Channel::kActors, actor.id(),
+      in_full ? ToRay(world_.durable.views(), actor) : ToRayDelta(world_.durable.views(), actor),
+      change.revision);
 }
 
 void Announcer::Restate(Channel channel, const std::string& key, Publisher::Emit emit) const {
   world_.ForEach(OfRay(TableOf(channel)).Only(key), [&](const state::Row& row) {
     if (channel == Channel::kActors) {
-      emit(row.key(), ToRay(world_, control::kActors.Decode(row)));
+      emit(row.key(), ToRay(world_.durable.views(), control::kActors.Decode(row)));
     } else if (channel == Channel::kJobs) {
       emit(row.key(), ToRay(control::kJobs.Decode(row)));
     } else if (channel == Channel::kNodes) {

@@ -60,6 +60,11 @@ class AnyCall {
   }
   virtual google::protobuf::Message& any_request() = 0;
   virtual google::protobuf::Message& any_reply() = 0;
+  // Encodes the reply, and frees it.
+  virtual std::string TakeReply() = 0;
+
+  // Whether even measuring the reply might hold up the loop.
+  bool may_be_large = false;
 
  private:
   Line* Detach() {
@@ -78,6 +83,7 @@ template <typename Request, typename Reply>
 struct Call final : AnyCall {
   google::protobuf::Message& any_request() override { return request; }
   google::protobuf::Message& any_reply() override { return reply; }
+  std::string TakeReply() override { return Reply(std::move(reply)).SerializeAsString(); }
 
   Request request;
   Reply reply;

@@ -22,9 +22,8 @@ constexpr std::pair<Cause::Reason, Died::Reason> kReasons[] = {
     {Cause::REASON_REFERENCE_DELETED, Died::REF_DELETED},
 };
 
-std::optional<wire::WorkerTableData> DeadWorker(const control::World& world,
-                                                const std::string& id) {
-  const state::Row& row = world.Find(control::kWorkers, id);
+std::optional<wire::WorkerTableData> DeadWorker(const state::Views& views, const std::string& id) {
+  const state::Row& row = views.Find(control::kWorkers, id);
   if (!row || control::IsLive(row)) return std::nullopt;
   return ToRay(control::kWorkers.Decode(row));
 }
@@ -34,10 +33,10 @@ std::string ExitOf(const wire::WorkerTableData& worker) {
                       " Worker exit detail: ", worker.exit_detail());
 }
 
-std::string OwnerDied(const control::World& world, const v1::Address& owner) {
+std::string OwnerDied(const state::Views& views, const v1::Address& owner) {
   wire::WorkerTableData worker =
-      DeadWorker(world, owner.worker_id()).value_or(wire::WorkerTableData());
-  const bool node_lives = control::IsLive(world.Find(control::kNodes, owner.node_id()));
+      DeadWorker(views, owner.worker_id()).value_or(wire::WorkerTableData());
+  const bool node_lives = control::IsLive(views.Find(control::kNodes, owner.node_id()));
   worker.set_exit_detail(absl::StrCat(node_lives || worker.exit_type() != wire::SYSTEM_ERROR
                                           ? "Owner's worker process has crashed. "
                                           : "Owner's node has crashed. ",
@@ -46,10 +45,10 @@ std::string OwnerDied(const control::World& world, const v1::Address& owner) {
                       " Owner Ip address: ", owner.host(), " Owner worker ", ExitOf(worker));
 }
 
-void ExplainNodeDeath(const control::World& world, const v1::Actor& actor, Died& died) {
+void ExplainNodeDeath(const state::Views& views, const v1::Actor& actor, Died& died) {
   std::string& text = *died.mutable_error_message();
   text = "The actor died because its node has died. Node Id: " + Hex(actor.address().node_id());
-  const state::Row& row = world.Find(control::kNodes, actor.address().node_id());
+  const state::Row& row = views.Find(control::kNodes, actor.address().node_id());
   if (!row) return;
   const v1::NodeDeath death = control::kNodes.Decode(row).death();
   *died.mutable_node_death_info() = ToRay(death);
@@ -60,18 +59,18 @@ void ExplainNodeDeath(const control::World& world, const v1::Actor& actor, Died&
   absl::StrAppend(&text, "\n\tthe actor's node was ", how, ": ", death.message());
 }
 
-void Explain(const control::World& world, const v1::Actor& actor,
+void Explain(const state::Views& views, const v1::Actor& actor,
              const std::optional<wire::WorkerTableData>& worker, Died& died) {
   const std::string& note = actor.death_cause().message();
   std::string why = note;
   switch (actor.death_cause().reason()) {
     case Cause::REASON_NODE_DIED:
-      return ExplainNodeDeath(world, actor, died);
+      return ExplainNodeDeath(views, actor, died);
     case Cause::REASON_WORKER_DIED:
       why = "its worker process has died. " + (worker ? "Worker " + ExitOf(*worker) : note);
       break;
     case Cause::REASON_OWNER_DIED:
-      why = OwnerDied(world, actor.owner());
+      why = OwnerDied(views, actor.owner());
       break;
     case Cause::REASON_KILLED:
       why = "it was killed by `ray.kill`." + (note.empty() ? "" : " " + note);
@@ -105,10 +104,10 @@ void Identify(const v1::Actor& actor, Died& died) {
 
 }  // namespace
 
-wire::ActorDeathCause ToRayCause(const control::World& world, const v1::Actor& actor) {
+wire::ActorDeathCause ToRayCause(const state::Views& views, const v1::Actor& actor) {
   const Cause::Reason reason = actor.death_cause().reason();
   const std::string& note = actor.death_cause().message();
-  const auto worker = DeadWorker(world, actor.address().worker_id());
+  const auto worker = DeadWorker(views, actor.address().worker_id());
   wire::ActorDeathCause cause;
   if (reason == Cause::REASON_ENVIRONMENT_FAILED) {
     cause.mutable_runtime_env_failed_context()->set_error_message(
@@ -126,7 +125,7 @@ wire::ActorDeathCause ToRayCause(const control::World& world, const v1::Actor& a
     *cause.mutable_creation_task_failure_context() = worker->creation_task_exception();
   } else {
     Identify(actor, *cause.mutable_actor_died_error_context());
-    Explain(world, actor, worker, *cause.mutable_actor_died_error_context());
+    Explain(views, actor, worker, *cause.mutable_actor_died_error_context());
   }
   return cause;
 }

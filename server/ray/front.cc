@@ -67,7 +67,7 @@ class Parts final : public Front {
   const Settings& settings() const override { return settings_; }
   const Routes& routes() const override { return routes_; }
 
-  bool Serves(const std::string& path) const override {
+  bool Serves(absl::string_view path) const override {
     return unary_->Serves(path) || path == Syncer::kPath;
   }
 

@@ -75,9 +75,9 @@ absl::Status List(Context& context, const wire::InternalKVKeysRequest& request,
   GCS_RETURN_IF_ERROR(CheckKey(request.prefix()));
   const std::string name_space = Printable(request.namespace_());
   const bool everywhere = name_space.empty() && request.prefix().empty();
-  return control::ForEachKey(
+  return control::ListAllKeys(
       context, everywhere ? std::nullopt : std::optional<absl::string_view>(name_space),
-      request.prefix(), [&](absl::string_view key) { reply.add_results(key.data(), key.size()); });
+      request.prefix(), *reply.mutable_results());
 }
 
 }  // namespace

@@ -115,8 +115,7 @@ absl::Status NodeService::GetAll(Context& context, const wire::GetAllNodeInfoReq
       *info.mutable_state_snapshot() = *snapshot;
     }
   });
-  reply.set_total(tally.total);
-  reply.set_num_filtered(tally.filtered);
+  TallyIn(reply)(tally);
   return absl::OkStatus();
 }
 

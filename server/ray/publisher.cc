@@ -191,8 +191,8 @@ void Publisher::Poll(const PollCall& call) {
   AnswerSoon(subscriber);
 }
 
-void Publisher::AnswerSoon(const Subscriber& subscriber) {
-  if (!subscriber.poll) return;
+void Publisher::AnswerSoon(Subscriber& subscriber) {
+  if (!subscriber.poll || std::exchange(subscriber.is_ready, true)) return;
   ready_.insert(subscriber.name);
   answer_.FireSoon();
 }
@@ -200,8 +200,10 @@ void Publisher::AnswerSoon(const Subscriber& subscriber) {
 void Publisher::AnswerReady() {
   for (const Name& name : std::exchange(ready_, {})) {
     const auto found = subscribers_.find(name);
-    if (found == subscribers_.end() || !found->second.poll) continue;
+    if (found == subscribers_.end()) continue;
     Subscriber& subscriber = found->second;
+    subscriber.is_ready = false;
+    if (!subscriber.poll) continue;
     if (subscriber.has_missed_records) RestateFor(subscriber);
     const bool has_letters = !subscriber.records.empty() || !subscriber.messages.empty();
     if (has_letters && subscriber.restated_at <= world_.durable.durable()) {

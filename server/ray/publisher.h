@@ -60,6 +60,7 @@ class Publisher {
     PollCall poll{};
     absl::Duration last_heard{};
     bool dormant = false;
+    bool is_ready = false;  // Whether it is in `ready_`.
     bool has_missed_records = false;
     // It had polled this server before, and we do not know it.
     bool forgotten = false;
@@ -77,7 +78,7 @@ class Publisher {
   void Deliver(Subscriber& subscriber, bool is_record, const std::shared_ptr<const Letter>& letter);
   void RestateFor(Subscriber& subscriber);
 
-  void AnswerSoon(const Subscriber& subscriber);
+  void AnswerSoon(Subscriber& subscriber);
   void AnswerReady();
   void Answer(Subscriber& subscriber, bool with_letters);
   void CheckSilence();

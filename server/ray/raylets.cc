@@ -142,7 +142,7 @@ void Raylets::Stop(const v1::Address& raylet, const v1::StopWorker& stop, const 
     if (actor.kill_requested()) {
       *actor.mutable_death_cause() = control::DeathCause(v1::ActorDeathCause::REASON_KILLED, "");
     }
-    *request.mutable_death_cause() = ToRayCause(shared_.world, actor);
+    *request.mutable_death_cause() = ToRayCause(shared_.world.durable.views(), actor);
   }
   shared_.peers.Tell(raylet, request, {}, Bare(reply));
 }

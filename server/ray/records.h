@@ -55,10 +55,25 @@ struct Tally {
   int64_t filtered = 0;  // Those that did not match.
 };
 
+template <typename Reply>
+auto TallyIn(Reply& reply) {
+  return [&reply](const Tally& tally) {
+    reply.set_total(tally.total);
+    reply.set_num_filtered(tally.filtered);
+  };
+}
+
 // Offers `add` Ray's rows that match, live ones first. A limit below 1 is none.
 Tally ListOfRay(control::Context& context, const state::TableSpec& table, int64_t limit,
                 absl::FunctionRef<bool(const state::Row&)> matches,
                 absl::FunctionRef<void(const state::Row&)> add);
+
+// The same for a table that may be large, and is then listed off the loop. So the functions must
+// touch only their arguments, the request and the reply.
+void ListManyOfRay(control::Context& context, const state::TableSpec& table, int64_t limit,
+                   std::function<bool(const state::Row&)> matches,
+                   std::function<void(const state::Views&, const state::Row&)> add,
+                   std::function<void(const Tally&)> finish);
 
 inline bool Any(const state::Row& /*row*/) { return true; }
 

@@ -61,7 +61,9 @@ class Routes {
     AddRoute<Request, Reply>([this, kind, rule](const CallPtr<Request, Reply>& call) {
       const auto run = [call, rule](control::Context& context) {
         call->reply.Clear();
-        return rule(context, call->request, call->reply);
+        absl::Status status = rule(context, call->request, call->reply);
+        call->may_be_large = control::IsLarge(context.deferred_bytes);
+        return status;
       };
       operations_.Run(kind, run, [call](const absl::Status& status) {
         if (!status.ok()) call->reply.Clear();

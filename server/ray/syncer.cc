@@ -12,6 +12,9 @@ namespace sync = wire::syncer;
 
 // A batch takes no further message once it has this size.
 constexpr size_t kBatchBytes = kMiB;
+// A write costs far more than a message. So after writing to all the streams, news collects for a
+// time that grows with their number: for 1,000, as long as a raylet collects its own.
+constexpr absl::Duration kPausePerStream = absl::Microseconds(100);
 
 wire::NodeSnapshot ToSnapshot(const sync::ResourceViewSyncMessage& view) {
   wire::NodeSnapshot snapshot;
@@ -29,7 +32,7 @@ wire::NodeSnapshot ToSnapshot(const sync::ResourceViewSyncMessage& view) {
 
 }  // namespace
 
-// One raylet's stream. It queues subjects and no messages, so a slow one costs a bounded amount.
+// One raylet's stream. It has no queue, so a slow one just skips what has been replaced.
 class Syncer::Stream final : public rpc::ServerCall::Handler {
  public:
   Stream(Syncer& syncer, rpc::ServerCall& call, std::string node_id)
@@ -38,7 +41,7 @@ class Syncer::Stream final : public rpc::ServerCall::Handler {
       old->call_.Finish(Unavailable("the node has opened another stream"));
       syncer.Forget(node_id_);
     }
-    for (const auto& [subject, latest] : syncer.latest_) Offer(subject);
+
     call.WriteMetadata({{"node_id", Hex(std::string(kNodeId.size, '\0'))}});
     call.Read();
   }
@@ -60,19 +63,19 @@ class Syncer::Stream final : public rpc::ServerCall::Handler {
   void OnEndOfMessages() override { call_.Finish(absl::OkStatus()); }
   void OnWritten() override {
     writing_ = false;
-    Flush();
+    if (sent_through_ < syncer_.last_number_) syncer_.FlushSoon();
   }
 
-  void Offer(const Subject& subject) {
-    if (subject.first != node_id_ && queued_.insert(subject).second) order_.push_back(subject);
-  }
+  uint64_t number() const { return number_; }
 
   void Flush() {
+    if (writing_) return;
     std::string batch;
-    for (; !writing_ && !order_.empty() && batch.size() < kBatchBytes; order_.pop_front()) {
-      queued_.erase(order_.front());
-      const auto latest = syncer_.latest_.find(order_.front());
-      if (latest != syncer_.latest_.end()) batch += latest->second.encoded;
+    for (auto at = syncer_.news_.upper_bound(sent_through_);
+         at != syncer_.news_.end() && batch.size() < kBatchBytes; ++at) {
+      const Latest& latest = *at->second;
+      if (latest.source != number_ && latest.node_id != node_id_) batch += latest.encoded;
+      sent_through_ = latest.number;
     }
     if (batch.empty()) return;
     writing_ = true;
@@ -84,8 +87,8 @@ class Syncer::Stream final : public rpc::ServerCall::Handler {
   rpc::ServerCall& call_;
   const std::string node_id_;
   bool writing_ = true;  // The metadata comes first.
-  std::set<Subject> queued_;
-  std::deque<Subject> order_;
+  const uint64_t number_ = ++syncer_.last_number_;
+  uint64_t sent_through_ = 0;
 };
 
 Syncer::Syncer(control::World& world, Probes& probes, Drains& drains)
@@ -127,10 +130,11 @@ void Syncer::Accept(const Stream& source, sync::RaySyncMessage message) {
   sync::RaySyncMessageBatch batch;
   *batch.add_messages() = std::move(message);
   batch.SerializeToString(&latest.encoded);
-  for (const auto& [node_id, stream] : streams_) {
-    if (stream != &source) stream->Offer(subject);
-  }
-  flush_.FireSoon();
+  latest.node_id = subject.first;
+  latest.source = source.number();
+  news_.erase(std::exchange(latest.number, ++last_number_));
+  news_[latest.number] = &latest;
+  FlushSoon();
   if (is_view) Apply(subject.first, std::move(view));
 }
 
@@ -148,12 +152,16 @@ void Syncer::Apply(const std::string& node_id, sync::ResourceViewSyncMessage vie
 }
 
 void Syncer::Forget(const std::string& node_id) {
-  latest_.erase({node_id, sync::RESOURCE_VIEW});
-  latest_.erase({node_id, sync::COMMANDS});
+  for (const sync::MessageType type : {sync::RESOURCE_VIEW, sync::COMMANDS}) {
+    if (const auto gone = latest_.extract({node_id, type})) news_.erase(gone.mapped().number);
+  }
 }
+
+void Syncer::FlushSoon() { flush_.FireWithin(next_flush_ - world_.loop.Monotonic()); }
 
 void Syncer::Flush() {
   for (const auto& [node_id, stream] : streams_) stream->Flush();
+  next_flush_ = world_.loop.Monotonic() + streams_.size() * kPausePerStream;
 }
 
 }  // namespace gcs::ray

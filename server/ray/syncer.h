@@ -2,9 +2,9 @@
 
 #include <map>
 #include <memory>
-#include <set>
 #include <string>
 
+#include "absl/container/btree_map.h"
 #include "ray/node.pb.h"
 #include "ray/syncer.pb.h"
 #include "server/ray/drains.h"
@@ -31,7 +31,10 @@ class Syncer {
   using Subject = std::pair<std::string, wire::syncer::MessageType>;
 
   struct Latest {
+    std::string node_id;
     int64_t version = -1;
+    uint64_t number = 0;  // In `news_`.
+    uint64_t source = 0;  // The stream that brought it.
     // As a batch that holds just it. Several in a row make a batch that holds them all.
     std::string encoded;
   };
@@ -39,6 +42,7 @@ class Syncer {
   void Accept(const Stream& source, wire::syncer::RaySyncMessage message);
   void Apply(const std::string& node_id, wire::syncer::ResourceViewSyncMessage view);
   void Forget(const std::string& node_id);
+  void FlushSoon();
   void Flush();
 
   control::World& world_;
@@ -46,6 +50,10 @@ class Syncer {
   Drains& drains_;
   std::map<std::string, Stream*> streams_;
   std::map<Subject, Latest> latest_;
+  // The same, in the order of their arrival. Each stream is a position in this.
+  absl::btree_map<uint64_t, const Latest*> news_;
+  uint64_t last_number_ = 0;  // Streams take theirs from it too.
+  absl::Duration next_flush_;
   std::map<std::string, wire::NodeSnapshot> snapshots_;
   Timer flush_;
 };

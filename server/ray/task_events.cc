@@ -39,19 +39,22 @@ TaskEventService::TaskEventService(const Shared& shared)
                                       [this](const auto& change) { OnWorker(change); });
   shared.world.durable.ObserveDurable(control::kJobs,
                                       [this](const auto& change) { OnJob(change); });
-  shared.routes.Add(kSoft, this, &TaskEventService::AddData);
+  shared.routes.Add(this, &TaskEventService::AddData);
   shared.routes.Add(kSoft, this, &TaskEventService::AddEvents);
 }
 
-absl::Status TaskEventService::AddData(control::Context& context,
-                                       const wire::AddTaskEventDataRequest& request,
-                                       wire::AddTaskEventDataReply& /*reply*/) {
-  const wire::TaskEventData& data = request.data();
-  GCS_ASSIGN_OR_RETURN(const std::string job_id, ReadId(kJobId, data.job_id()));
-  RecordLostSpans(job_id, std::max(data.num_profile_events_dropped(), 0));
-  for (const wire::TaskAttempt& attempt : data.dropped_task_attempts()) Drop(context.soft, attempt);
-  for (const wire::TaskEvents& news : data.events_by_task()) Add(context.soft, news);
-  return absl::OkStatus();
+void TaskEventService::AddData(
+    const CallPtr<wire::AddTaskEventDataRequest, wire::AddTaskEventDataReply>& call) {
+  wire::TaskEventData& data = *call->request.mutable_data();
+  const absl::StatusOr<std::string> job_id = ReadId(kJobId, data.job_id());
+  if (job_id.ok()) {
+    state::Transaction soft(shared_.world.soft);
+    RecordLostSpans(*job_id, std::max(data.num_profile_events_dropped(), 0));
+    for (const wire::TaskAttempt& attempt : data.dropped_task_attempts()) Drop(soft, attempt);
+    for (wire::TaskEvents& news : *data.mutable_events_by_task()) Add(soft, news);
+    soft.Commit();
+  }
+  call->Finish(job_id.status());
 }
 
 absl::Status TaskEventService::AddEvents(control::Context& context,
@@ -61,13 +64,12 @@ absl::Status TaskEventService::AddEvents(control::Context& context,
   for (const auto& attempt : data.task_events_metadata().dropped_task_attempts())
     Drop(context.soft, attempt);
   for (const wire::events::RayEvent& event : data.events()) {
-    if (std::optional<wire::TaskEvents> news = ToTaskEvents(event))
-      Add(context.soft, *std::move(news));
+    if (std::optional<wire::TaskEvents> news = ToTaskEvents(event)) Add(context.soft, *news);
   }
   return absl::OkStatus();
 }
 
-void TaskEventService::Add(state::Transaction& soft, wire::TaskEvents news) {
+void TaskEventService::Add(state::Transaction& soft, wire::TaskEvents& news) {
   if (!RequireId(kTaskId, news.task_id()).ok() || !RequireId(kJobId, news.job_id()).ok()) return;
   const std::string job_id = news.job_id();
   const std::string key = KeyOf(news.task_id(), news.attempt_number());
@@ -79,10 +81,10 @@ void TaskEventService::Add(state::Transaction& soft, wire::TaskEvents news) {
       wire::TaskType_IsValid(news.task_info().type())) {
     ++counts_[news.task_info().type()];
   }
-  v1::TaskEvents attempt = soft.Get(kTaskEvents, key).value_or(v1::TaskEvents());
-  RecordLostSpans(job_id,
-                  Merge(std::move(news), shared_.settings.knobs.spans_per_attempt, attempt));
-  if (soft.Put(kTaskEvents, key, attempt) > kMaxAttemptBytes) soft.Erase(kTaskEvents, key);
+  attempt_.Clear();
+  if (const state::Row known = soft.Find(kTaskEvents, key)) kTaskEvents.Decode(known, attempt_);
+  RecordLostSpans(job_id, Merge(news, shared_.settings.knobs.spans_per_attempt, attempt_));
+  if (soft.Put(kTaskEvents, key, attempt_) > kMaxAttemptBytes) soft.Erase(kTaskEvents, key);
 }
 
 void TaskEventService::Drop(state::Transaction& soft, const wire::TaskAttempt& attempt) {
@@ -142,7 +144,7 @@ void TaskEventService::OnJob(const state::Change& change) {
   if (!Ends(change)) return;
   const int64_t end_ms = control::kJobs.Decode(change.after).end_time_ms();
   later_.After(shared_.settings.knobs.fail_tasks_after_job, [this, job_id, end_ms] {
-    FailUnfinished(state::Selector{&kTaskEvents}.Where(control::kByJob, job_id), end_ms,
+    FailUnfinished(state::Selector{&kTaskEvents}.Where(control::kByOwnerJob, job_id), end_ms,
                    absl::StrCat("Job finishes (", Hex(job_id),
                                 ") as driver exits, with this task unfinished."));
     if (JobLoss* loss = Ledger(job_id)) *loss = {*loss, {}, {}, /*closed=*/true};
@@ -161,11 +163,11 @@ void TaskEventService::FailUnfinished(const state::Selector& selector, int64_t t
   state::Transaction soft(shared_.world.soft);
   std::string position;
   while (const state::Row row = soft.Peek(kTaskEvents).Next(selector, position)) {
-    const auto is = [&](v1::TaskState state) {
-      return HasTerm(row, control::kByState, control::StateTerm(state));
-    };
-    if (!IsOfRay(row) || is(v1::TASK_STATE_FINISHED) || is(v1::TASK_STATE_FAILED)) continue;
+    if (!IsOfRay(row)) continue;
     v1::TaskEvents attempt = kTaskEvents.Decode(row);
+    failure.set_task_id(attempt.task_id());
+    failure.set_attempt_number(static_cast<int>(attempt.attempt()));
+    failure.set_job_id(attempt.job_id());
     Merge(failure, SIZE_MAX, attempt);
     soft.Put(kTaskEvents, row.key(), attempt);
   }

@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "base/later.h"
+#include "gcs/v1/task.pb.h"
 #include "ray/events.pb.h"
 #include "ray/task_events.pb.h"
 #include "server/ray/shared.h"
@@ -40,13 +41,13 @@ class TaskEventService {
     bool closed = false;
   };
 
-  absl::Status AddData(control::Context& context, const wire::AddTaskEventDataRequest& request,
-                       wire::AddTaskEventDataReply& reply);
+  // It is no rule, so that it may use up the request.
+  void AddData(const CallPtr<wire::AddTaskEventDataRequest, wire::AddTaskEventDataReply>& call);
   absl::Status AddEvents(control::Context& context, const wire::events::AddEventsRequest& request,
                          wire::events::AddEventsReply& reply);
 
   // These two skip what has a malformed id.
-  void Add(state::Transaction& soft, wire::TaskEvents news);
+  void Add(state::Transaction& soft, wire::TaskEvents& news);
   void Drop(state::Transaction& soft, const wire::TaskAttempt& attempt);
 
   void RecordLoss(const std::string& job_id, const std::string& key);
@@ -62,6 +63,7 @@ class TaskEventService {
   Loss total_;
   std::map<std::string, JobLoss> by_job_;
   std::array<uint64_t, wire::TaskType_ARRAYSIZE> counts_{};
+  v1::TaskEvents attempt_;  // Reused, to save allocations.
   Later later_;
 };
 

@@ -126,14 +126,13 @@ absl::Status TaskQueries::Get(control::Context& context, const wire::GetTaskEven
   } else {
     selector.prefix = Delimited(task_id);
   }
-  std::vector<state::Row> candidates;
-  size_t bytes = 0;
-  context.soft.Scan(selector, "", [&](const state::Row& row, absl::string_view /*position*/) {
-    if (IsOfRay(row)) bytes += candidates.emplace_back(row).bytes();
-    return true;
-  });
   const auto loss = task_id.empty() ? events_.LossOf(job_id) : TaskEventService::Loss();
-  context.Defer(bytes, [&request, candidates = std::move(candidates), loss, &reply] {
+  context.DeferListing(context.world.soft, [&request, selector, loss, &reply](const auto& views) {
+    std::vector<state::Row> candidates;
+    views[kTaskEvents].Scan(selector, "", [&](const state::Row& row, absl::string_view /*key*/) {
+      if (IsOfRay(row) && selector.Matches(row)) candidates.push_back(row);
+      return true;
+    });
     Fill(request, candidates, loss, reply);
   });
   return absl::OkStatus();

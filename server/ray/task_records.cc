@@ -13,29 +13,52 @@ v1::TaskState FromRay(int status) {
   return status >= wire::RUNNING ? v1::TASK_STATE_RUNNING : v1::TASK_STATE_PENDING;
 }
 
-// The fields that the core indexes and shows.
-void Summarise(const wire::TaskEvents& events, v1::TaskEvents& attempt) {
-  const wire::TaskStateUpdate& updates = events.state_updates();
-  attempt.set_task_id(events.task_id());
-  attempt.set_attempt(events.attempt_number());
-  attempt.set_job_id(events.job_id());
-  attempt.set_actor_id(ReadId(kActorId, events.task_info().actor_id()).value_or(""));
-  attempt.set_node_id(ReadId(kNodeId, updates.node_id()).value_or(""));
-  attempt.set_worker_id(ReadId(kWorkerId, updates.worker_id()).value_or(""));
-  const std::string& name = events.task_info().name();
-  attempt.set_name(name.size() <= kMaxNameBytes ? name : "");
-  attempt.set_runtime(v1::NODE_RUNTIME_RAY);
-  attempt.set_state(FromRay(StatusOf(events)));
-  attempt.clear_events();
-  for (int status = wire::PENDING_ARGS_AVAIL; status <= wire::FAILED; ++status) {
-    const auto time = updates.state_ts_ns().find(status);
-    if (time == updates.state_ts_ns().end()) continue;
-    if (!attempt.events().empty() && attempt.events().rbegin()->state() == FromRay(status))
-      continue;
-    v1::TaskEvent& event = *attempt.add_events();
-    event.set_state(FromRay(status));
-    event.set_time_ns(time->second);
+// Moves the value to `ours` if that can give it back as it was.
+void MoveId(IdKind kind, std::string& theirs, std::string& ours) {
+  ours = ReadId(kind, theirs).value_or("");
+  if (!ours.empty()) theirs.clear();
+}
+
+void MoveIdsAndName(wire::TaskEvents& news, v1::TaskEvents& attempt) {
+  attempt.set_task_id(news.task_id());
+  attempt.set_attempt(news.attempt_number());
+  attempt.set_job_id(news.job_id());
+  news.clear_task_id();
+  news.clear_job_id();
+  if (news.has_task_info()) {
+    wire::TaskInfoEntry& info = *news.mutable_task_info();
+    info.clear_task_id();
+    info.clear_job_id();
+    if (info.has_actor_id())
+      MoveId(kActorId, *info.mutable_actor_id(), *attempt.mutable_actor_id());
+    if (!info.name().empty() && info.name().size() <= kMaxNameBytes) {
+      attempt.set_name(info.name());
+      info.clear_name();
+    }
   }
+  if (!news.has_state_updates()) return;
+  wire::TaskStateUpdate& update = *news.mutable_state_updates();
+  if (update.has_node_id()) MoveId(kNodeId, *update.mutable_node_id(), *attempt.mutable_node_id());
+  if (update.has_worker_id()) {
+    MoveId(kWorkerId, *update.mutable_worker_id(), *attempt.mutable_worker_id());
+  }
+}
+
+// Keeps one event for each of our states, with the earliest time at which it was reported.
+void AddEvents(const wire::TaskStateUpdate& update, v1::TaskEvents& attempt) {
+  auto& events = *attempt.mutable_events();
+  for (const auto& [status, time] : update.state_ts_ns()) {
+    if (status <= wire::NIL || status > wire::FAILED) continue;
+    const v1::TaskState state = FromRay(status);
+    const auto known = std::ranges::find(events, state, &v1::TaskEvent::state);
+    if (known != events.end() && known->time_ns() <= time) continue;
+    v1::TaskEvent& event = known == events.end() ? *events.Add() : *known;
+    event.set_state(state);
+    event.set_time_ns(time);
+    attempt.set_state(std::max(attempt.state(), state));
+  }
+  std::sort(events.pointer_begin(), events.pointer_end(),
+            [](const auto* a, const auto* b) { return a->state() < b->state(); });
 }
 
 std::string LastPart(const std::string& dotted) { return dotted.substr(dotted.rfind('.') + 1); }
@@ -110,7 +133,7 @@ wire::TaskEvents Update(const wire::events::TaskLifecycleEvent& event) {
 
 }  // namespace
 
-int Merge(wire::TaskEvents news, size_t max_spans, v1::TaskEvents& attempt) {
+int Merge(wire::TaskEvents& news, size_t max_spans, v1::TaskEvents& attempt) {
   auto& spans = *attempt.mutable_spans();
   if (news.has_profile_events()) {
     for (const wire::ProfileEventEntry& entry : news.profile_events().events()) {
@@ -126,15 +149,34 @@ int Merge(wire::TaskEvents news, size_t max_spans, v1::TaskEvents& attempt) {
   spans.DeleteSubrange(0, dropped);
   attempt.set_dropped(attempt.dropped() + dropped);
 
-  auto merged = Unpack<wire::TaskEvents>(attempt.payload());
-  merged.MergeFrom(news);
-  Summarise(merged, attempt);
-  attempt.set_payload(merged.SerializeAsString());
+  attempt.set_runtime(v1::NODE_RUNTIME_RAY);
+  MoveIdsAndName(news, attempt);
+  AddEvents(news.state_updates(), attempt);
+  // Encoded messages merge by being joined. What is said twice is squeezed out now and then.
+  std::string& payload = *attempt.mutable_payload();
+  const size_t before = payload.size();
+  news.AppendToString(&payload);
+  if (before > 0 && before / kKiB != payload.size() / kKiB) {
+    payload = Unpack<wire::TaskEvents>(payload).SerializeAsString();
+  }
   return dropped;
 }
 
 wire::TaskEvents ToRay(const v1::TaskEvents& attempt) {
   auto events = Unpack<wire::TaskEvents>(attempt.payload());
+  events.set_task_id(attempt.task_id());
+  events.set_job_id(attempt.job_id());
+  if (events.has_task_info()) {
+    wire::TaskInfoEntry& info = *events.mutable_task_info();
+    info.set_task_id(attempt.task_id());
+    info.set_job_id(attempt.job_id());
+    if (info.name().empty()) info.set_name(attempt.name());
+    if (!attempt.actor_id().empty()) info.set_actor_id(attempt.actor_id());
+  }
+  if (!attempt.node_id().empty()) events.mutable_state_updates()->set_node_id(attempt.node_id());
+  if (!attempt.worker_id().empty()) {
+    events.mutable_state_updates()->set_worker_id(attempt.worker_id());
+  }
   for (const v1::ProfileSpan& span : attempt.spans()) {
     wire::ProfileEventEntry& entry = *events.mutable_profile_events()->add_events();
     entry.set_event_name(span.name());

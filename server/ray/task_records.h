@@ -7,11 +7,13 @@
 #include "ray/task_events.pb.h"
 #include "server/ray/wire.h"
 
-// An attempt's `payload` is Ray's TaskEvents without the profile events, which are its `spans`.
+// An attempt's `payload` is Ray's TaskEvents without what the attempt itself holds: its ids, its
+// name, and the profile events, which are its `spans`.
 namespace gcs::ray {
 
-// `news` must have well-formed task and job ids. Returns how many spans made way for newer ones.
-int Merge(wire::TaskEvents news, size_t max_spans, v1::TaskEvents& attempt);
+// `news` must have well-formed task and job ids, and is used up. Returns how many spans made way
+// for newer ones.
+int Merge(wire::TaskEvents& news, size_t max_spans, v1::TaskEvents& attempt);
 
 wire::TaskEvents ToRay(const v1::TaskEvents& attempt);
 

@@ -81,11 +81,16 @@ class UnaryCalls::Handler final : public rpc::ServerCall::Handler, private AnyCa
     call_->Attach(*this, *method.descriptor);
     stream.Read();
   }
-  ~Handler() override { call_->Cancel(); }
+  ~Handler() override {
+    if (call_->open() && code_ == absl::StatusCode::kOk) code_ = absl::StatusCode::kCancelled;
+    method_.tally->Add(code_, owner_.world_.loop.Monotonic() - start_);
+    call_->Cancel();
+  }
 
   void OnMessage(grpc::ByteBuffer& message) override {
     if (owner_.MustShed(method_, message.Length())) {
       // Ray's callers try again after this code, and may end on any other.
+      code_ = absl::StatusCode::kUnavailable;
       stream_.Finish(Unavailable("the server has too many calls waiting"));
       return;
     }
@@ -125,11 +130,12 @@ class UnaryCalls::Handler final : public rpc::ServerCall::Handler, private AnyCa
 
   void Answer(const absl::Status& status) override {
     Message& reply = call_->any_reply();
+    code_ = status.code();
     if (!status.ok() && !PutStatus(status, reply)) {
       const char* name = CodeOf(status) == Code::kInvalidArgument ? "InvalidArgument" : "Invalid";
       stream_.Finish(Aborted(name), std::string(status.message()));
-    } else if (control::IsLarge(reply.ByteSizeLong())) {
-      InBackground([call = call_] { return call->any_reply().SerializeAsString(); },
+    } else if (call_->may_be_large || control::IsLarge(reply.ByteSizeLong())) {
+      InBackground([call = call_] { return call->TakeReply(); },
                    [this](std::string encoded) { AnswerEncoded(std::move(encoded)); });
     } else {
       stream_.WriteAndFinish(ToBuffer(reply));
@@ -144,6 +150,8 @@ class UnaryCalls::Handler final : public rpc::ServerCall::Handler, private AnyCa
   rpc::ServerCall& stream_;
   const Method& method_;
   const std::shared_ptr<AnyCall> call_;
+  const absl::Duration start_ = owner_.world_.loop.Monotonic();
+  absl::StatusCode code_ = absl::StatusCode::kOk;
   std::optional<Timer> delay_;
   Lifeline lifeline_;
 };
@@ -158,7 +166,8 @@ UnaryCalls::UnaryCalls(const Shared& shared, Executor& background)
   for (const google::protobuf::MethodDescriptor* method : UnaryMethods()) {
     const Routes::Route* route = shared.routes.Find(method->input_type());
     GCS_CHECK(route != nullptr);
-    methods_[PathOf(*method)] = {method, route, DelayOf(*method, knobs_.test_delays)};
+    methods_[PathOf(*method)] = {method, route, &world_.calls[method->full_name()],
+                                 DelayOf(*method, knobs_.test_delays)};
   }
 }
 

@@ -21,7 +21,7 @@ class UnaryCalls {
   // Every method of Ray's services must have its route by now.
   UnaryCalls(const Shared& shared, Executor& background);
 
-  bool Serves(const std::string& path) const { return methods_.contains(path); }
+  bool Serves(absl::string_view path) const { return methods_.contains(path); }
   std::unique_ptr<rpc::ServerCall::Handler> Serve(rpc::ServerCall& call);
 
  private:
@@ -30,6 +30,7 @@ class UnaryCalls {
   struct Method {
     const google::protobuf::MethodDescriptor* descriptor;
     const Routes::Route* route;
+    control::CallTally* tally;
     // Ray's tests slow methods down by a time between these two.
     std::pair<absl::Duration, absl::Duration> delay{};
     uint64_t calls = 0;

@@ -100,11 +100,10 @@ absl::Status GetAll(Context& context, const wire::GetAllWorkerInfoRequest& reque
     return !request.filters().exist_paused_threads() ||
            ToRay(kWorkers.Decode(row)).num_paused_threads() > 0;
   };
-  const Tally tally = ListOfRay(context, kWorkers, request.limit(), matches, [&](const auto& row) {
+  const auto add = [&reply](const state::Views& /*views*/, const state::Row& row) {
     *reply.add_worker_table_data() = ToRay(kWorkers.Decode(row));
-  });
-  reply.set_total(tally.total);
-  reply.set_num_filtered(tally.filtered);
+  };
+  ListManyOfRay(context, kWorkers, request.limit(), matches, add, TallyIn(reply));
   return absl::OkStatus();
 }
 

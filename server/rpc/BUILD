@@ -31,6 +31,8 @@ cc_library(
     name = "dispatcher",
     hdrs = ["dispatcher.h"],
     deps = [
+        ":pacer",
+        "//proto:session",
         "//server/control:core",
         "//third_party:absl",
     ],
@@ -101,6 +103,12 @@ cc_library(
 )
 
 cc_library(
+    name = "pacer",
+    hdrs = ["pacer.h"],
+    deps = ["//base:event_loop"],
+)
+
+cc_library(
     name = "server_call",
     visibility = [
         "//bench/load:__pkg__",
@@ -109,6 +117,7 @@ cc_library(
     srcs = ["server_call.cc"],
     hdrs = ["server_call.h"],
     deps = [
+        "//base:check",
         "//base:grpc_loop",
         "//third_party:absl",
         "//third_party:grpc",

@@ -17,6 +17,7 @@ constexpr size_t kMaxSmallReplyBytes = 16 * kMiB;
 constexpr size_t kMaxLargeCalls = 2;
 // Then the other clients get their turn.
 constexpr int kCallsPerTurn = 2048;
+constexpr int kCallsWarmedAtOnce = 16;
 constexpr absl::Duration kRetryDelay = absl::Milliseconds(20);
 
 absl::Status Malformed(const Method& method) {
@@ -37,17 +38,16 @@ Caller::Caller(Dispatcher& dispatcher, std::string client_id, Access access, Lis
 Caller::~Caller() = default;
 
 void Caller::Submit(Method& method, uint64_t sequence, Revision resent_since, std::string request) {
-  if (const absl::Status refusal = CheckAccess(access_, *method.rule); !refusal.ok()) {
-    Refuse(sequence, refusal);
-    return;
-  }
+  if (!arrival_) arrival_ = world_.loop.Monotonic();
   const bool is_large = control::IsLarge(request.size());
-  if (is_large && (large_calls_ >= kMaxLargeCalls || set_aside_.contains(sequence))) {
-    Refuse(sequence, Exhausted("this client has too many large requests under way"));
-    return;
-  }
   const size_t cost = kOverhead + (is_large ? 0 : request.size());
-  Call call{&method, sequence, resent_since, std::move(request), nullptr, cost};
+  Call call{&method, sequence, resent_since, *arrival_, std::move(request), nullptr, cost};
+  if (const absl::Status refusal = CheckAccess(access_, *method.rule); !refusal.ok()) {
+    return Refuse(call, refusal);
+  }
+  if (is_large && (large_calls_ >= kMaxLargeCalls || set_aside_.contains(sequence))) {
+    return Refuse(call, Exhausted("this client has too many large requests under way"));
+  }
   queued_bytes_ += cost;
   if (IsSoft(method.rule->kind)) ++queued_soft_calls_;
   if (is_large) {
@@ -59,6 +59,10 @@ void Caller::Submit(Method& method, uint64_t sequence, Revision resent_since, st
 
 void Caller::Refuse(uint64_t sequence, const absl::Status& status) {
   Answer({sequence, Outcome::Failure(status)});
+}
+
+void Caller::Refuse(const Call& call, const absl::Status& status) {
+  Answer(call, Outcome::Failure(status));
 }
 
 void Caller::Withdraw(uint64_t sequence) {
@@ -73,6 +77,7 @@ bool Caller::saturated() const {
 }
 
 void Caller::Run() {
+  arrival_.reset();
   // Every queued call arrived before this instant, so each may take effect at it.
   const bool holds_lease = world_.HoldsLease();
   for (int turn = 0; !queue_.empty(); ++turn) {
@@ -80,6 +85,7 @@ void Caller::Run() {
       run_.FireSoon();
       break;
     }
+    if (turn % kCallsWarmedAtOnce == 0 && queue_.size() >= kCallsWarmedAtOnce) WarmNextCalls();
     Call& call = queue_.front();
     if (!MayRun(call.method->rule->kind, holds_lease) || !Attempt(call)) {
       RunSoftCalls();
@@ -90,6 +96,23 @@ void Caller::Run() {
     queue_.pop_front();
   }
   CloseGroup();
+}
+
+// Calls tend to come in runs of one method.
+void Caller::WarmNextCalls() {
+  Method& method = *queue_.front().method;
+  const control::Rule::Hint& hint = method.rule->hint;
+  if (hint.table == nullptr) return;
+  thread_local std::array<std::string, kCallsWarmedAtOnce> keys;
+  absl::InlinedVector<absl::string_view, kCallsWarmedAtOnce> views;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const Call& call = queue_[i];
+    if (call.method != &method || call.request.size() > kKiB) continue;
+    if (!method.request->ParseFromString(call.request)) continue;
+    hint.find_key(*method.request, keys[i]);
+    views.push_back(keys[i]);
+  }
+  world_.durable.rows(*hint.table).Warm(views);
 }
 
 bool Caller::MayRun(v1::MethodKind kind, bool holds_lease) {
@@ -144,12 +167,12 @@ bool Caller::Attempt(Call& call) {
   if (dispatcher_.may_be_replaced() && !IsStatus(*call.method->rule) && !world_.HoldsLease())
     return false;
   if (call.sequence < lowest_awaited_) {
-    Refuse(call.sequence, Aborted("call ", call.sequence, " is no longer awaited by its client"));
+    Refuse(call, Aborted("call ", call.sequence, " is no longer awaited by its client"));
     return true;
   }
   if (!client_id_.empty() && MustRunOnce(call.method->rule->kind)) {
     if (std::optional<Outcome> earlier = dispatcher_.receipts().Recall(IdOf(call))) {
-      Answer({call.sequence, *std::move(earlier)});
+      Answer(call, *std::move(earlier));
       return true;
     }
   }
@@ -160,7 +183,7 @@ bool Caller::Attempt(Call& call) {
     request = nullptr;
   }
   if (request == nullptr) {
-    Refuse(call.sequence, Malformed(*call.method));
+    Refuse(call, Malformed(*call.method));
     return true;
   }
   if (group_ && group_->full()) CloseGroup();
@@ -178,7 +201,7 @@ bool Caller::Execute(Call& call, const Message& request) {
     control::FeedOrError feed = rule.watch(context, request);
     if (feed.ok()) {
       listener_.OnFeed(call.sequence, *std::move(feed));
-      Answer({call.sequence, {}});
+      Answer(call, {});
       return true;
     }
     status = feed.status();
@@ -251,10 +274,11 @@ void Caller::AssembleInBackground(Call& call, control::Context& context) {
   std::unique_ptr<Message> reply(call.method->reply->New());
   std::swap(reply, call.method->reply);
   large_.bytes += context.deferred_bytes;
-  auto answer = lifeline_.Guard([this, sequence = call.sequence, bytes = context.deferred_bytes,
+  auto answer = lifeline_.Guard([this, method = call.method, sequence = call.sequence,
+                                 arrival = call.arrival, bytes = context.deferred_bytes,
                                  depends_on = context.txn.depends_on()](std::string body) {
     large_.bytes -= bytes;
-    Answer({sequence, {.body = std::move(body), .depends_on = depends_on}});
+    Answer({method, sequence, 0, arrival}, {.body = std::move(body), .depends_on = depends_on});
   });
   dispatcher_.background().Post([&loop = world_.loop, reply = std::move(reply),
                                  fills = std::move(context.deferred), answer]() mutable {
@@ -265,8 +289,9 @@ void Caller::AssembleInBackground(Call& call, control::Context& context) {
 
 control::Context::Answer Caller::AnswerFor(const Call& call) {
   return lifeline_.Guard([this, method = call.method, sequence = call.sequence,
-                          since = call.resent_since](const absl::StatusOr<std::string>& reply) {
-    Finish({method, sequence, since},
+                          since = call.resent_since,
+                          arrival = call.arrival](const absl::StatusOr<std::string>& reply) {
+    Finish({method, sequence, since, arrival},
            reply.ok() ? Outcome{.body = *reply} : Outcome::Failure(reply.status()));
   });
 }
@@ -276,7 +301,11 @@ void Caller::Finish(const Call& call, Outcome outcome) {
   if (!client_id_.empty() && MustRunOnce(kind)) {
     dispatcher_.receipts().Remember(IdOf(call), outcome, kind == v1::METHOD_KIND_WRITE);
   }
-  Answer({call.sequence, std::move(outcome)});
+  Answer(call, std::move(outcome));
+}
+
+void Caller::Answer(const Call& call, Outcome outcome) {
+  Answer({call.sequence, std::move(outcome), call.method->tally, call.arrival});
 }
 
 Caller::Outbox& Caller::OutboxFor(const Reply& reply) {
@@ -323,6 +352,9 @@ std::optional<Caller::Reply> Caller::Take(Outbox& outbox) {
   Reply reply = std::move(outbox.ready.front());
   outbox.ready.pop_front();
   outbox.bytes -= kOverhead + reply.outcome.body.size();
+  if (reply.tally != nullptr) {
+    reply.tally->Add(reply.outcome.code, world_.loop.Monotonic() - reply.arrival);
+  }
   if (!queue_.empty()) run_.FireSoon();
   return reply;
 }

@@ -22,6 +22,9 @@ class Caller {
   struct Reply {
     uint64_t sequence;
     control::Outcome outcome;
+    // Null for a call of no known method.
+    control::CallTally* tally = nullptr;
+    absl::Duration arrival{};
   };
 
   // Neither method may destroy the Caller.
@@ -68,6 +71,7 @@ class Caller {
     Method* method;
     uint64_t sequence;
     Revision resent_since;
+    absl::Duration arrival;
     std::string request{};
     std::unique_ptr<LargeRequest> large{};  // Replaces `request` if that was large.
     size_t cost = 0;
@@ -83,6 +87,7 @@ class Caller {
   bool Execute(Call& call, const google::protobuf::Message& request);
   bool MayRun(v1::MethodKind kind, bool holds_lease);
 
+  void WarmNextCalls();
   void RunSoftCalls();
   void RetryLater();
   void CloseGroup();
@@ -96,6 +101,8 @@ class Caller {
   control::CallId IdOf(const Call& call) const;
   control::Context::Answer AnswerFor(const Call& call);
   void Finish(const Call& call, control::Outcome outcome);
+  void Refuse(const Call& call, const absl::Status& status);
+  void Answer(const Call& call, control::Outcome outcome);
   void Answer(Reply reply);
   void AwaitDurable(Revision revision);
   void ReleaseHeld();
@@ -109,6 +116,7 @@ class Caller {
   Listener& listener_;
   uint64_t lowest_awaited_ = 0;
 
+  std::optional<absl::Duration> arrival_;  // Of the calls that were submitted since the last Run.
   std::deque<Call> queue_;
   std::map<uint64_t, Call> set_aside_;  // Large calls that are being parsed or staged.
   size_t queued_bytes_ = 0;

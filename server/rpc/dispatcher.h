@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "gcs/v1/session.pb.h"
 #include "server/control/core.h"
+#include "server/rpc/pacer.h"
 
 namespace gcs::rpc {
 
@@ -14,6 +16,7 @@ class Session;
 // A rule, with a request and a reply that all its small calls reuse.
 struct Method {
   const control::Rule* rule;
+  control::CallTally* tally;
   std::unique_ptr<google::protobuf::Message> request{};
   std::unique_ptr<google::protobuf::Message> reply{};
 };
@@ -22,9 +25,11 @@ struct Method {
 class Dispatcher {
  public:
   // `background` parses, assembles and frees large messages, which would hold up the loop.
-  Dispatcher(control::Core& core, Executor& background) : core_(core), background_(background) {
+  Dispatcher(control::Core& core, Executor& background)
+      : core_(core), background_(background), pacer_(core.world().loop) {
     for (const control::Rule& rule : core.rules()) {
-      Method& method = methods_.emplace_back(Method{&rule});
+      Method& method =
+          methods_.emplace_back(Method{&rule, &core.world().calls[rule.method->full_name()]});
       method.request.reset(rule.request_prototype->New());
       if (rule.reply_prototype != nullptr) method.reply.reset(rule.reply_prototype->New());
     }
@@ -35,6 +40,10 @@ class Dispatcher {
   bool may_be_replaced() const { return core_.may_be_replaced(); }
   Executor& background() { return background_; }
   std::vector<Method>& methods() { return methods_; }
+
+  Pacer& pacer() { return pacer_; }
+  // Each session builds its frames in this, which saves allocations and stays in the cache.
+  v1::ServerFrame& frame() { return frame_; }
 
   // Frees `garbage` off the loop.
   template <typename T>
@@ -51,6 +60,8 @@ class Dispatcher {
  private:
   control::Core& core_;
   Executor& background_;
+  Pacer pacer_;
+  v1::ServerFrame frame_;
   std::vector<Method> methods_;
   absl::flat_hash_map<std::string, Session*> sessions_;
   size_t open_calls_ = 0;

@@ -59,7 +59,7 @@ class Forwarder::Relay : public std::enable_shared_from_this<Relay> {
       context_.AddMetadata({key.data(), key.size()}, {value.data(), value.size()});
     }
     context_.AddMetadata(kForwardedKey, "1");
-    stream_ = stub_.PrepareCall(&context_, caller.path(), &loop.queue());
+    stream_ = stub_.PrepareCall(&context_, std::string(caller.path()), &loop.queue());
   }
 
   void Start() {

@@ -11,6 +11,7 @@
 #include "base/files.h"
 #include "base/grpc_bytes.h"
 #include "base/token.h"
+#include "grpcpp/generic/async_generic_service.h"
 #include "proto/methods.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/protocol.h"
@@ -76,6 +77,13 @@ class Server final : public GrpcServer {
     builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
     builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
     builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0);
+    builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+    builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, kStreamWindowBytes);
+    // Each of these would be paid for by every call. A client ends its call at its deadline.
+    for (const char* feature : {GRPC_ARG_ENABLE_CHANNELZ, GRPC_ARG_ENABLE_DEADLINE_CHECKS,
+                                GRPC_ARG_ENABLE_PER_MESSAGE_COMPRESSION}) {
+      builder.AddChannelArgument(feature, 0);
+    }
     loop_.emplace(builder.AddCompletionQueue());
     const std::string wanted = address_.ToString();
     server_ = builder.BuildAndStart();
@@ -83,7 +91,7 @@ class Server final : public GrpcServer {
     standby_.emplace(*loop_, std::move(outbound),
                      Standby::Routers{router_, std::bind_front(&Server::RouteStatus, this)},
                      trouble_);
-    ServerCall::AcceptAll(*loop_, service_, router_);
+    ServerCall::AcceptAll(*loop_, server_->c_server(), router_);
     return absl::OkStatus();
   }
 

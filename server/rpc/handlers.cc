@@ -136,7 +136,7 @@ class SessionHandler final : public ServerCall::Handler, private Session::Link {
   void OnEndOfMessages() override { call_.Finish(absl::OkStatus()); }
 
  private:
-  void Read() override { call_.Read(); }
+  void Read() override { call_.ReadAfterAnswering(); }
   void Write(const v1::ServerFrame& frame) override { call_.Write(ToBuffer(frame)); }
   void Close(const absl::Status& status) override { call_.Finish(status); }
 

@@ -11,7 +11,7 @@ class Protocol {
  public:
   virtual ~Protocol() = default;
 
-  virtual bool Serves(const std::string& path) const = 0;
+  virtual bool Serves(absl::string_view path) const = 0;
   // As a ServerCall::Router.
   virtual std::unique_ptr<ServerCall::Handler> Serve(ServerCall& call) = 0;
 

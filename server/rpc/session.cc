@@ -9,6 +9,9 @@ constexpr size_t kMaxSubscriptions = 1'000'000;
 constexpr int kFeedsPerFrame = 1024;
 // An idle client is told the revision this often, which keeps its cursors and retries fresh.
 constexpr absl::Duration kReportEvery = absl::Seconds(1);
+// Without subscriptions it has no cursors, and its retries can do with less. So a node that sends
+// heartbeats needs no reports at all.
+constexpr int kQuietPeriodsWithoutCursors = 5;
 
 }  // namespace
 
@@ -132,15 +135,21 @@ void Session::OnReportDue() {
                 problem.ok() ? "" : ": ", problem.message()));
     return;
   }
-  report_due_ = true;
-  flush_.FireSoon();
+  if (!subscriptions_.empty() || ++quiet_periods_ >= kQuietPeriodsWithoutCursors) {
+    report_due_ = true;
+    flush_.FireSoon();
+  }
   report_.FireWithin(kReportEvery);
 }
 
 void Session::OnFeed(uint64_t sequence, std::unique_ptr<state::Feed> feed) {
   const auto wake = [this, sequence] {
     awake_.push_back(sequence);
-    flush_.FireSoon();
+    if (std::exchange(is_paced_, true)) return;
+    dispatcher_.pacer().Add(lifeline_.Guard([this] {
+      is_paced_ = false;
+      Flush();
+    }));
   };
   subscriptions_.try_emplace(sequence, world_, client_name_, std::move(feed), wake);
 }
@@ -166,6 +175,7 @@ void Session::Flush() {
   }
   frame_.set_revision(reported_ = revision);
   frame_.set_caught_up(awake_.empty());
+  quiet_periods_ = 0;
   writing_ = true;
   link_.Write(frame_);
 }

@@ -71,12 +71,16 @@ class Session final : private Caller::Listener {
   std::deque<uint64_t> awake_;
   int64_t credit_ = 0;
 
-  v1::ServerFrame frame_;  // Reused, to save allocations.
+  bool is_paced_ = false;  // Whether the pacer is going to have it flush.
+
+  v1::ServerFrame& frame_ = dispatcher_.frame();
   Revision reported_ = 0;
   bool report_due_ = false;
+  int quiet_periods_ = 0;      // Since the last frame.
   bool lacked_lease_ = false;  // At the last report.
   Timer flush_;
   Timer report_;
+  Lifeline lifeline_;
 };
 
 }  // namespace gcs::rpc

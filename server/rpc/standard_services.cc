@@ -141,7 +141,7 @@ void AddStandardServices(ServiceNames& services) {
 }
 
 std::unique_ptr<ServerCall::Handler> ServeStandard(ServerCall& call, const ServiceNames& services) {
-  const std::string& path = call.path();
+  const absl::string_view path = call.path();
   const bool watches = path == "/grpc.health.v1.Health/Watch";
   if (watches || path == "/grpc.health.v1.Health/Check") {
     return std::make_unique<HealthHandler>(call, services, watches);

@@ -1,6 +1,8 @@
 package(default_visibility = [
     "//server/checkpoints:__pkg__",
     "//server/control:__pkg__",
+    "//server/http:__pkg__",
+    "//server/ray:__pkg__",
     "//server/rpc:__pkg__",
     "//tests:__subpackages__",
 ])
@@ -25,6 +27,7 @@ cc_library(
         ":stored",
         "//base:bytes",
         "//base:event_loop",
+        "//base:histogram",
         "//base:status",
         "//storage:backend",
     ],
@@ -146,6 +149,10 @@ cc_library(
 
 cc_library(
     name = "sorted_run",
+    srcs = ["sorted_run.cc"],
     hdrs = ["sorted_run.h"],
-    deps = [":row"],
+    deps = [
+        ":row",
+        "//third_party:absl",
+    ],
 )

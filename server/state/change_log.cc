@@ -25,6 +25,10 @@ void ChangeLog::Append(const Change& change) {
     bytes_ -= Cost(entries_.front().change);
     entries_.pop_front();
     ++begin_;
+    // By now they have left the cache.
+    const Change& soon = entries_[std::min<size_t>(8, entries_.size() - 1)].change;
+    soon.before.Prefetch();
+    soon.after.Prefetch();
   }
 }
 

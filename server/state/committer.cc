@@ -65,6 +65,7 @@ void Committer::SendRound() {
       OnStored(revision, status);
     }));
   }
+  if (next > 0) round_rows_.Add(static_cast<int64_t>(next));
 }
 
 storage::Batch Committer::FillBatch(size_t& next) const {
@@ -84,6 +85,7 @@ storage::Batch Committer::FillBatch(size_t& next) const {
 void Committer::OnStored(Revision revision, const absl::Status& status) {
   // The batch stays in flight for ever. The backend's health says why.
   if (!status.ok()) return;
+  if (batches_in_flight_ == 1) round_microseconds_.Add(absl::ToInt64Microseconds(waiting_for()));
   --batches_in_flight_;
   database_.MarkDurable(revision);
   if (batches_in_flight_ == 0 && !database_.pending().empty()) send_.FireSoon();

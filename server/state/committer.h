@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "base/event_loop.h"
+#include "base/histogram.h"
 #include "server/state/database.h"
 #include "storage/backend.h"
 
@@ -26,6 +27,10 @@ class Committer {
   // How long the round that is on its way has taken so far. Zero if there is none.
   absl::Duration waiting_for() const;
 
+  // Of the rounds so far: how long each took to be stored, and how many rows it had.
+  const Histogram& round_microseconds() const { return round_microseconds_; }
+  const Histogram& round_rows() const { return round_rows_; }
+
   const storage::Backend& backend() const { return *backend_; }
   storage::Backend& backend() { return *backend_; }
 
@@ -43,6 +48,8 @@ class Committer {
   Timer send_;
   int batches_in_flight_ = 0;
   absl::Duration round_start_;
+  Histogram round_microseconds_;
+  Histogram round_rows_;
   Lifeline lifeline_;
 };
 

@@ -8,15 +8,17 @@
 namespace gcs::state {
 namespace {
 
-// Visits the index key of each term that `row` has and `other` lacks.
-void ForEachEntryOnlyIn(const Row& row, const Row& other,
-                        absl::FunctionRef<void(const std::string&)> visit) {
+constexpr size_t kIndexEditsInARun = 24;
+
+// Visits each term that `row` has in an index and `other` lacks.
+template <typename Visit>
+void ForEachTermOnlyIn(const TableSpec& table, const Row& row, const Row& other, Visit visit) {
   const Row::TermList terms = row.terms();
   if (terms.empty()) return;
   Row::TermList others = other.terms();
   std::ranges::sort(others);
   for (const absl::string_view term : terms) {
-    if (!std::ranges::binary_search(others, term)) visit(absl::StrCat(term, row.key()));
+    if (table.Builds(TermIndex(term)) && !std::ranges::binary_search(others, term)) visit(term);
   }
 }
 
@@ -100,7 +102,7 @@ void Database::FinishRestore(Revision revision) {
   applied_ = durable_ = revision;
   for (const TableSpec* spec : specs_) {
     const TableState& table = tables_[spec->id];
-    for (auto at = table.view.rows.Seek(""); at.valid(); at.Next()) {
+    for (auto at = view(*spec).rows.Seek(""); at.valid(); at.Next()) {
       const Change change{spec, Row(), at.row(), at.row().revision()};
       for (const Observer& observer : table.applied_observers) observer(change);
       Retire(change);
@@ -110,12 +112,40 @@ void Database::FinishRestore(Revision revision) {
 
 Row Database::Write(const TableSpec& table, absl::string_view key, const Row& row) {
   GCS_CHECK(tables_[table.id].spec == &table);
-  View& view = tables_[table.id].view;
-  Row previous = row ? view.rows.Put(row) : view.rows.Erase(key);
+  RowTree& rows = views_[table].rows;
+  Row previous = row ? rows.Put(row) : rows.Erase(key);
   weight_ += Weight(row) - Weight(previous);
-  ForEachEntryOnlyIn(previous, row, [&](const std::string& entry) { view.index.Erase(entry); });
-  ForEachEntryOnlyIn(row, previous, [&](const std::string& entry) { view.index.Put({entry, 0}); });
+  std::vector<IndexEdit>& edits = tables_[table.id].index_edits;
+  const auto edit = [&](absl::string_view term, bool adds) {
+    entry_.assign(term.data(), term.size()).append(key.data(), key.size());
+    edits.push_back({Row(entry_, 0), adds});
+  };
+  ForEachTermOnlyIn(table, previous, row, [&](auto term) { edit(term, /*adds=*/false); });
+  ForEachTermOnlyIn(table, row, previous, [&](auto term) { edit(term, /*adds=*/true); });
+  if (edits.size() >= kIndexEditsInARun) EditIndex(table);
   return previous;
+}
+
+void Database::EditIndex(const TableSpec& table) const {
+  std::vector<IndexEdit>& edits = tables_[table.id].index_edits;
+  RowTree& index = views_[table].index;
+  if (edits.size() >= kIndexEditsInARun) {
+    absl::InlinedVector<absl::string_view, 2 * kIndexEditsInARun> keys;
+    for (const IndexEdit& edit : edits) keys.push_back(edit.entry.key());
+    index.Warm(keys);
+  }
+  for (auto& [entry, adds] : edits) adds ? index.Put(std::move(entry)) : index.Erase(entry.key());
+  edits.clear();
+}
+
+const View& Database::view(const TableSpec& table) const {
+  EditIndex(table);
+  return views_[table];
+}
+
+const Views& Database::views() const {
+  for (const TableSpec* table : specs_) EditIndex(*table);
+  return views_;
 }
 
 void Database::Commit(std::vector<Change>& changes) {
@@ -125,8 +155,8 @@ void Database::Commit(std::vector<Change>& changes) {
   for (Change& change : changes) {
     TableState& table = tables_[change.table->id];
     if (!change.after) table.erased_rows[change.key()] = applied_;
-    ForEachEntryOnlyIn(change.before, change.after,
-                       [&](const std::string& entry) { table.erased_entries[entry] = applied_; });
+    ForEachTermOnlyIn(*change.table, change.before, change.after,
+                      [&](auto term) { table.erased_terms[term] = applied_; });
     for (const Observer& observer : table.applied_observers) observer(change);
     if (group_ != nullptr) {
       ++group_->writes_;
@@ -158,8 +188,9 @@ void Database::Retire(const Change& change) {
     if (found != erasures.end() && found->second <= durable_) erasures.erase(found);
   };
   if (!change.after) forget(table.erased_rows, change.key());
-  ForEachEntryOnlyIn(change.before, change.after,
-                     [&](const std::string& entry) { forget(table.erased_entries, entry); });
+  if (!table.erased_terms.empty()) {
+    for (const absl::string_view term : change.before.terms()) forget(table.erased_terms, term);
+  }
   table.size.rows += (change.after ? 1 : 0) - (change.before ? 1 : 0);
   table.size.bytes += change.after.bytes() - change.before.bytes();
   for (const Observer& observer : table.durable_observers) observer(change);

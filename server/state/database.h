@@ -98,7 +98,9 @@ class Database {
 
   absl::Span<const TableSpec* const> tables() const { return specs_; }
   // As of applied().
-  const View& view(const TableSpec& table) const { return tables_[table.id].view; }
+  const Views& views() const;
+  const View& view(const TableSpec& table) const;
+  const RowTree& rows(const TableSpec& table) const { return views_[table].rows; }
   // About how much memory the rows take, with those of the open transaction.
   int64_t weight() const { return weight_; }
   // As of durable().
@@ -111,11 +113,17 @@ class Database {
   // Keys whose erasure is still pending. A read that misses one has to wait for it.
   using Erasures = absl::btree_map<std::string, Revision>;
 
+  struct IndexEdit {
+    Row entry;
+    bool adds;
+  };
+
   struct TableState {
     const TableSpec* spec = nullptr;
-    View view;
     Erasures erased_rows;
-    Erasures erased_entries;  // Of the index.
+    Erasures erased_terms;  // Those under which the index has lost a row.
+    // They are made in runs, or when the index is looked at.
+    mutable std::vector<IndexEdit> index_edits;
     Size size;
     std::vector<Observer> applied_observers;
     std::vector<Observer> durable_observers;
@@ -125,11 +133,13 @@ class Database {
   Row Write(const TableSpec& table, absl::string_view key, const Row& row);
   // Writes it to its table. The change has the row's revision.
   absl::StatusOr<Change> Apply(const Stored& stored);
+  void EditIndex(const TableSpec& table) const;
   void Commit(std::vector<Change>& changes);
   void Retire(const Change& change);
 
   std::vector<const TableSpec*> specs_;
   std::array<TableState, kMaxTables> tables_;
+  mutable Views views_;
   Revision applied_ = 0;
   Revision durable_ = 0;
   Revision skipped_to_ = 0;
@@ -146,6 +156,7 @@ class Database {
   bool in_transaction_ = false;
   std::vector<Change> changes_;
   std::string encoded_;
+  std::string entry_;
   Terms terms_;
 };
 

@@ -64,6 +64,10 @@ class Row {
   Revision revision() const { return data_->revision; }
 
   // These also work on an empty handle.
+  void Prefetch() const {
+    __builtin_prefetch(data_);
+    if (data_ != nullptr) __builtin_prefetch(reinterpret_cast<const char*>(data_) + 64);
+  }
   TermList terms() const;
   bool HasTermStartingWith(absl::string_view prefix) const;
   size_t bytes() const { return data_ == nullptr ? 0 : data_->key_size + data_->value_size; }

@@ -10,95 +10,128 @@
 namespace gcs::state {
 namespace {
 
-// A node is one wider just before it splits, and its vectors should not have to grow for that.
-constexpr size_t kMaxWidth = 63;
-// A node below this width joins a neighbour.
+// A node is one wider just before it splits.
+constexpr size_t kMaxWidth = SortedRun::kCapacity - 1;
+// A node below this width joins a neighbour, if that has room.
 constexpr size_t kMinWidth = kMaxWidth / 4;
 
+constexpr size_t kReadAhead = 4;
+
 // The shortest key above `low` and not above `high`.
-std::string Separator(absl::string_view low, absl::string_view high) {
+Row Separator(absl::string_view low, absl::string_view high) {
   const auto shared = std::ranges::mismatch(low, high).in2 - high.begin();
-  return std::string(high.substr(0, shared + 1));
+  return {high.substr(0, shared + 1), 0};
 }
 
 }  // namespace
 
 struct RowTree::Node {
-  // Makes `node` safe to change, by copying it if a view shares it.
-  static Node& Own(std::shared_ptr<Node>& node) {
-    if (node.use_count() > 1) node = std::make_shared<Node>(*node);
-    return *node;
-  }
-
   bool is_leaf() const { return children.empty(); }
   size_t width() const { return is_leaf() ? rows.size() : children.size(); }
+  const Node& child(size_t position) const { return *children[position].root_; }
+  auto ChildAt(size_t position) { return children.begin() + static_cast<ptrdiff_t>(position); }
 
-  size_t ChildFor(absl::string_view key) const {
-    const auto [position, found] = separators.Locate(key);
-    return found ? position + 1 : position;
+  // For a node that is no leaf.
+  static size_t ChildAfter(SortedRun::Place place) {
+    return place.position + (place.found ? 1 : 0);
   }
 
-  auto ChildAt(size_t child) { return children.begin() + static_cast<ptrdiff_t>(child); }
-
-  Row Put(Row row) {
+  // Sets `is_last` to whether the row went to the end of this node.
+  Row Put(Row row, bool& is_last) {
+    const SortedRun::Place place = rows.Locate(row.key());
     if (is_leaf()) {
-      const auto [position, found] = rows.Locate(row.key());
-      if (found) return rows.Replace(position, std::move(row));
-      rows.Insert(position, std::move(row));
+      is_last = place.position == rows.size();
+      if (place.found) return rows.Replace(place.position, std::move(row));
+      rows.Insert(place.position, std::move(row));
       return {};
     }
-    const size_t child = ChildFor(row.key());
-    Row previous = Own(children[child]).Put(std::move(row));
-    SplitIfWide(child);
+    const size_t position = ChildAfter(place);
+    Row previous = children[position].Own().Put(std::move(row), is_last);
+    SplitIfWide(position, is_last);
+    is_last = is_last && position + 2 >= children.size();
     return previous;
   }
 
   Row Erase(absl::string_view key) {
-    if (is_leaf()) {
-      const auto [position, found] = rows.Locate(key);
-      return found ? rows.Remove(position) : Row();
+    const SortedRun::Place place = rows.Locate(key);
+    if (is_leaf()) return place.found ? rows.Remove(place.position) : Row();
+    const size_t position = ChildAfter(place);
+    Row previous = children[position].Own().Erase(key);
+    if (child(position).width() < kMinWidth && children.size() > 1) {
+      JoinWithNext(position == 0 ? 0 : position - 1);
     }
-    const size_t child = ChildFor(key);
-    Row previous = Own(children[child]).Erase(key);
-    if (children[child]->width() < kMinWidth) JoinWithNext(child == 0 ? 0 : child - 1);
     return previous;
   }
 
-  // The child must be owned.
-  void SplitIfWide(size_t child) {
-    Node& left = *children[child];
-    if (left.width() <= kMaxWidth) return;
-    const size_t half = left.width() / 2;
-    auto right = std::make_shared<Node>();
+  // Keys that come in order would leave the nodes half empty, so those are split near their end.
+  void SplitIfWide(size_t position, bool grows_at_end) {
+    if (child(position).width() <= kMaxWidth) return;
+    Node& left = children[position].Own();
+    const size_t kept = grows_at_end ? kMaxWidth - 2 : left.width() / 2;
+    RowTree branch;
+    Node& right = branch.Own();
+    left.rows.MoveTail(kept, right.rows);
     if (left.is_leaf()) {
-      left.rows.MoveTail(half, right->rows);
-      separators.Insert(child, Separator(left.rows.back().key(), right->rows[0].key()));
+      rows.Insert(position, Separator(left.rows.back().key(), right.rows[0].key()));
     } else {
-      std::move(left.ChildAt(half), left.children.end(), std::back_inserter(right->children));
-      left.children.resize(half);
-      left.separators.MoveTail(half, right->separators);
-      separators.Insert(child, left.separators.Remove(half - 1));
+      std::move(left.ChildAt(kept), left.children.end(), std::back_inserter(right.children));
+      left.children.resize(kept);
+      rows.Insert(position, left.rows.Remove(kept - 1));
     }
-    children.insert(ChildAt(child + 1), std::move(right));
+    children.insert(ChildAt(position + 1), std::move(branch));
   }
 
-  void JoinWithNext(size_t child) {
-    Node& left = Own(children[child]);
-    Node& right = Own(children[child + 1]);
-    std::string separator = separators.Remove(child);
-    if (!left.is_leaf()) left.separators.Insert(left.separators.size(), std::move(separator));
+  void JoinWithNext(size_t position) {
+    if (child(position).width() + child(position + 1).width() > kMaxWidth) return;
+    Node& left = children[position].Own();
+    Node& right = children[position + 1].Own();
+    Row separator = rows.Remove(position);
+    if (!left.is_leaf()) left.rows.Insert(left.rows.size(), std::move(separator));
     right.rows.MoveTail(0, left.rows);
-    right.separators.MoveTail(0, left.separators);
     std::ranges::move(right.children, std::back_inserter(left.children));
-    children.erase(ChildAt(child + 1));
-    SplitIfWide(child);
+    children.erase(ChildAt(position + 1));
   }
 
-  SortedRun<Row> rows;  // In a leaf.
-  // In any other node. Keys under children[i] < separators[i] <= keys under children[i + 1].
-  std::vector<std::shared_ptr<Node>> children;
-  SortedRun<std::string> separators;
+  // The flags say whether the bounds of this node's keys are known to have the prefix.
+  size_t Count(absl::string_view prefix, bool low_has_it, bool high_has_it) const {
+    const bool is_within = low_has_it && high_has_it;
+    const size_t first = low_has_it ? 0 : rows.Locate(prefix).position;
+    size_t end = high_has_it ? rows.size() : first;
+    while (end < rows.size() && absl::StartsWith(rows[end].key(), prefix)) ++end;
+    if (is_leaf()) return end - first;
+    size_t count = 0;
+    for (size_t position = first; position <= end; ++position) {
+      if (is_within && position < end) __builtin_prefetch(&child(position + 1));
+      count += child(position).Count(prefix, low_has_it || position > first,
+                                     high_has_it || position < end);
+    }
+    return count;
+  }
+
+  std::atomic<uint32_t> references = 1;
+  std::vector<RowTree> children;
+  // In any node but a leaf they are only keys, which separate the children:
+  // keys under children[i] < rows[i] <= keys under children[i + 1].
+  SortedRun rows;
 };
+
+RowTree::RowTree(const RowTree& other) : root_(other.root_) {
+  if (root_ != nullptr) root_->references.fetch_add(1, std::memory_order_relaxed);
+}
+
+void RowTree::Release() {
+  if (root_->references.fetch_sub(1, std::memory_order_acq_rel) == 1) delete root_;
+}
+
+RowTree::Node& RowTree::Own() {
+  if (root_ == nullptr) {
+    root_ = new Node();
+  } else if (root_->references.load(std::memory_order_acquire) > 1) {
+    RowTree shared = std::move(*this);
+    root_ = new Node{1, shared.root_->children, shared.root_->rows};
+  }
+  return *root_;
+}
 
 const Row& RowTree::Iterator::row() const { return path_.back().node->rows[path_.back().position]; }
 
@@ -114,30 +147,32 @@ void RowTree::Iterator::Settle() {
       path_.pop_back();
       if (!path_.empty()) ++path_.back().position;
     } else if (node->is_leaf()) {
+      if (position + kReadAhead < node->rows.size()) node->rows[position + kReadAhead].Prefetch();
       return;
     } else {
-      path_.push_back({node->children[position].get(), 0});
+      path_.push_back({&node->child(position), 0});
     }
   }
 }
 
 const Row& RowTree::Find(absl::string_view key) const {
   static const Row kAbsent;
-  const Node* node = root_.get();
-  if (node == nullptr) return kAbsent;
-  while (!node->is_leaf()) node = node->children[node->ChildFor(key)].get();
-  const auto [position, found] = node->rows.Locate(key);
-  return found ? node->rows[position] : kAbsent;
+  for (const Node* node = root_; node != nullptr;) {
+    const SortedRun::Place place = node->rows.Locate(key);
+    if (node->is_leaf()) return place.found ? node->rows[place.position] : kAbsent;
+    node = &node->child(Node::ChildAfter(place));
+  }
+  return kAbsent;
 }
 
 RowTree::Iterator RowTree::Seek(absl::string_view key) const {
   Iterator iterator;
-  const Node* node = root_.get();
+  const Node* node = root_;
   if (node == nullptr) return iterator;
   while (!node->is_leaf()) {
-    const size_t child = node->ChildFor(key);
-    iterator.path_.push_back({node, child});
-    node = node->children[child].get();
+    const size_t position = Node::ChildAfter(node->rows.Locate(key));
+    iterator.path_.push_back({node, position});
+    node = &node->child(position);
   }
   iterator.path_.push_back({node, node->rows.Locate(key).position});
   iterator.Settle();
@@ -145,42 +180,39 @@ RowTree::Iterator RowTree::Seek(absl::string_view key) const {
 }
 
 size_t RowTree::CountPrefix(absl::string_view prefix) const {
-  size_t count = 0;
-  for (Iterator at = Seek(prefix); at.valid() && absl::StartsWith(at.row().key(), prefix);
-       at.Next()) {
-    auto& [leaf, position] = at.path_.back();
-    if (absl::StartsWith(leaf->rows.back().key(), prefix)) {
-      count += leaf->rows.size() - 1 - std::exchange(position, leaf->rows.size() - 1);
+  return root_ == nullptr ? 0 : root_->Count(prefix, prefix.empty(), prefix.empty());
+}
+
+void RowTree::Warm(absl::Span<const absl::string_view> keys) const {
+  // A tree of two levels stays in the cache.
+  if (root_ == nullptr || root_->is_leaf() || root_->child(0).is_leaf()) return;
+  absl::InlinedVector<const Node*, 32> nodes(keys.size(), root_);
+  for (const Node* level = root_; !level->is_leaf(); level = &level->child(0)) {
+    for (size_t i = 0; i < keys.size(); ++i) {
+      nodes[i] = &nodes[i]->child(Node::ChildAfter(nodes[i]->rows.Locate(keys[i])));
+      __builtin_prefetch(nodes[i]);
+      if (level != root_) nodes[i]->rows.Prefetch();
     }
-    ++count;
   }
-  return count;
+  for (size_t i = 0; i < keys.size(); ++i) nodes[i]->rows.PrefetchRow(keys[i]);
 }
 
 Row RowTree::Put(Row row) {
-  if (!root_) root_ = std::make_shared<Node>();
-  Row previous = Node::Own(root_).Put(std::move(row));
+  bool is_last = false;
+  Row previous = Own().Put(std::move(row), is_last);
   if (root_->width() > kMaxWidth) {
-    auto above = std::make_shared<Node>();
-    above->children.push_back(std::move(root_));
-    above->SplitIfWide(0);
-    root_ = std::move(above);
+    RowTree below = std::move(*this);
+    Own().children.push_back(std::move(below));
+    root_->SplitIfWide(0, is_last);
   }
   return previous;
 }
 
 Row RowTree::Erase(absl::string_view key) {
-  if (!root_) return {};
-  Row previous = Node::Own(root_).Erase(key);
-  if (root_->children.size() == 1) root_ = std::shared_ptr(root_->children.front());
+  if (root_ == nullptr) return {};
+  Row previous = Own().Erase(key);
+  if (root_->children.size() == 1) *this = root_->children.front();
   return previous;
-}
-
-void RowTree::DismantleLast(std::vector<RowTree>& trees) {
-  const std::shared_ptr<Node> root = std::move(trees.back().root_);
-  trees.pop_back();
-  if (root.use_count() != 1) return;
-  for (std::shared_ptr<Node>& child : root->children) trees.emplace_back().root_ = std::move(child);
 }
 
 }  // namespace gcs::state

@@ -40,11 +40,4 @@ storage::Batch Snapshot::NextPage() {
   return batch;
 }
 
-bool Snapshot::ReleaseSome() {
-  constexpr int kNodesAtOnce = 128;
-  tables_.clear();
-  for (int i = 0; i < kNodesAtOnce && !rows_.empty(); ++i) RowTree::DismantleLast(rows_);
-  return !rows_.empty();
-}
-
 }  // namespace gcs::state

@@ -9,8 +9,7 @@
 namespace gcs::state {
 
 // Every row of a database at one revision, as it is stored. It shares the rows with the database,
-// and so keeps alive only those that are replaced meanwhile. Another thread may read the pages, but
-// must hand it back to be released or destroyed.
+// and so keeps alive only those that are replaced meanwhile. It may be handed to another thread.
 class Snapshot {
  public:
   // It takes constant time. Nothing of it may leave the server before its revision is durable.
@@ -24,8 +23,6 @@ class Snapshot {
 
   // Some more records, within a batch's limits and table by table. At last an empty batch.
   storage::Batch NextPage();
-  // Lets go of some of the rows, which is quick. Returns whether any are left.
-  bool ReleaseSome();
 
  private:
   Snapshot(const Database& database, Revision revision);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,12 @@ struct TableSpec {
   bool watchable;
   // Derives the terms of a row that is being loaded. Returns false if the value is damaged.
   bool (*index_stored)(absl::string_view value, Terms& terms);
+  // Indexes that are not built, to save memory. Their terms still filter the rows of a scan.
+  absl::string_view unbuilt{};
+
+  bool Builds(Index index) const {
+    return std::ranges::find(unbuilt, static_cast<char>(index)) == unbuilt.end();
+  }
 };
 
 // A table whose values are messages of type Record, and whose terms come from kIndex.
@@ -26,8 +33,8 @@ template <typename RecordType, void (*kIndex)(const RecordType&, Terms&) = nullp
 struct Table : TableSpec {
   using Record = RecordType;
 
-  constexpr Table(uint8_t id, const char* name, bool watchable)
-      : TableSpec{id, name, watchable, &IndexStored} {}
+  constexpr Table(uint8_t id, const char* name, bool watchable, absl::string_view unbuilt = {})
+      : TableSpec{id, name, watchable, &IndexStored, unbuilt} {}
 
   static void AddTerms(const Record& record, Terms& terms) {
     if constexpr (kIndex != nullptr) kIndex(record, terms);

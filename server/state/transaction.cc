@@ -25,7 +25,7 @@ Transaction::~Transaction() {
 
 Row Transaction::Find(const TableSpec& table, absl::string_view key) {
   const Database::TableState& state = database_.tables_[table.id];
-  const Row& row = state.view.rows.Find(key);
+  const Row& row = database_.views_.Find(table, key);
   if (row) {
     // Our own writes may yet be undone, and their revision then never becomes durable.
     DependOn(std::min(row.revision(), database_.applied_));
@@ -38,16 +38,16 @@ Row Transaction::Find(const TableSpec& table, absl::string_view key) {
 bool Transaction::Scan(const Selector& selector, absl::string_view after, View::Visitor visit) {
   const Database::TableState& state = database_.tables_[selector.table->id];
   absl::string_view last;
-  const bool ended = state.view.Scan(selector, after, [&](const Row& row, absl::string_view at) {
+  const bool ended = Peek(*selector.table).Scan(selector, after, [&](const Row& row, auto at) {
     DependOn(std::min(row.revision(), database_.applied_));
     last = at;
     return visit(row, at);
   });
 
   const absl::string_view range = selector.range();
-  const auto& erasures = selector.uses_index() ? state.erased_entries : state.erased_rows;
-  for (auto erased = erasures.lower_bound(std::max(range, after)); erased != erasures.end();
-       ++erased) {
+  const auto& erasures = selector.uses_index() ? state.erased_terms : state.erased_rows;
+  const absl::string_view first = selector.uses_index() ? range : std::max(range, after);
+  for (auto erased = erasures.lower_bound(first); erased != erasures.end(); ++erased) {
     const absl::string_view key = erased->first;
     if (selector.exact ? key != range : !absl::StartsWith(key, range)) break;
     if (!ended && key > last) break;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -19,7 +20,9 @@ struct Selector {
 
   bool Matches(const Row& row) const;
 
-  bool uses_index() const { return !exact && !terms.empty(); }
+  bool uses_index() const {
+    return !exact && !terms.empty() && table->Builds(TermIndex(terms.front()));
+  }
   // What the positions of a scan start with.
   absl::string_view range() const { return uses_index() ? terms.front() : prefix; }
 
@@ -45,6 +48,20 @@ struct View {
   RowTree rows;
   // An empty row for each term of each row. Its key is the term followed by that row's key.
   RowTree index;
+};
+
+// Every table at one instant. Copying it takes constant time, and any thread may use the copy.
+class Views {
+ public:
+  const View& operator[](const TableSpec& table) const { return views_[table.id]; }
+  View& operator[](const TableSpec& table) { return views_[table.id]; }
+
+  const Row& Find(const TableSpec& table, absl::string_view key) const {
+    return views_[table.id].rows.Find(key);
+  }
+
+ private:
+  std::array<View, kMaxTables> views_;
 };
 
 }  // namespace gcs::state

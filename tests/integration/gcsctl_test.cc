@@ -156,6 +156,20 @@ TEST_F(GcsctlTest, MessagesAndStatus) {
   EXPECT_OK(channel->AwaitLine("PUT  hello"));
 }
 
+TEST_F(GcsctlTest, BenchRemovesItsOwnKeysUnlessToldToKeepThem) {
+  Run("kv put -n bench mine v");
+  const json result = Json("bench get --count=3000 --in-flight=7 --value-size=0");
+  EXPECT_EQ(result["count"], 3000);
+  EXPECT_GT(result["operations_per_second"], 0);
+  EXPECT_LE(result["latency_p50_us"], result["latency_p99_us"]);
+  EXPECT_EQ(Json("kv list -n bench").size(), 1);
+  Run("bench put --count=1500 --value-size=33 --keep");
+  const json kept = Json("kv list -n bench");
+  EXPECT_EQ(kept.size(), 1501);
+  EXPECT_EQ(kept[0]["value_size"], 33);
+  ExpectExit("bench put --count=0", 2, "use 1 to");
+}
+
 TEST_F(GcsctlTest, EachKindOfFailureHasItsExitCode) {
   Run("kv put k v");
   ExpectExit("kv frob", 2, "'frob'");

@@ -51,6 +51,13 @@ def test_keys_are_listed_and_deleted_by_prefix(kv, space):
     assert kv.internal_kv_keys(b"", space) == [b"dis"]
 
 
+def test_a_listing_of_thousands_of_keys_is_whole(kv, space):
+    keys = {b"many/%d" % number for number in range(2500)}
+    for key in (*keys, b"other"):
+        kv.internal_kv_put(key, b"", True, space)
+    assert sorted(kv.internal_kv_keys(b"many/", space)) == sorted(keys)
+
+
 def test_namespaces_are_separate(kv, space):
     spaces = [space, space + b"2", None]
     for index, each in enumerate(spaces):

@@ -30,7 +30,7 @@ TEST_P(RowTreeTest, BehavesLikeAMapAndItsCopiesNeverChange) {
   // Keys with long shared prefixes, with one another as prefixes, and with the lowest and highest
   // bytes.
   const auto new_key = [&] {
-    std::string key(random.Below(3) * 9 * (GetParam() % 2), 'p');
+    std::string key(random.Below(3) * std::array{0, 9, 0, 40}[GetParam()], 'p');
     for (uint64_t n = random.Below(9); n > 0; --n)
       key += std::string("\0ab\xff", 4)[random.Below(4)];
     return key;
@@ -58,8 +58,8 @@ TEST_P(RowTreeTest, BehavesLikeAMapAndItsCopiesNeverChange) {
       ASSERT_EQ(ValueOf(tree.Erase(key)), before);
     }
 
-    if (step % 5'000 != 0) continue;
-    copies.emplace_back(tree, model);
+    if (step % 5'000 == 0) copies.emplace_back(tree, model);
+    if (step % 500 != 0) continue;
     const std::string prefix = key.substr(0, key.size() / 2);
     EXPECT_EQ(tree.CountPrefix(prefix), std::ranges::count_if(model, [&](const auto& entry) {
                 return entry.first.starts_with(prefix);
@@ -69,6 +69,28 @@ TEST_P(RowTreeTest, BehavesLikeAMapAndItsCopiesNeverChange) {
   for (const auto& [key, value] : model) ASSERT_EQ(ValueOf(tree.Erase(key)), value);
   EXPECT_FALSE(tree.Seek("").valid());
   for (const auto& [copy, then] : copies) EXPECT_TRUE(Contents(copy) == then);
+}
+
+// Keys that come in order fill their nodes, which then have no room for a shrinking neighbour.
+TEST_P(RowTreeTest, KeysThatCameInOrderCanBeErasedInRuns) {
+  Random random(GetParam());
+  RowTree tree;
+  Model model;
+  constexpr uint64_t kKeys = 12'000;
+  for (uint64_t number = 0; number < kKeys; ++number) {
+    tree.Put(Row(absl::StrCat(kKeys + number), 1));
+    model[absl::StrCat(kKeys + number)];
+  }
+  for (const uint64_t run : {3'100, 60, 3'500, 7, 5'000}) {
+    const uint64_t first = kKeys + random.Below(kKeys - run);
+    for (uint64_t number = first; number < first + run; ++number) {
+      const std::string key = absl::StrCat(number);
+      ASSERT_EQ(static_cast<bool>(tree.Erase(key)), model.erase(key) == 1);
+    }
+    ASSERT_TRUE(Contents(tree) == model);
+    ASSERT_EQ(tree.CountPrefix(""), model.size());
+    ASSERT_EQ(tree.CountPrefix("1"), std::distance(model.begin(), model.lower_bound("2")));
+  }
 }
 
 }  // namespace
