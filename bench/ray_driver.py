@@ -51,6 +51,14 @@ def actors(count: int) -> None:
     wait_until(lambda: state.actors(made[-1]._actor_id.hex())["State"] == "DEAD")
 
 
+def settle(cpu_clock: int) -> None:
+    """Waits for what the server still has to tell the raylet, which belongs to the cost."""
+    before = 0.0
+    while (now := time.clock_gettime(cpu_clock)) > before + 0.01:
+        before = now
+        time.sleep(0.2)
+
+
 def main() -> None:
     if not os.environ.get("GCS_TEST_ISOLATED"):
         sys.exit("run this through ./dev bench, which keeps Ray from asking outside addresses")
@@ -62,13 +70,15 @@ def main() -> None:
     kinds = {"groups": groups, "actors": actors}
     for warm_up in kinds.values():
         warm_up(1)
+    settle(cpu_clock)
     figures = {}
     for run in sys.argv[2:]:
         kind, count = run.split("=")
         start, cpu = time.monotonic(), time.clock_gettime(cpu_clock)
         kinds[kind](int(count))
-        figures[f"{run} cpu_ms"] = (time.clock_gettime(cpu_clock) - cpu) * 1000 / int(count)
         figures[f"{run} wall_ms"] = (time.monotonic() - start) * 1000 / int(count)
+        settle(cpu_clock)
+        figures[f"{run} cpu_ms"] = (time.clock_gettime(cpu_clock) - cpu) * 1000 / int(count)
     ray.shutdown()
     print(json.dumps(figures))
 

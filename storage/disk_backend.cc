@@ -98,6 +98,10 @@ absl::StatusOr<std::unique_ptr<rocksdb::DB>> OpenDatabase(const fs::path& direct
   // Nothing is read but at the start, so writes need not be kept in order until they are flushed.
   options.memtable_factory = std::make_shared<rocksdb::VectorRepFactory>();
   options.allow_concurrent_memtable_write = false;
+  // A restart sorts what was not flushed, so that is kept small. More files make one compaction.
+  options.write_buffer_size = 16 * kMiB;
+  options.max_write_buffer_number = 4;
+  options.level0_file_num_compaction_trigger = 12;
 
   // The default would also drop acknowledged writes that follow a damaged one.
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;

@@ -95,6 +95,12 @@ absl::Status RedisConnection::Send(RedisCommand command) {
   return absl::OkStatus();
 }
 
+absl::Status RedisConnection::SendNow(RedisCommand command) {
+  GCS_RETURN_IF_ERROR(Send(command));
+  const absl::Status status = link_->Flush();
+  return status.ok() ? status : Disconnect(Lost(status));
+}
+
 absl::StatusOr<RedisReply> RedisConnection::Receive() {
   absl::StatusOr<RedisReply> reply = link_->Receive();
   if (must_ask_ && reply.ok()) reply = link_->Receive();

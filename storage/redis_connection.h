@@ -53,6 +53,8 @@ class RedisConnection {
   absl::StatusOr<RedisReply> RunAnywhere(RedisCommand command);
   // To pipeline, Send several commands and then Receive once for each.
   absl::Status Send(RedisCommand command);
+  // Also lets Redis begin before the next Receive.
+  absl::Status SendNow(RedisCommand command);
   absl::StatusOr<RedisReply> Receive();
 
   // Does nothing if it is connected.

@@ -51,9 +51,14 @@ void RedisLink::Send(RedisCommand command) {
   }
 }
 
-absl::StatusOr<RedisReply> RedisLink::Receive() {
+absl::Status RedisLink::Flush() {
   GCS_RETURN_IF_ERROR(socket_.Write(unsent_));
   unsent_.clear();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<RedisReply> RedisLink::Receive() {
+  GCS_RETURN_IF_ERROR(Flush());
   std::array<char, 64 * kKiB> buffer;
   for (;;) {
     GCS_ASSIGN_OR_RETURN(std::optional<RedisReply> reply, reader_.Next());

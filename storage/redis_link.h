@@ -53,6 +53,8 @@ class RedisLink {
 
   // To pipeline, Send several commands and then Receive once for each.
   void Send(RedisCommand command);
+  // Lets Redis begin before the next Receive.
+  absl::Status Flush();
   absl::StatusOr<RedisReply> Receive();
 
   absl::StatusOr<RedisReply> Run(RedisCommand command) {

@@ -17,6 +17,7 @@ namespace {
 // What a log entry is charged on top of its keys and values.
 constexpr size_t kLogEntryOverhead = 128;
 constexpr size_t kScanReplyBytes = 4 * kMiB;
+constexpr int kPagesPerScan = 8;
 constexpr char kEntriesPerRead[] = "256";
 constexpr char kReplicaPatienceMs[] = "250";
 
@@ -80,20 +81,23 @@ class RedisStore final : public SharedStore {
     return entries;
   }
 
+  // Redis gathers the next page while this one is visited.
   absl::Status Scan(std::string& cursor, Backend::Visitor visit) override {
-    GCS_ASSIGN_OR_RETURN(const RedisReply reply,
-                         redis_.Run({"HSCAN", records_, cursor.empty() ? "0" : cursor, "COUNT",
-                                     absl::StrCat(scan_count_)}));
-    const RedisReply page = reply[1];
-    size_t bytes = 0;
-    for (size_t i = 0; i + 1 < page.size(); i += 2) {
-      visit(page[i].text(), page[i + 1].text());
-      bytes += page[i + 1].text().size();
+    GCS_RETURN_IF_ERROR(AskForPage(cursor.empty() ? "0" : cursor));
+    for (int number = 1;; ++number) {
+      GCS_ASSIGN_OR_RETURN(const RedisReply reply, redis_.Receive());
+      const RedisReply page = reply[1];
+      std::vector<absl::string_view> texts(page.size());
+      size_t bytes = 0;
+      for (size_t i = 0; i < texts.size(); ++i) bytes += (texts[i] = page[i].text()).size();
+      const bool is_small = bytes < kScanReplyBytes;
+      scan_count_ = std::clamp<size_t>(is_small ? scan_count_ * 2 : scan_count_ / 2, 4, 4096);
+      cursor = reply[0].text() == "0" ? "" : std::string(reply[0].text());
+      const bool goes_on = !cursor.empty() && is_small && number < kPagesPerScan;
+      if (goes_on) GCS_RETURN_IF_ERROR(AskForPage(cursor));
+      for (size_t i = 0; i + 1 < texts.size(); i += 2) visit(texts[i], texts[i + 1]);
+      if (!goes_on) return absl::OkStatus();
     }
-    scan_count_ =
-        std::clamp<size_t>(bytes < kScanReplyBytes ? scan_count_ * 2 : scan_count_ / 2, 4, 4096);
-    cursor = reply[0].text() == "0" ? "" : std::string(reply[0].text());
-    return absl::OkStatus();
   }
 
   absl::StatusOr<bool> Take(const Head& seen, const Claim& claim) override {
@@ -140,6 +144,10 @@ class RedisStore final : public SharedStore {
   // Ray's clean-up deletes by this prefix, and the tag puts us in the Cluster slot of Ray's KV.
   std::string Key(absl::string_view name) const {
     return absl::StrCat(ray_prefix_, "{", ray_prefix_, "KV}:", name);
+  }
+
+  absl::Status AskForPage(const std::string& cursor) {
+    return redis_.SendNow({"HSCAN", records_, cursor, "COUNT", absl::StrCat(scan_count_)});
   }
 
   // An entry without a batch only renews the lease.

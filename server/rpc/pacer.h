@@ -21,7 +21,7 @@ class Pacer {
 
  private:
   static constexpr size_t kMany = 16;
-  static constexpr absl::Duration kPausePerWrite = absl::Microseconds(100);
+  static constexpr absl::Duration kPausePerWrite = absl::Microseconds(200);
   static constexpr absl::Duration kMaxPause = absl::Milliseconds(20);
 
   void RunRound() {

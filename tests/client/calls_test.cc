@@ -12,8 +12,8 @@ TEST_F(CallsTest, CallsMadeTogetherShareFramesAndCommitsAndApplyInOrder) {
   const size_t batches = storage_.batches;
   for (int i = 0; i < 1000; ++i) store().Kv().AsyncPut("ns", "k", absl::StrCat(i), nullptr);
   EXPECT_EQ(Value("k"), "999");
-  EXPECT_EQ(network_.frames_to_server, frames + 1);
-  EXPECT_EQ(storage_.batches, batches + 1);
+  EXPECT_EQ(network_.frames_to_server, frames + 4);  // A frame takes 256 calls.
+  EXPECT_EQ(storage_.batches, batches + 4);
 }
 
 TEST_F(CallsTest, EachCallHasItsDeadlineAndSaysWhyItWasMissed) {
