@@ -176,3 +176,28 @@ cc_library(
         "//proto:group",
     ],
 )
+
+cc_library(
+    name = "every_accessor",
+    deps = [
+        ":accessors",
+        ":actor_info_accessor",
+        ":admin_accessor",
+        ":await",
+        ":callbacks",
+        ":channel_accessor",
+        ":error_info_accessor",
+        ":first_outcome",
+        ":job_info_accessor",
+        ":key_transaction",
+        ":key_value_accessor",
+        ":membership",
+        ":node_handler",
+        ":node_info_accessor",
+        ":object_info_accessor",
+        ":placement_group_info_accessor",
+        ":subscription",
+        ":task_info_accessor",
+        ":worker_info_accessor",
+    ],
+)

@@ -106,7 +106,6 @@ cc_library(
     hdrs = ["log.h"],
     deps = [
         "//third_party:absl",
-        "//third_party:spdlog",
     ],
 )
 
@@ -140,6 +139,16 @@ cc_library(
 )
 
 cc_library(
+    name = "terminal_text",
+    srcs = ["terminal_text.cc"],
+    hdrs = ["terminal_text.h"],
+    deps = [
+        ":bytes",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
     name = "version",
     hdrs = ["version.h"],
 )
@@ -160,7 +169,9 @@ cc_library(
     hdrs = ["command_line.h"],
     deps = [
         ":bytes",
+        ":environment",
         ":status",
+        ":terminal_text",
         ":version",
         "//third_party:absl",
         "//third_party:cli11",
@@ -221,4 +232,10 @@ cc_library(
         ":status",
         "//third_party:absl",
     ],
+)
+
+cc_library(
+    name = "direct_channel",
+    hdrs = ["direct_channel.h"],
+    deps = ["//third_party:grpc"],
 )

@@ -4,10 +4,17 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <cmath>
+#include <set>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "base/bytes.h"
+#include "base/environment.h"
 #include "base/status.h"
+#include "base/terminal_text.h"
 #include "base/version.h"
 
 namespace gcs {
@@ -29,17 +36,48 @@ CLI::Option* AddOption(CLI::App& app, const std::string& name, const std::string
   return app.add_option(name, take, help)->type_name(name[0] == '-' ? "VALUE" : "");
 }
 
+// Null if there is none.
+const CLI::App* FindSubcommand(const CLI::App& app, absl::string_view name) {
+  const auto found =
+      app.get_subcommands([&](const CLI::App* one) { return one->get_name() == name; });
+  return found.empty() ? nullptr : found.front();
+}
+
+// A command takes the options of those above it too, which CLI11's help would leave out.
+class Help final : public CLI::Formatter {
+ public:
+  std::string make_footer(const CLI::App* app) const override {
+    std::string footer;
+    const CLI::App* parent = app->get_parent();
+    for (; parent != nullptr && parent->get_parent() != nullptr; parent = parent->get_parent()) {
+      for (const CLI::Option* option : parent->get_options()) {
+        if (option != parent->get_help_ptr()) footer += make_option(option, false);
+      }
+    }
+    if (!app->get_footer().empty()) absl::StrAppend(&footer, "\n", app->get_footer(), "\n");
+    if (parent == nullptr) return footer;
+    return absl::StrCat(footer, "\n`", parent->get_name(),
+                        " --help` lists the options of all commands.\n");
+  }
+};
+
 }  // namespace
 
 Command::Command(const std::string& name, const std::string& description)
     : app_(std::make_shared<CLI::App>(description, name)) {
   app_->set_version_flag("--version", absl::StrCat(name, " ", kVersion));
   app_->fallthrough();
+  app_->formatter(std::make_shared<Help>());
 }
 
 Command Command::Add(const std::string& name, const std::string& description) {
   app_->require_subcommand(1);
-  return Command({app_, app_->add_subcommand(name, description)->require_subcommand(0, 1)});
+  CLI::App* added = app_->add_subcommand(name, description)->require_subcommand(0, 1);
+  return Command({app_, added->footer("")});
+}
+
+Command Command::Find(const std::string& name) {
+  return Command({app_, app_->get_subcommand(name)});
 }
 
 Command& Command::OnChosen(std::function<void()> action) {
@@ -74,6 +112,67 @@ Command& Command::Flag(const std::string& name, const std::string& help,
   return *this;
 }
 
+Command& Command::Note(const std::string& text) {
+  app_->footer(text);
+  return *this;
+}
+
+void Command::AddExample(const std::string& line) {
+  const auto add_to = [&line](CLI::App& app) {
+    app.footer((app.get_footer().empty() ? "Examples:" : app.get_footer()) + "\n  " + line);
+  };
+  CLI::App* app = app_.get();
+  for (const absl::string_view word : absl::StrSplit(line, absl::ByAnyChar(" )"))) {
+    if (FindSubcommand(*app, word) == nullptr) continue;
+    app = app->get_subcommand(std::string(word));
+    // A group shows the first example of its commands.
+    if (app->get_footer().empty() || app->get_subcommands({}).empty()) add_to(*app);
+  }
+}
+
+std::vector<std::string> Command::Complete(const std::vector<std::string>& words) const {
+  const CLI::App* app = app_.get();
+  for (size_t i = 0; i + 1 < words.size(); ++i) {
+    if (const CLI::App* below = FindSubcommand(*app, words[i])) app = below;
+  }
+  const std::string begun = words.empty() ? "" : words.back();
+  std::set<std::string> names;
+  for (const CLI::App* below : app->get_subcommands({})) names.insert(below->get_name());
+  for (; app != nullptr && begun.starts_with('-'); app = app->get_parent()) {
+    for (const CLI::Option* option : app->get_options()) {
+      for (const std::string& name : option->get_lnames()) names.insert("--" + name);
+    }
+  }
+  std::erase_if(names, [&](const std::string& name) { return !name.starts_with(begun); });
+  return {names.begin(), names.end()};
+}
+
+absl::Status Command::ReadEnvironment(const std::string& prefix) {
+  for (CLI::Option* option : app_->get_options()) {
+    if (option->count() > 0 || option->get_lnames().empty() || option == app_->get_help_ptr() ||
+        option == app_->get_version_ptr()) {
+      continue;
+    }
+    const std::string flag = option->get_lnames().front();
+    const std::string name =
+        prefix + absl::AsciiStrToUpper(absl::StrReplaceAll(flag, {{"-", "_"}}));
+    std::string value = GetEnvironment(name).value_or("");
+    if (value.empty()) continue;
+    if (option->get_expected_max() == 0) {
+      bool is_set = false;
+      if (!absl::SimpleAtob(value, &is_set)) return Invalid(name, " must be 1 or 0");
+      if (!is_set) continue;
+      value = "true";
+    }
+    try {
+      option->add_result(value)->run_callback();
+    } catch (const CLI::Error& error) {
+      return Invalid(name, absl::StripPrefix(error.what(), "--" + flag));
+    }
+  }
+  return absl::OkStatus();
+}
+
 std::optional<int> Command::Parse(int argc, const char* const* argv) {
   std::vector<std::string> reversed;
   for (int i = argc - 1; i > 0; --i) {
@@ -94,7 +193,7 @@ std::optional<int> Command::Parse(int argc, const char* const* argv) {
     const std::string problem =
         unknown.empty() ? error.what()
                         : Quoted(name(unknown.front())) + " is no command or option here";
-    std::cerr << app_->get_name() << ": " << problem << " (see --help)\n";
+    std::cerr << app_->get_name() << ": " << EscapeControls(problem) << " (see --help)\n";
     return kUsageError;
   }
 }

@@ -27,6 +27,8 @@ class Command {
 
   // Its parent's options may also come after it.
   Command Add(const std::string& name, const std::string& description);
+  // One that has been added.
+  Command Find(const std::string& name);
   // Called if this is the command that was chosen, once all is parsed.
   Command& OnChosen(std::function<void()> action);
 
@@ -36,6 +38,18 @@ class Command {
   Command& Optional(const std::string& name, const std::string& help, Parser parse);
   Command& Repeated(const std::string& name, const std::string& help, Parser parse);
   Command& Flag(const std::string& name, const std::string& help, std::function<void()> set);
+
+  // Adds to the end of its help.
+  Command& Note(const std::string& text);
+  // Adds a line such as "gcsctl kv get greeting" to the help of the command that it names.
+  void AddExample(const std::string& line);
+
+  // The commands or options that may come after these words and begin as the last one does.
+  std::vector<std::string> Complete(const std::vector<std::string>& words) const;
+
+  // Sets each option that was not given from its variable, such as `prefix` and TOKEN_FILE for
+  // --token-file. An empty one counts as absent.
+  absl::Status ReadEnvironment(const std::string& prefix);
 
   // Returns the exit code if the program should end now: after --help, --version or an error.
   std::optional<int> Parse(int argc, const char* const* argv);

@@ -38,13 +38,17 @@ absl::StatusOr<std::string> ReadAll(const FileDescriptor& file, absl::string_vie
   }
 }
 
-absl::StatusOr<std::string> ReadSecret(const std::string& path) {
+absl::StatusOr<std::string> ReadText(const std::string& path) {
   GCS_ASSIGN_OR_RETURN(const std::string content, ReadFile(path));
-  const absl::string_view text = absl::StripPrefix(content, "\xEF\xBB\xBF");
-  const absl::string_view line = text.substr(0, text.find_first_of("\r\n"));
+  if (content.find('\0') != content.npos) return Invalid(path, " is not UTF-8 text; is it UTF-16?");
+  return std::string(absl::StripPrefix(content, "\xEF\xBB\xBF"));
+}
+
+absl::StatusOr<std::string> ReadSecret(const std::string& path) {
+  GCS_ASSIGN_OR_RETURN(const std::string text, ReadText(path));
+  std::string line = text.substr(0, text.find_first_of("\r\n"));
   if (line.empty()) return Invalid("the first line of ", path, " is empty");
-  if (line.find('\0') != line.npos) return Invalid(path, " is not UTF-8 text; is it UTF-16?");
-  return std::string(line);
+  return line;
 }
 
 absl::Status WriteAll(const FileDescriptor& file, absl::string_view content,

@@ -31,7 +31,9 @@ absl::StatusOr<std::string> ReadFile(const std::string& path);
 // `name` is for the error.
 absl::StatusOr<std::string> ReadAll(const FileDescriptor& file, absl::string_view name);
 
-// The first line of a file, without the byte-order mark and line ending that an editor may add.
+// Without the byte-order mark that an editor may add.
+absl::StatusOr<std::string> ReadText(const std::string& path);
+// The first line of that.
 absl::StatusOr<std::string> ReadSecret(const std::string& path);
 
 // `name` is for the error.

@@ -12,6 +12,8 @@ struct HostPort {
   static absl::StatusOr<HostPort> Parse(absl::string_view text, int default_port = -1);
 
   std::string ToString() const;
+  // A name other than localhost might lead anywhere.
+  bool IsLoopback() const;
 
   std::string host;
   int port = 0;

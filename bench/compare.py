@@ -4,6 +4,7 @@ import argparse
 import os
 import resource
 import subprocess
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -19,7 +20,7 @@ def _run_program(name: str, _: Report) -> None:
     subprocess.run(["taskset", "-c", cores, program, os.environ["GCSD"]], check=True)
 
 
-SUITES = {
+SUITES: dict[str, Callable[[Report], None]] = {
     "throughput": calls.throughput,
     "latency": calls.latency,
     "ray-protocol": calls.ray_protocol,

@@ -4,12 +4,15 @@ cc_library(
     hdrs = ["app.h"],
     deps = [
         ":arguments",
+        ":ids",
         ":output",
+        ":selection",
         "//accessors",
         "//accessors:await",
         "//base:environment",
         "//base:files",
-        "//client:gcs_client",
+        "//base:terminal_text",
+        "//client",
         "//client:options",
         "//third_party:absl",
     ],
@@ -38,9 +41,11 @@ cc_library(
     srcs = ["output.cc"],
     hdrs = ["output.h"],
     deps = [
+        ":text",
         "//accessors:subscription",
-        "//base:bytes",
+        "//base:terminal_text",
         "//proto:enums",
+        "//proto:json",
         "//third_party:absl",
         "//third_party:json",
         "//third_party:protobuf",
@@ -55,6 +60,8 @@ cc_binary(
         "blob_commands.cc",
         "checkpoint_commands.cc",
         "commands.h",
+        "completion_commands.cc",
+        "describe_commands.cc",
         "gcsctl.cc",
         "group_commands.cc",
         "job_commands.cc",
@@ -63,16 +70,20 @@ cc_binary(
         "node_commands.cc",
         "object_commands.cc",
         "ray_commands.cc",
-        "status_commands.cc",
+        "server_commands.cc",
         "task_commands.cc",
         "worker_commands.cc",
     ],
     visibility = ["//visibility:public"],
     deps = [
         ":app",
+        ":confirmation",
+        ":examples",
+        ":explanations",
         ":pipeline",
         ":progress_bar",
         ":ray_installation",
+        ":text",
         "//accessors:actor_info_accessor",
         "//accessors:admin_accessor",
         "//accessors:channel_accessor",
@@ -128,6 +139,101 @@ cc_library(
         "//base:files",
         "//base:ray_release",
         "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "confirmation",
+    hdrs = ["confirmation.h"],
+    deps = [
+        "//base:status",
+        "//base:terminal_text",
+    ],
+)
+
+cc_library(
+    name = "examples",
+    hdrs = ["examples.h"],
+)
+
+cc_library(
+    name = "explanations",
+    srcs = ["explanations.cc"],
+    hdrs = ["explanations.h"],
+    deps = [
+        ":room",
+        ":text",
+        "//accessors",
+        "//accessors:actor_info_accessor",
+        "//accessors:await",
+        "//accessors:placement_group_info_accessor",
+        "//accessors:task_info_accessor",
+        "//base:bytes",
+        "//base:status",
+        "//proto:actor",
+        "//proto:enums",
+        "//proto:group",
+        "//proto:node",
+        "//proto:task",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "ids",
+    srcs = ["ids.cc"],
+    hdrs = ["ids.h"],
+    deps = [
+        "//accessors:admin_accessor",
+        "//accessors:await",
+        "//base:bytes",
+        "//base:command_line",
+        "//base:limits",
+        "//base:status",
+        "//base:terminal_text",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "room",
+    srcs = ["room.cc"],
+    hdrs = ["room.h"],
+    deps = [
+        ":text",
+        "//accessors",
+        "//accessors:await",
+        "//accessors:node_info_accessor",
+        "//base:status",
+        "//proto:label_selector",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "selection",
+    srcs = ["selection.cc"],
+    hdrs = ["selection.h"],
+    deps = [
+        ":arguments",
+        "//base:bytes",
+        "//base:command_line",
+        "//proto:enums",
+        "//proto:json",
+        "//third_party:absl",
+        "//third_party:protobuf",
+    ],
+)
+
+cc_library(
+    name = "text",
+    srcs = ["text.cc"],
+    hdrs = ["text.h"],
+    deps = [
+        "//base:limits",
+        "//base:terminal_text",
+        "//proto:json",
         "//third_party:absl",
     ],
 )

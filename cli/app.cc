@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "base/environment.h"
 #include "base/files.h"
+#include "base/terminal_text.h"
 #include "client/gcs_client.h"
 
 namespace gcs::cli {
@@ -26,23 +27,34 @@ int ExitCode(const absl::Status& status) {
     case absl::StatusCode::kUnavailable:
     case absl::StatusCode::kDeadlineExceeded:
       return 5;
+    case absl::StatusCode::kUnauthenticated:
+    case absl::StatusCode::kPermissionDenied:
+      return 6;
     default:
       return 1;
   }
 }
 
+constexpr char kNotes[] =
+    R"(Write a binary id or key as 0x and its hex digits. The start of an id is enough if only one
+id starts so. Every command's --help has an example.
+
+Exit codes: 0 done, 1 failed, 2 bad usage, 3 not found, 4 a condition did not hold,
+5 no server or no answer in time, 6 access refused.)";
+
 }  // namespace
 
-App::App()
-    : root_("gcsctl",
-            "Reads and changes a Global Control Store. Write a binary id or key as 0x and its hex "
-            "digits.") {
+App::App() : root_("gcsctl", "Reads and changes a Global Control Store.") {
   client_options_.name = "gcsctl";
+  if (const std::string server = GetEnvironment("GCS_SERVER").value_or(""); !server.empty()) {
+    client_options_.address = server;
+  }
   client_options_.token =
       absl::StrCat(absl::StripAsciiWhitespace(GetEnvironment("GCS_TOKEN").value_or("")));
   client_options_.connect_timeout = absl::Seconds(2);
-  root_
-      .Optional("--server", "HOST:PORT, or several with commas. Default: 127.0.0.1:7379",
+  root_.Note(kNotes)
+      .Optional("--server",
+                "HOST:PORT, or several with commas. Default: $GCS_SERVER or 127.0.0.1:7379",
                 Into(client_options_.address))
       .Optional("--timeout", "For each call, and to find a server. Default: 30s and 2s",
                 [this](const std::string& text) {
@@ -60,17 +72,28 @@ App::App()
       .Optional("--tls-cert", "For a server that asks for one",
                 Into(client_options_.tls.certificate))
       .Optional("--tls-key", "Its key", Into(client_options_.tls.key))
-      .Optional("-o,--output", "table or json. Default: table", [this](const std::string& text) {
-        output_.set_json(text == "json");
-        return text == "json" || text == "table" ? absl::OkStatus() : Invalid("use table or json");
-      });
+      .Flag("--exact-ids", "Never take an id for the start of another",
+            [this] { ids_.RequireExact(); })
+      .Optional("-o,--output", "table, wide or json. Default: table",
+                [this](const std::string& text) {
+                  if (text == "json") output_.set_form(Output::Form::kJson);
+                  if (text == "wide") output_.set_form(Output::Form::kWide);
+                  return text == "json" || text == "wide" || text == "table"
+                             ? absl::OkStatus()
+                             : Invalid("use table, wide or json");
+                });
 }
 
 int App::Run(int argc, const char* const* argv) {
+  if (argc > 1 && absl::string_view(argv[1]) == "__complete") {
+    for (const std::string& word : root_.Complete({argv + 2, argv + argc}))
+      std::cout << word << '\n';
+    return 0;
+  }
   if (const std::optional<int> exit_code = root_.Parse(argc, argv)) return *exit_code;
   absl::Status status = chosen_();
   if (!std::cout.flush()) status.Update(absl::InternalError("cannot write the output"));
-  if (!status.ok()) std::cerr << "gcsctl: " << status.message() << "\n";
+  if (!status.ok()) std::cerr << "gcsctl: " << EscapeControls(status.message()) << "\n";
   return ExitCode(status);
 }
 
@@ -88,8 +111,9 @@ Command App::AddForOneServer(Command& parent, const std::string& name, const std
 }
 
 absl::Status App::Connect(const Action& action) const {
-  const auto client = GcsClient::Connect(client_options_);
-  return client.ok() ? action(**client) : client.status();
+  GCS_ASSIGN_OR_RETURN(const auto client, GcsClient::Connect(client_options_));
+  GCS_RETURN_IF_ERROR(ids_.Complete(client->Admin()));
+  return action(*client);
 }
 
 Command App::AddLocal(Command& parent, const std::string& name, const std::string& help,
@@ -117,6 +141,12 @@ void App::CountChange(absl::FunctionRef<void()> print) {
   if (changes_left_ == 0) return;
   print();
   if (--changes_left_ == 0) mutex_.Notify();
+}
+
+Command PayloadOptions(Command command, std::optional<std::string>& payload) {
+  return command.Optional("--payload", "", OnlyOnce(payload, IntoOptional(payload)))
+      .Optional("--payload-file", "Or - for standard input",
+                OnlyOnce(payload, IntoContent(payload)));
 }
 
 }  // namespace gcs::cli

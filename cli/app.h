@@ -7,7 +7,9 @@
 #include "accessors/accessors.h"
 #include "accessors/await.h"
 #include "cli/arguments.h"
+#include "cli/ids.h"
 #include "cli/output.h"
+#include "cli/selection.h"
 #include "client/options.h"
 
 namespace gcs::cli {
@@ -25,6 +27,7 @@ class App {
 
   Command& root() { return root_; }
   const Output& output() const { return output_; }
+  Ids& ids() { return ids_; }
   // For a call that takes longer than most, unless --timeout is given.
   absl::Duration TimeoutOr(absl::Duration usual) const {
     return has_timeout_ ? client_options_.timeout : usual;
@@ -83,12 +86,23 @@ class App {
   template <typename Record, typename PageType = Page<Record>, typename Call>
   Command AddList(Command& parent, const std::string& name, const std::string& help,
                   const Columns& columns, Call call) {
-    return Add(parent, name, help, [this, call, columns](Accessors& store) {
-      const auto list = [&](auto page, auto done) { call(store, page, done); };
-      GCS_ASSIGN_OR_RETURN(const auto records, (AwaitAll<Record, PageType>(list)));
+    const auto list = [this, call, columns](Accessors& store) {
+      std::vector<Record> records;
+      PageOptions next;
+      do {
+        GCS_ASSIGN_OR_RETURN(PageType page,
+                             Await<PageType>([&](auto done) { call(store, next, done); }));
+        for (Record& record : page.items) {
+          if (records.size() < selection_.limit() && selection_.Matches(record)) {
+            records.push_back(std::move(record));
+          }
+        }
+        next.token = std::move(page.next_token);
+      } while (!next.token.empty() && records.size() < selection_.limit());
       output_.PrintList(records, columns);
       return absl::OkStatus();
-    });
+    };
+    return selection_.AddOptions(Add(parent, name, help, list), *Record::descriptor());
   }
 
   // call(store, options, on_change, done), which returns the subscription.
@@ -103,6 +117,14 @@ class App {
     });
   }
 
+  // Adds --job, --node and --state.
+  template <typename Filter>
+  Command FilterOptions(Command command, Filter& filter) {
+    return command.Optional("--job", "A job's id", ids_.Any("jobs", filter.job_id))
+        .Optional("--node", "A node's id", ids_.Any("nodes", filter.node_id))
+        .Optional("--state", Choices<decltype(filter.state)>(), IntoEnum(filter.state));
+  }
+
  private:
   absl::Status Connect(const Action& action) const;
   Command AddAnyWatch(Command& parent, const std::string& name, const std::string& help,
@@ -114,6 +136,8 @@ class App {
   ClientOptions client_options_;
   bool has_timeout_ = false;
   Output output_;
+  Ids ids_;
+  Selection selection_;
   std::function<absl::Status()> chosen_;
   std::vector<std::shared_ptr<void>> owned_;
 
@@ -128,12 +152,7 @@ inline Command IfRevisionOption(Command command, Revision& revision) {
                           Into(revision));
 }
 
-// Adds --job, --node and --state.
-template <typename Filter>
-Command FilterOptions(Command command, Filter& filter) {
-  return command.Optional("--job", "", IntoId(filter.job_id))
-      .Optional("--node", "", IntoId(filter.node_id))
-      .Optional("--state", Choices<decltype(filter.state)>(), IntoEnum(filter.state));
-}
+// Adds --payload and --payload-file.
+Command PayloadOptions(Command command, std::optional<std::string>& payload);
 
 }  // namespace gcs::cli

@@ -38,6 +38,12 @@ Command::Parser IntoContent(std::optional<std::string>& content) {
   };
 }
 
+Command::Parser OnlyOnce(const std::optional<std::string>& value, Command::Parser parse) {
+  return [&value, parse = std::move(parse)](const std::string& text) {
+    return value ? Invalid("give a value or a file, not both") : parse(text);
+  };
+}
+
 Command::Parser IntoCursor(std::optional<v1::Cursor>& cursor) {
   return [&cursor](const std::string& text) {
     const std::vector<absl::string_view> parts = absl::StrSplit(text, ':');

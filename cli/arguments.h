@@ -20,6 +20,8 @@ Command::Parser IntoId(std::string& id);
 Command::Parser IntoIds(std::vector<std::string>& ids);
 // The content of a file, or of standard input for "-".
 Command::Parser IntoContent(std::optional<std::string>& content);
+// For two arguments that set the same `value`.
+Command::Parser OnlyOnce(const std::optional<std::string>& value, Command::Parser parse);
 // As `watch -o json` prints it.
 Command::Parser IntoCursor(std::optional<v1::Cursor>& cursor);
 

@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/limits.h"
 #include "cli/commands.h"
+#include "cli/confirmation.h"
 #include "cli/progress_bar.h"
 #include "storage/blob/open.h"
 #include "storage/blob/transfer.h"
@@ -13,7 +14,7 @@ namespace {
 struct Arguments {
   std::string path;
   blob::Url url;
-  bool deletes_all = false;
+  bool is_confirmed = false;
 };
 
 absl::Status List(const Output& output, const blob::Url& url) {
@@ -71,12 +72,14 @@ void AddBlobCommands(App& app) {
         if (a.url.key.empty() && a.url.scheme == blob::Url::Scheme::kFile) {
           return Invalid("that is the whole file system");
         }
-        if (a.url.key.empty() && !a.deletes_all)
-          return Invalid("that is the whole bucket; add --yes");
+        if (!a.is_confirmed && (a.url.key.empty() || CanAsk())) {
+          GCS_RETURN_IF_ERROR(Confirm("delete everything under " + a.url.ToString()));
+        }
         return blob::DeleteAll(store, a.url, progress);
       })
       .Required("url", "", IntoUrl(a.url))
-      .Flag("--yes", "Even if it is a whole bucket", [&a] { a.deletes_all = true; });
+      .Flag("-y,--yes", "Do not ask. Without a terminal, only a whole bucket needs this",
+            [&a] { a.is_confirmed = true; });
 }
 
 }  // namespace gcs::cli

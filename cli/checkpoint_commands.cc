@@ -27,7 +27,7 @@ absl::StatusOr<std::vector<v1::Checkpoint>> Survey(
     found.push_back(archive.Describe<v1::Checkpoint>(manifest.value_or(Manifest{.name = name})));
     found.back().set_problem(Printable(manifest.status().message()));
   }
-  output.PrintList(found, {"name", "time_ms", "revision", "records", "size", "problem"});
+  output.PrintList(found, {"name", {"time_ms", "AGE"}, "revision", "records", "size", "problem"});
   return found;
 }
 

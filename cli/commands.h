@@ -4,7 +4,7 @@
 
 namespace gcs::cli {
 
-void AddStatusCommands(App& app);
+void AddServerCommands(App& app);
 void AddKeyCommands(App& app);
 void AddNodeCommands(App& app);
 void AddJobCommands(App& app);
@@ -12,11 +12,14 @@ void AddWorkerCommands(App& app);
 void AddActorCommands(App& app);
 void AddGroupCommands(App& app);
 void AddTaskCommands(App& app);
+// To the commands for nodes, actors, groups and tasks, which have to be there.
+void AddDescribeCommands(App& app);
 void AddObjectCommands(App& app);
 void AddMessageCommands(App& app);
 void AddCheckpointCommands(App& app);
 void AddBlobCommands(App& app);
 void AddRayCommands(App& app);
 void AddBenchCommands(App& app);
+void AddCompletionCommands(App& app);
 
 }  // namespace gcs::cli

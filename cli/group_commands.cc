@@ -39,7 +39,7 @@ void AddWrites(App& app, Command& groups, Arguments& a) {
       .Repeated("--select", "LABEL=RULE, for every bundle's node", IntoMap(a.selector))
       .Optional("--name", "Unique in its namespace", Into(*a.group.mutable_name()))
       .Optional("-n,--namespace", "", Into(*a.group.mutable_namespace_()))
-      .Optional("--job", "", IntoId(*a.group.mutable_job_id()))
+      .Optional("--job", "", app.ids().Any("jobs", *a.group.mutable_job_id()))
       .Flag("--detached", "It outlives its job", [&] { a.group.set_detached(true); });
 
   const auto remove = [&](Accessors& store, auto done) {
@@ -47,25 +47,26 @@ void AddWrites(App& app, Command& groups, Arguments& a) {
   };
   IfRevisionOption(app.AddWrite(groups, "remove", "Free a group and end its actors", remove),
                    a.if_revision)
-      .Required("id", "", IntoId(*a.group.mutable_id()));
+      .Required("id", "", app.ids().Known("groups", *a.group.mutable_id()));
 }
 
 }  // namespace
 
 void AddGroupCommands(App& app) {
-  const Columns columns = {"id", "state", "name", "namespace", "strategy", "obstacle"};
+  const Columns columns = {
+      "id", "state", "name", "namespace", "strategy", {"create_time_ms", "AGE"}, "obstacle"};
   Arguments& a = app.Make<Arguments>();
   Command groups = app.root().Add("groups", "Placement groups");
 
-  FilterOptions(app.AddList<Group>(groups, "list", "List groups", columns,
-                                   [&](Accessors& store, auto page, auto done) {
-                                     store.PlacementGroups().AsyncList(a.filter, page, done);
-                                   }),
-                a.filter);
+  app.FilterOptions(app.AddList<Group>(groups, "list", "List groups", columns,
+                                       [&](Accessors& store, auto page, auto done) {
+                                         store.PlacementGroups().AsyncList(a.filter, page, done);
+                                       }),
+                    a.filter);
   app.AddGet<Group>(
          groups, "get", "Show a group",
          [&](Accessors& store, auto done) { store.PlacementGroups().AsyncGet(a.group.id(), done); })
-      .Required("id", "", IntoId(*a.group.mutable_id()));
+      .Required("id", "", app.ids().Known("groups", *a.group.mutable_id()));
   app.AddGet<Group>(groups, "get-by-name", "Show the group that holds a name",
                     [&](Accessors& store, auto done) {
                       store.PlacementGroups().AsyncGetByName(a.group.namespace_(), a.group.name(),
@@ -79,10 +80,10 @@ void AddGroupCommands(App& app) {
     return a.group.id().empty() ? accessor.AsyncSubscribeAll(a.filter, options, print, done)
                                 : accessor.AsyncSubscribe(a.group.id(), options, print, done);
   };
-  FilterOptions(
-      app.AddWatch<Group>(groups, "watch", "Follow one group, or all that match", columns, watch),
-      a.filter)
-      .Optional("id", "", IntoId(*a.group.mutable_id()));
+  app.FilterOptions(app.AddWatch<Group>(groups, "watch", "Follow one group, or all that match",
+                                        columns, watch),
+                    a.filter)
+      .Optional("id", "", app.ids().Any("groups", *a.group.mutable_id()));
 
   AddWrites(app, groups, a);
 }

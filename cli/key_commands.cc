@@ -1,6 +1,7 @@
 #include "accessors/key_value_accessor.h"
 #include "base/bytes.h"
 #include "cli/commands.h"
+#include "cli/confirmation.h"
 
 namespace gcs::cli {
 namespace {
@@ -13,6 +14,7 @@ struct Arguments {
   PutOptions put;
   Revision if_revision = 0;
   bool prefix = false;
+  bool is_confirmed = false;
   bool keys_only = false;
   // Of a transaction.
   std::map<std::string, uint64_t> revisions;
@@ -38,12 +40,6 @@ Command AddConditions(Command command, v1::KeyCondition& condition) {
                 [&](const std::string& text) { return SetCondition(condition, IfValue(text)); });
 }
 
-Command::Parser OnlyOnce(const std::optional<std::string>& value, Command::Parser parse) {
-  return [&value, parse = std::move(parse)](const std::string& text) {
-    return value ? Invalid("give a value or --file, not both") : parse(text);
-  };
-}
-
 void AddPut(App& app, Command& kv, Arguments& a) {
   bool& if_absent = app.Make<bool>();
   const auto put = [&](Accessors& store) {
@@ -63,8 +59,10 @@ void AddPut(App& app, Command& kv, Arguments& a) {
                 OnlyOnce(a.value, IntoContent(a.value)))
       .Flag("--if-absent", "Only if the key does not exist", [&] { if_absent = true; })
       .Optional("--ttl", "Delete the key after this long, unless it is renewed", Into(a.put.ttl))
-      .Optional("--node", "Delete the key when this node dies", IntoId(a.put.node_id))
-      .Optional("--job", "Delete the key when this job finishes", IntoId(a.put.job_id));
+      .Optional("--node", "Delete the key when this node dies",
+                app.ids().Any("nodes", a.put.node_id))
+      .Optional("--job", "Delete the key when this job finishes",
+                app.ids().Any("jobs", a.put.job_id));
 }
 
 void AddGet(App& app, Command& kv, Arguments& a, const Columns& columns) {
@@ -97,6 +95,11 @@ void AddDelete(App& app, Command& kv, Arguments& a) {
                              store.Kv().AsyncDelete(a.name_space, a.key, a.put.condition, done);
                            }));
     } else if (a.put.condition.test_case() == v1::KeyCondition::TEST_NOT_SET) {
+      if (!a.is_confirmed) {
+        GCS_RETURN_IF_ERROR(
+            Confirm(absl::StrCat("delete every key that starts with ", Quoted(a.key),
+                                 " in the namespace ", Quoted(a.name_space))));
+      }
       GCS_ASSIGN_OR_RETURN(deleted, Await<uint64_t>([&](auto done) {
                              store.Kv().AsyncDeletePrefix(a.name_space, a.key, done);
                            }));
@@ -108,7 +111,8 @@ void AddDelete(App& app, Command& kv, Arguments& a) {
   };
   AddConditions(app.Add(kv, "del", "Delete a key, or all with a prefix", erase), a.put.condition)
       .Required("key", "", IntoId(a.key))
-      .Flag("--prefix", "Delete every key that starts with this", [&] { a.prefix = true; });
+      .Flag("--prefix", "Delete every key that starts with this", [&] { a.prefix = true; })
+      .Flag("-y,--yes", "Do that without asking", [&] { a.is_confirmed = true; });
 }
 
 void AddTransaction(App& app, Command& kv, Arguments& a) {

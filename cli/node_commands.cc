@@ -32,13 +32,13 @@ void AddWrites(App& app, Command& nodes, Arguments& a) {
       .Optional("--node-timeout", "The silence after which it is dead", Into(a.timeout));
   app.AddPlain(nodes, "heartbeat", "Send one heartbeat for a node",
                [&](Accessors& store, auto done) { store.Nodes().AsyncHeartbeat(a.id, done); })
-      .Required("id", "", IntoId(a.id));
+      .Required("id", "", app.ids().Known("nodes", a.id));
   IfRevisionOption(app.AddWrite(nodes, "unregister", "Declare a node dead",
                                 [&](Accessors& store, auto done) {
                                   store.Nodes().AsyncUnregister(a.id, a.end, done);
                                 }),
                    a.end.if_revision)
-      .Required("id", "", IntoId(a.id))
+      .Required("id", "", app.ids().Known("nodes", a.id))
       .Optional("--message", "Why", Into(a.end.message));
   const auto drain = [&](Accessors& store, auto done) {
     v1::NodeDrain how;
@@ -46,9 +46,10 @@ void AddWrites(App& app, Command& nodes, Arguments& a) {
     how.set_message(a.end.message);
     store.Nodes().AsyncDrain(a.id, how, a.end.if_revision, done);
   };
-  IfRevisionOption(app.AddWrite(nodes, "drain", "Give a node no new task leases", drain),
-                   a.end.if_revision)
-      .Required("id", "", IntoId(a.id))
+  IfRevisionOption(
+      app.AddWrite(nodes, "drain", "Give a node no new tasks, actors or bundles", drain),
+      a.end.if_revision)
+      .Required("id", "", app.ids().Known("nodes", a.id))
       .Optional("--reason", Choices<v1::NodeDrain::Reason>(), IntoEnum(a.drain_reason))
       .Optional("--message", "Why", Into(a.end.message));
   IfRevisionOption(app.AddWrite(nodes, "label", "Set and remove labels",
@@ -56,13 +57,13 @@ void AddWrites(App& app, Command& nodes, Arguments& a) {
                                   store.Nodes().AsyncUpdateLabels(a.id, a.labels, done);
                                 }),
                    a.labels.if_revision)
-      .Required("id", "", IntoId(a.id))
+      .Required("id", "", app.ids().Known("nodes", a.id))
       .Repeated("--set", "KEY=VALUE", IntoMap(a.labels.set))
       .Repeated("--remove", "KEY", IntoList(a.labels.remove));
 }
 
 void AddResources(App& app, Command& nodes, Arguments& a) {
-  const Columns columns = {"node_id", "total", "available", "report_time_ms"};
+  const Columns columns = {"node_id", "total", "available", {"report_time_ms", "REPORTED"}};
   Command resources = nodes.Add("resources", "Total and available resources");
   app.AddList<v1::NodeResources>(
       resources, "list", "List those of the live nodes", columns,
@@ -70,7 +71,7 @@ void AddResources(App& app, Command& nodes, Arguments& a) {
   app.AddGet<v1::NodeResources>(
          resources, "get", "Show those of one node",
          [&](Accessors& store, auto done) { store.Nodes().AsyncGetResources(a.id, done); })
-      .Required("id", "", IntoId(a.id));
+      .Required("id", "", app.ids().Known("nodes", a.id));
   app.AddWatch<v1::NodeResources>(resources, "watch", "Follow those of all nodes", columns,
                                   [](Accessors& store, auto options, auto print, auto done) {
                                     return store.Nodes().AsyncSubscribeResources(options, print,
@@ -81,21 +82,23 @@ void AddResources(App& app, Command& nodes, Arguments& a) {
                                   store.Nodes().AsyncUpdateResources(a.id, a.resources, done);
                                 }),
                    a.resources.if_revision)
-      .Required("id", "", IntoId(a.id))
+      .Required("id", "", app.ids().Known("nodes", a.id))
       .Repeated("--set", "NAME=QUANTITY", IntoMap(a.resources.set))
       .Repeated("--remove", "NAME", IntoList(a.resources.remove));
   app.AddPlain(resources, "report", "Replace the available resources",
                [&](Accessors& store, auto done) {
                  store.Nodes().AsyncReportResources(a.id, a.resources.set, done);
                })
-      .Required("id", "", IntoId(a.id))
+      .Required("id", "", app.ids().Known("nodes", a.id))
       .Repeated("--available", "NAME=QUANTITY", IntoMap(a.resources.set));
 }
 
 }  // namespace
 
 void AddNodeCommands(App& app) {
-  const Columns columns = {"id", "state", "name", "host", "total_resources", "labels", "drain"};
+  const Columns columns = {
+      "id",     "state", "name", "host", {"start_time_ms", "AGE"}, {"total_resources", "RESOURCES"},
+      "labels", "drain"};
   Arguments& a = app.Make<Arguments>();
   Command nodes = app.root().Add("nodes", "Nodes and their resources");
   app.AddList<v1::Node>(nodes, "list", "List nodes", columns,
@@ -106,14 +109,14 @@ void AddNodeCommands(App& app) {
       .Repeated("--label", "KEY=VALUE", IntoMap(a.filter.labels));
   app.AddGet<v1::Node>(nodes, "get", "Show a node",
                        [&](Accessors& store, auto done) { store.Nodes().AsyncGet(a.id, done); })
-      .Required("id", "", IntoId(a.id));
+      .Required("id", "", app.ids().Known("nodes", a.id));
   app.AddWatch<v1::Node>(nodes, "watch", "Follow one node, or all", columns,
                          [&](Accessors& store, auto options, auto print, auto done) {
                            return a.id.empty()
                                       ? store.Nodes().AsyncSubscribeAll(options, print, done)
                                       : store.Nodes().AsyncSubscribe(a.id, options, print, done);
                          })
-      .Optional("id", "", IntoId(a.id));
+      .Optional("id", "", app.ids().Any("nodes", a.id));
   AddWrites(app, nodes, a);
   AddResources(app, nodes, a);
 }

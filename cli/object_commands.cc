@@ -20,26 +20,26 @@ void AddObjectCommands(App& app) {
                                    [&](Accessors& store, auto page, auto done) {
                                      store.Objects().AsyncList(a.node_id, page, done);
                                    })
-      .Optional("--node", "", IntoId(a.node_id));
+      .Optional("--node", "", app.ids().Any("nodes", a.node_id));
   app.AddGet<v1::ObjectLocations>(
          objects, "get", "Show an object's locations",
          [&](Accessors& store, auto done) { store.Objects().AsyncGetLocations(a.id, done); })
-      .Required("id", "", IntoId(a.id));
+      .Required("id", "", app.ids().Known("objects", a.id));
   app.AddWatch<v1::ObjectLocations>(
          objects, "watch", "Follow one object, or all", columns,
          [&](Accessors& store, auto options, auto print, auto done) {
            return a.id.empty() ? store.Objects().AsyncSubscribeAll(options, print, done)
                                : store.Objects().AsyncSubscribe(a.id, options, print, done);
          })
-      .Optional("id", "", IntoId(a.id));
+      .Optional("id", "", app.ids().Any("objects", a.id));
   IfRevisionOption(app.AddWrite(objects, "add", "Add a location",
                                 [&](Accessors& store, auto done) {
                                   store.Objects().AsyncAddLocation(a.id, a.node_id, a.location,
                                                                    done);
                                 }),
                    a.location.if_revision)
-      .Required("id", "", IntoId(a.id))
-      .Required("--node", "", IntoId(a.node_id))
+      .Required("id", "", app.ids().Any("objects", a.id))
+      .Required("--node", "", app.ids().Any("nodes", a.node_id))
       .Optional("--size", "In bytes", Into(a.location.size));
   IfRevisionOption(app.AddWrite<bool>(
                        objects, "remove", "Remove a location",
@@ -49,8 +49,8 @@ void AddObjectCommands(App& app) {
                        },
                        "removed"),
                    a.location.if_revision)
-      .Required("id", "", IntoId(a.id))
-      .Required("--node", "", IntoId(a.node_id));
+      .Required("id", "", app.ids().Any("objects", a.id))
+      .Required("--node", "", app.ids().Any("nodes", a.node_id));
 }
 
 }  // namespace gcs::cli

@@ -2,124 +2,55 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <iostream>
-#include <nlohmann/json.hpp>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "base/bytes.h"
-#include "proto/enums.h"
+#include "absl/strings/strip.h"
+#include "absl/time/clock.h"
+#include "base/terminal_text.h"
+#include "cli/text.h"
 
 namespace gcs::cli {
 namespace {
 
-using google::protobuf::FieldDescriptor;
+using gcs::ToJson;
 using google::protobuf::Message;
-using Json = nlohmann::ordered_json;
+using Form = Output::Form;
 
-constexpr size_t kMaxCellBytes = 120;
+constexpr size_t kMaxCellBytes = 60;
 
-Json ToJson(const Message& message);
+void PrintJson(const Json& json) { std::cout << EscapeControls(json.dump()) << '\n' << std::flush; }
 
-// An index of -1 stands for a field that is not repeated.
-Json ValueToJson(const Message& message, const FieldDescriptor* field, int index) {
-  const google::protobuf::Reflection& fields = *message.GetReflection();
-#define GCS_FIELD(Type) \
-  (index < 0 ? fields.Get##Type(message, field) : fields.GetRepeated##Type(message, field, index))
-  switch (field->cpp_type()) {
-    case FieldDescriptor::CPPTYPE_INT32:
-      return GCS_FIELD(Int32);
-    case FieldDescriptor::CPPTYPE_INT64:
-      return GCS_FIELD(Int64);
-    case FieldDescriptor::CPPTYPE_UINT32:
-      return GCS_FIELD(UInt32);
-    case FieldDescriptor::CPPTYPE_UINT64:
-      return GCS_FIELD(UInt64);
-    case FieldDescriptor::CPPTYPE_DOUBLE:
-      return GCS_FIELD(Double);
-    case FieldDescriptor::CPPTYPE_FLOAT:
-      return GCS_FIELD(Float);
-    case FieldDescriptor::CPPTYPE_BOOL:
-      return GCS_FIELD(Bool);
-    case FieldDescriptor::CPPTYPE_ENUM:
-      return ShortName(field->enum_type(), GCS_FIELD(EnumValue));
-    case FieldDescriptor::CPPTYPE_STRING:
-      return field->type() == FieldDescriptor::TYPE_BYTES ? Printable(GCS_FIELD(String))
-                                                          : GCS_FIELD(String);
-    case FieldDescriptor::CPPTYPE_MESSAGE:
-      if (index < 0 && !fields.HasField(message, field)) return nullptr;
-      return ToJson(GCS_FIELD(Message));
-  }
-#undef GCS_FIELD
-  return nullptr;
+bool IsTime(absl::string_view field) { return absl::EndsWith(field, "time_ms"); }
+
+std::string AgeOf(const Json& time) {
+  return Age(absl::Now() - absl::FromUnixMillis(time.get<int64_t>()));
 }
 
-Json FieldToJson(const Message& message, const FieldDescriptor* field) {
-  if (!field->is_repeated()) return ValueToJson(message, field, -1);
-  Json items = Json::array();
-  for (int i = 0; i < message.GetReflection()->FieldSize(message, field); ++i) {
-    items.push_back(ValueToJson(message, field, i));
-  }
-  if (!field->is_map()) return items;
-  std::map<std::string, Json> sorted;
-  for (const Json& entry : items) sorted[entry["key"]] = entry["value"];
-  return sorted;
+std::string TitleOf(const Column& column) {
+  if (!column.title.empty()) return column.title;
+  const absl::string_view name = column.field;
+  return absl::AsciiStrToUpper(absl::StripSuffix(name.substr(name.rfind('.') + 1), "_ms"));
 }
 
-Json ToJson(const Message& message) {
-  Json object = Json::object();
-  const google::protobuf::Descriptor& type = *message.GetDescriptor();
-  for (int i = 0; i < type.field_count(); ++i) {
-    object[type.field(i)->name()] = FieldToJson(message, type.field(i));
-  }
-  return object;
-}
-
-void PrintJson(const Json& json) { std::cout << json.dump() << '\n' << std::flush; }
-
-bool IsBlank(const Json& value) {
-  if (!value.is_string()) return value.empty() || value == false;
-  const auto& text = value.get_ref<const std::string&>();
-  return text.empty() || text == "UNSPECIFIED";
-}
-
-std::string ToText(absl::string_view name, const Json& value) {
-  if (value.is_string()) {
-    const auto& text = value.get_ref<const std::string&>();
-    const bool is_safe = Printable(absl::StrCat(" ", text)).size() == text.size() + 1;
-    return is_safe ? text : value.dump(-1, ' ', /*ensure_ascii=*/true);
-  }
-  if (value.is_number_integer() && absl::EndsWith(name, "time_ms")) {
-    if (value == 0) return "";
-    return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::FromUnixMillis(value.get<int64_t>()),
-                            absl::UTCTimeZone());
-  }
-  if (value.is_number_float()) return absl::StrCat(value.get<double>());
-  if (value.is_primitive()) return value.is_null() ? "" : value.dump();
-  std::vector<std::string> parts;
-  for (const auto& item : value.items()) {
-    if (IsBlank(item.value())) continue;
-    const std::string text = ToText(item.key(), item.value());
-    parts.push_back(value.is_object() ? absl::StrCat(ToText("", item.key()), "=", text) : text);
-  }
-  return absl::StrJoin(parts,
-                       value.is_array() && !value.empty() && value[0].is_object() ? "; " : ",");
-}
-
-std::vector<std::string> Cells(const Json& whole, const Columns& columns) {
+std::vector<std::string> Cells(const Json& whole, const Columns& columns, Form form) {
   std::vector<std::string> cells;
-  for (const std::string& column : columns) {
+  for (const Column& column : columns) {
     const Json* value = &whole;
-    for (const absl::string_view step : absl::StrSplit(column, '.')) {
+    for (const absl::string_view step : absl::StrSplit(column.field, '.')) {
       if (!value->is_null()) value = &value->at(std::string(step));
     }
-    std::string text = ToText(column, *value);
-    // The first column is the id, which has to be whole to be of use.
-    if (!cells.empty() && text.size() > kMaxCellBytes) {
+    std::string text = *value == "UNSPECIFIED" ? "" : ToText(column.field, *value);
+    if (!text.empty() && IsTime(column.field) && !column.title.empty()) {
+      text = AgeOf(*value) + (column.title == "AGE" ? "" : " ago");
+    }
+    // An id has to be whole to be of use.
+    const bool may_be_cut = form == Form::kTable && !cells.empty() && !column.is_id();
+    if (may_be_cut && text.size() > kMaxCellBytes) {
       size_t end = kMaxCellBytes;
       while ((text[end] & 0xC0) == 0x80) --end;
       text = text.substr(0, end) + "...";
@@ -129,24 +60,8 @@ std::vector<std::string> Cells(const Json& whole, const Columns& columns) {
   return cells;
 }
 
-void PrintTable(const std::vector<std::vector<std::string>>& rows) {
-  const auto width = [](const std::string& text) -> size_t {
-    return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
-  };
-  std::vector<size_t> widths(rows.empty() ? 0 : rows[0].size());
-  for (const auto& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width(row[i]));
-  }
-  for (const auto& row : rows) {
-    for (size_t i = 0; i + 1 < row.size(); ++i) {
-      std::cout << row[i] << std::string(widths[i] - width(row[i]) + 2, ' ');
-    }
-    std::cout << row.back() << '\n';
-  }
-}
-
-void PrintObject(const Json& object, bool as_json) {
-  if (as_json) {
+void PrintObject(const Json& object, Form form) {
+  if (form == Form::kJson) {
     PrintJson(object);
     return;
   }
@@ -154,9 +69,15 @@ void PrintObject(const Json& object, bool as_json) {
   for (const auto& item : object.items()) {
     if (item.value().empty() || item.value() == "UNSPECIFIED") continue;
     std::string text = ToText(item.key(), item.value());
-    if (!text.empty()) rows.push_back({item.key() + ":", std::move(text)});
+    if (text.empty()) continue;
+    absl::string_view name = item.key();
+    if (IsTime(name)) {
+      name = absl::StripSuffix(name, "_ms");
+      absl::StrAppend(&text, " (", AgeOf(item.value()), " ago)");
+    }
+    rows.push_back({absl::StrCat(name, ":"), std::move(text)});
   }
-  PrintTable(rows);
+  std::cout << Aligned(rows);
 }
 
 Json ToJson(const Output::Fields& fields) {
@@ -170,52 +91,72 @@ Json ToJson(const Output::Fields& fields) {
 Json ToJson(const Message* record) { return ToJson(*record); }
 
 template <typename Items>
-void PrintItems(const Items& items, const Columns& columns, bool as_json) {
-  if (as_json) {
+void PrintItems(const Items& items, const Columns& columns, Form form) {
+  if (form == Form::kJson) {
     Json all = Json::array();
     for (const auto& item : items) all.push_back(ToJson(item));
     PrintJson(all);
     return;
   }
   std::vector<std::vector<std::string>> rows(1);
-  for (const std::string& column : columns) {
-    const absl::string_view name = absl::string_view(column).substr(column.rfind('.') + 1);
-    const bool is_time = absl::EndsWith(name, "time_ms");
-    rows[0].push_back(absl::AsciiStrToUpper(name.substr(0, name.size() - (is_time ? 3 : 0))));
+  for (const Column& column : columns) rows[0].push_back(TitleOf(column));
+  for (const auto& item : items) rows.push_back(Cells(ToJson(item), columns, form));
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (form == Form::kWide || !columns[i].is_id()) continue;
+    std::vector<std::string*> ids;
+    ids.reserve(rows.size());
+    for (std::vector<std::string>& row : rows) ids.push_back(&row[i]);
+    ShortenIds(ids);
   }
-  for (const auto& item : items) rows.push_back(Cells(ToJson(item), columns));
-  PrintTable(rows);
+  std::cout << Aligned(rows);
 }
 
 }  // namespace
 
-void Output::PrintResult(const Fields& fields) const { PrintObject(ToJson(fields), json_); }
+void Output::PrintResult(const Fields& fields) const { PrintObject(ToJson(fields), form_); }
 
 void Output::PrintResults(const std::vector<Fields>& rows, const Columns& columns) const {
-  PrintItems(rows, columns, json_);
+  PrintItems(rows, columns, form_);
 }
 
-void Output::PrintRecord(const Message& record) const { PrintObject(ToJson(record), json_); }
+void Output::PrintRecord(const Message& record) const { PrintObject(ToJson(record), form_); }
 
-void Output::PrintContent(const Message& record, const std::string& content) const {
-  if (json_) {
-    PrintRecord(record);
+void Output::PrintExplained(const Message& record, const std::vector<std::string>& lines) const {
+  Json fields = ToJson(record);
+  if (json()) {
+    PrintJson({{"explanation", lines}, {"record", std::move(fields)}});
     return;
   }
-  std::cout << content;
-  if (isatty(STDOUT_FILENO) != 0 && !absl::EndsWith(content, "\n")) std::cout << '\n';
+  for (const std::string& line : lines) std::cout << EscapeControls(line, "\n\t") << '\n';
+  std::cout << '\n';
+  // These are for programs, and can be long.
+  for (const char* name : {"payload", "grant", "events", "spans"}) fields.erase(name);
+  for (const auto& item : fields.items()) {
+    if (item.value() == 0 || item.value() == false) item.value() = nullptr;
+  }
+  PrintObject(fields, form_);
+}
+
+void Output::PrintContent(const Message& record, const std::string& content) const {
+  if (json()) {
+    PrintRecord(record);
+  } else if (isatty(STDOUT_FILENO) == 0) {
+    std::cout << content;
+  } else {
+    std::cout << EscapeControls(absl::StripSuffix(content, "\n"), "\n\t") << '\n';
+  }
 }
 
 void Output::PrintMessages(const std::vector<const Message*>& records,
                            const Columns& columns) const {
-  PrintItems(records, columns, json_);
+  PrintItems(records, columns, form_);
 }
 
 void Output::PrintAnyChange(const Change<const Message*>& change, const Columns& columns) const {
   constexpr const char* kTypes[] = {"PUT", "DELETE", "GAP", "SYNCED"};
   const char* type = kTypes[static_cast<int>(change.type)];
   const bool has_record = change.type == ChangeType::kPut || change.type == ChangeType::kDelete;
-  if (json_) {
+  if (json()) {
     const std::optional<v1::Cursor>& at = change.cursor;
     PrintJson(
         {{"type", type},
@@ -227,7 +168,9 @@ void Output::PrintAnyChange(const Change<const Message*>& change, const Columns&
     return;
   }
   std::cout << type;
-  if (has_record) std::cout << "  " << absl::StrJoin(Cells(ToJson(change.record), columns), "  ");
+  if (has_record) {
+    std::cout << "  " << absl::StrJoin(Cells(ToJson(change.record), columns, Form::kWide), "  ");
+  }
   if (change.missed != 0) std::cout << "  missed " << change.missed;
   std::cout << '\n' << std::flush;
 }

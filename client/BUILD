@@ -72,6 +72,7 @@ cc_library(
     hdrs = ["grpc_transport.h"],
     deps = [
         ":transport",
+        "//base:direct_channel",
         "//base:grpc_bytes",
         "//base:grpc_loop",
         "//base:status",
@@ -162,5 +163,16 @@ cc_library(
         "//base:worker_thread",
         "//client/remote",
         "//third_party:absl",
+    ],
+)
+
+# All that a program can use.
+cc_library(
+    name = "client",
+    hdrs = ["gcs_client.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":gcs_client",
+        "//accessors:every_accessor",
     ],
 )

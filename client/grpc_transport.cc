@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "absl/strings/match.h"
+#include "base/direct_channel.h"
 #include "base/grpc_bytes.h"
 #include "base/status.h"
 #include "base/token.h"
@@ -22,13 +23,10 @@ struct Identity {
 
 // A channel of its own for each attempt, so that gRPC's back-off does not add to ours.
 std::shared_ptr<grpc::Channel> NewChannel(const std::string& address, Identity& identity) {
-  grpc::ChannelArguments arguments;
-  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  grpc::ChannelArguments arguments = DirectChannelArguments();
   arguments.SetInt(GRPC_ARG_ENABLE_CHANNELZ, 0);
   // Just over the usual time between heartbeats, whose replies then spare the pings.
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 2'250);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 2'750);
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 2'750);
   arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
   arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, kStreamWindowBytes);

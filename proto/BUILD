@@ -66,6 +66,7 @@ RAY_IMPORTS = {
     "group": ["common"],
     "job": ["common"],
     "kv": ["common"],
+    "metrics": [],
     "node": ["common"],
     "pubsub": ["job"],
     "raylet": ["actor", "autoscaler", "common", "group", "resource", "task_spec"],
@@ -122,6 +123,28 @@ cc_library(
 cc_library(
     name = "enums",
     hdrs = ["enums.h"],
+    deps = [
+        "//third_party:absl",
+        "//third_party:protobuf",
+    ],
+)
+
+cc_library(
+    name = "json",
+    srcs = ["json.cc"],
+    hdrs = ["json.h"],
+    deps = [
+        ":enums",
+        "//base:bytes",
+        "//third_party:json",
+        "//third_party:protobuf",
+    ],
+)
+
+cc_library(
+    name = "label_selector",
+    srcs = ["label_selector.cc"],
+    hdrs = ["label_selector.h"],
     deps = [
         "//third_party:absl",
         "//third_party:protobuf",

@@ -5,6 +5,7 @@ cc_library(
     deps = [
         ":settings",
         "//base:command_line",
+        "//base:environment",
         "//base:files",
         "//base:status",
         "//server/checkpoints:flags",
@@ -17,11 +18,30 @@ cc_binary(
     visibility = ["//visibility:public"],
     deps = [
         ":flags",
+        ":logging",
         ":ray_flags",
         ":server",
-        "//base:log",
         "//base:program",
         "//third_party:jemalloc",
+    ],
+)
+
+cc_library(
+    name = "logging",
+    srcs = ["logging.cc"],
+    hdrs = ["logging.h"],
+    visibility = [
+        "//server/ray:__pkg__",
+        "//tests:__subpackages__",
+    ],
+    deps = [
+        "//base:event_loop",
+        "//base:log",
+        "//base:mutex",
+        "//base:terminal_text",
+        "//third_party:absl",
+        "//third_party:grpc",
+        "//third_party:json",
     ],
 )
 
@@ -30,6 +50,7 @@ cc_library(
     srcs = ["ray_flags.cc"],
     hdrs = ["ray_flags.h"],
     deps = [
+        ":flags",
         ":settings",
         "//base:bytes",
         "//base:environment",
@@ -56,6 +77,7 @@ cc_library(
         "//server/checkpoints:restorer",
         "//server/checkpoints:writer",
         "//server/control:core",
+        "//server/http:http_server",
         "//server/ray:front",
         "//server/ray:stock_redis",
         "//server/rpc:dispatcher",
@@ -69,7 +91,6 @@ cc_library(
     name = "settings",
     hdrs = ["settings.h"],
     deps = [
-        "//base:environment",
         "//server/checkpoints:settings",
         "//server/control:options",
         "//server/ray:front_options",

@@ -1,16 +1,17 @@
 #include "server/flags.h"
 
-#include <arpa/inet.h>
-
 #include <iostream>
 
 #include "base/command_line.h"
+#include "base/environment.h"
 #include "base/files.h"
 #include "base/status.h"
 #include "server/checkpoints/flags.h"
 
 namespace gcs {
 namespace {
+
+constexpr char kVariablePrefix[] = "GCS_";
 
 Command::Parser IntoTerm(absl::Duration& term) {
   return [&term](const std::string& text) {
@@ -80,30 +81,60 @@ void AddAccess(Command& command, rpc::ListenOptions& listen, bool& is_open) {
                 Into(listen.max_calls));
 }
 
-// A name other than localhost might lead anywhere.
-bool IsLoopback(const std::string& host) {
-  in_addr v4{};
-  in6_addr v6{};
-  return host == "localhost" ||
-         (inet_pton(AF_INET, host.c_str(), &v4) == 1 && ntohl(v4.s_addr) >> 24 == 127) ||
-         (inet_pton(AF_INET6, host.c_str(), &v6) == 1 && IN6_IS_ADDR_LOOPBACK(&v6));
+// Those whose variables also apply to a server that Ray has started.
+void AddOwnFlags(Command& command, ServerSettings& settings) {
+  command
+      .Optional("--store",
+                "memory:, disk:DIRECTORY, redis[s]://[USER@]HOST:PORT or "
+                "redis[s]+sentinel://HOST:PORT,.../NAME. Default: disk:./gcs-data",
+                [&settings](const std::string& text) {
+                  GCS_ASSIGN_OR_RETURN(settings.store, storage::ParseStoreUrl(text));
+                  return absl::OkStatus();
+                })
+      .Optional("--http", "HOST:PORT for the status page, /metrics, /healthz and /readyz",
+                [&settings](const std::string& text) {
+                  return IntoAddress(settings.http.emplace())(text);
+                });
+  checkpoints::AddFlags(command, settings.checkpoints);
+  AddOptions(command, settings.options);
 }
 
-absl::Status CheckAccess(const rpc::ListenOptions& listen, bool is_open) {
+absl::Status CheckAccess(const ServerSettings& settings, bool is_open) {
+  const rpc::ListenOptions& listen = settings.listen;
   if (!listen.read_token.empty() && (listen.token.empty() || listen.token == listen.read_token)) {
     return Invalid("--read-token-file needs a --token-file with another token");
   }
   if (!listen.peer_ca.empty() && listen.tls.empty()) return Invalid("--tls-ca needs --tls-cert");
-  if (is_open || IsLoopback(listen.address.host) || !listen.token.empty() ||
-      !listen.tls.ca.empty()) {
-    return absl::OkStatus();
+  if (is_open || !listen.token.empty() || !listen.tls.ca.empty()) return absl::OkStatus();
+  const auto refuse = [](const HostPort& address, const char* power) {
+    return Invalid("anyone who reaches ", address.ToString(), " could ", power,
+                   "; use --token-file or --tls-client-ca, or --allow-unauthenticated");
+  };
+  if (!listen.address.IsLoopback()) return refuse(listen.address, "read and change everything");
+  if (settings.http && !settings.http->IsLoopback()) {
+    return refuse(*settings.http, "read the records");
   }
-  return Invalid("anyone who reaches ", listen.address.ToString(),
-                 " could read and change everything; use --token-file or --tls-client-ca, or "
-                 "--allow-unauthenticated");
+  return absl::OkStatus();
 }
 
 }  // namespace
+
+void CompleteStore(const std::string& password_file, ServerSettings& settings) {
+  auto* redis = std::get_if<storage::RedisUrl>(&settings.store);
+  if (redis == nullptr) return;
+  redis->timing.doubts_empty_store = settings.checkpoints.restore_from.has_value();
+  if (redis->password_file.empty()) redis->password_file = password_file;
+  if (redis->password.empty() && redis->password_file.empty()) {
+    redis->password = GetEnvironment("GCS_REDIS_PASSWORD").value_or("");
+  }
+  redis->imports_ray = GetEnvironment("GCS_IMPORT_RAY") == "1";
+}
+
+absl::Status ReadOwnVariables(ServerSettings& settings) {
+  Command command("gcsd", "");
+  AddOwnFlags(command, settings);
+  return command.ReadEnvironment(kVariablePrefix);
+}
 
 std::variant<ServerSettings, int> ParseServerFlags(int argc, const char* const* argv) {
   ServerSettings settings;
@@ -116,13 +147,14 @@ std::variant<ServerSettings, int> ParseServerFlags(int argc, const char* const* 
                 IntoAddress(settings.listen.address))
       .Optional("--advertise",
                 "HOST[:PORT] at which standbys and clients reach it. Default: as --listen",
-                IntoAddress(settings.advertised, 0))
-      .Optional("--store",
-                "memory:, disk:DIRECTORY, redis[s]://[USER@]HOST:PORT or "
-                "redis[s]+sentinel://HOST:PORT,.../NAME. Default: disk:./gcs-data",
+                IntoAddress(settings.advertised, 0));
+  AddOwnFlags(command, settings);
+  command
+      .Optional("--log-format", "text or json. Default: text",
                 [&](const std::string& text) {
-                  GCS_ASSIGN_OR_RETURN(settings.store, storage::ParseStoreUrl(text));
-                  return absl::OkStatus();
+                  settings.logs_json = text == "json";
+                  return settings.logs_json || text == "text" ? absl::OkStatus()
+                                                              : Invalid("use text or json");
                 })
       .Optional("--redis-password-file",
                 "A file whose first line is Redis's password. Default: $GCS_REDIS_PASSWORD",
@@ -133,10 +165,12 @@ std::variant<ServerSettings, int> ParseServerFlags(int argc, const char* const* 
       .Optional("--wait-for-store", "How long to wait at the start for a Redis that is not there",
                 Into(settings.store_patience));
   AddAccess(command, settings.listen, is_open);
-  checkpoints::AddFlags(command, settings.checkpoints);
-  AddOptions(command, settings.options);
+  command.Note(
+      "Each flag can also be set in the environment, such as --token-file as GCS_TOKEN_FILE.\n\n"
+      "Example:\n  gcsd --store=disk:/var/lib/gcsd --http=127.0.0.1:7380");
   if (const std::optional<int> exit_code = command.Parse(argc, argv)) return *exit_code;
-  absl::Status status = CheckAccess(settings.listen, is_open);
+  absl::Status status = command.ReadEnvironment(kVariablePrefix);
+  status.Update(CheckAccess(settings, is_open));
   status.Update(checkpoints::Check(settings.checkpoints));
   if (!status.ok()) {
     std::cerr << "gcsd: " << status.message() << "\n";

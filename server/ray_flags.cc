@@ -13,6 +13,7 @@
 #include "base/log.h"
 #include "base/status.h"
 #include "server/checkpoints/flags.h"
+#include "server/flags.h"
 #include "server/ray/logs.h"
 #include "server/ray/token.h"
 
@@ -114,11 +115,6 @@ absl::StatusOr<storage::StoreUrl> ChooseDisk(const std::string& path) {
 }
 
 absl::StatusOr<storage::StoreUrl> ChooseStore(Flags& flags, const ray::Knobs& knobs) {
-  if (const std::string url = GetEnvironment("GCS_STORE").value_or(""); !url.empty()) {
-    absl::StatusOr<storage::StoreUrl> store = storage::ParseStoreUrl(url);
-    if (!store.ok()) return Within("GCS_STORE", store.status());
-    return store;
-  }
   if (knobs.storage == "rocksdb") return ChooseDisk(knobs.storage_path);
   if (flags["redis_address"].empty()) {
     if (knobs.storage.empty() || knobs.storage == "memory") return storage::MemoryUrl();
@@ -172,13 +168,15 @@ absl::StatusOr<ServerSettings> ParseRayFlags(int argc, const char* const* argv) 
   ServerSettings settings;
   GCS_ASSIGN_OR_RETURN(settings.listen, ChooseListen(flags, ray));
   settings.advertised.host = flags["node_ip_address"];
-  GCS_ASSIGN_OR_RETURN(settings.store, ChooseStore(flags, ray.knobs));
-  GCS_RETURN_IF_ERROR(checkpoints::ReadVariables(settings.checkpoints));
+  if (GetEnvironment("GCS_STORE").value_or("").empty()) {
+    GCS_ASSIGN_OR_RETURN(settings.store, ChooseStore(flags, ray.knobs));
+  }
+  settings.options = ChooseOptions(ray.knobs);
+  GCS_RETURN_IF_ERROR(ReadOwnVariables(settings));
   GCS_RETURN_IF_ERROR(checkpoints::Check(settings.checkpoints));
   CompleteStore("", settings);
   settings.store_patience =
       ray.knobs.redis_connect_pause * static_cast<double>(ray.knobs.redis_connect_tries);
-  settings.options = ChooseOptions(ray.knobs);
   settings.ray = {ray, flags["log_dir"]};
   if (!flags["session_dir"].empty()) {
     settings.port_file = absl::StrCat(flags["session_dir"], "/gcs_server_port_", flags["node_id"]);

@@ -15,6 +15,7 @@
 #include "server/checkpoints/restorer.h"
 #include "server/checkpoints/writer.h"
 #include "server/control/core.h"
+#include "server/http/http_server.h"
 #include "server/ray/front.h"
 #include "server/ray/stock_redis.h"
 #include "server/rpc/dispatcher.h"
@@ -27,6 +28,10 @@ namespace {
 // Between tries for a store that is out of reach, and for one that is only busy.
 constexpr absl::Duration kUnreachablePause = absl::Milliseconds(250);
 constexpr absl::Duration kBusyPause = absl::Milliseconds(20);
+
+// A leader that hands over first lets its answer leave, and then gives the standbys a head start.
+constexpr absl::Duration kLastAnswers = absl::Milliseconds(20);
+constexpr absl::Duration kHeadStart = absl::Seconds(1);
 
 std::string AdvertisedAddress(HostPort advertised, const HostPort& listening) {
   if (advertised.port == 0) advertised.port = listening.port;
@@ -43,8 +48,12 @@ std::string AdvertisedAddress(HostPort advertised, const HostPort& listening) {
 // it ends, so does every connection, and every client looks for the leader anew.
 class Term {
  public:
-  explicit Term(const ServerSettings& settings)
-      : settings_(settings), redis_(std::get_if<storage::RedisUrl>(&settings.store)) {}
+  // It leaves the store alone for the time of `pause`.
+  Term(const ServerSettings& settings, http::Window& window, absl::Duration pause)
+      : settings_(settings),
+        window_(window),
+        pause_(pause),
+        redis_(std::get_if<storage::RedisUrl>(&settings.store)) {}
 
   // ABORTED if another term is to follow.
   absl::Status Run(const StopSignals& stop) {
@@ -55,7 +64,7 @@ class Term {
     address_ = AdvertisedAddress(settings_.advertised, port_->address());
     give_up_ = MonotonicNow() + settings_.store_patience;
     open_.emplace(port_->loop(), [this] { Check(OpenStore()); });
-    open_->FireSoon();
+    open_->FireWithin(pause_);
     bool was_signalled = false;
     std::thread stopper([&] {
       was_signalled = stop.Wait();
@@ -63,11 +72,13 @@ class Term {
       port_->Shutdown();
     });
     port_->Run();
+    window_.Close("the server is stopping, or starting again");
     stopper.join();
     return was_signalled && absl::IsAborted(failure_) ? absl::OkStatus() : failure_;
   }
 
   int port() const { return port_->address().port; }
+  bool has_stepped_down() const { return step_down_.has_value(); }
 
   // For when Run has returned OK. Empty unless it has led, and writes checkpoints.
   std::optional<checkpoints::FinalCheckpoint> TakeFinalCheckpoint() const {
@@ -81,12 +92,13 @@ class Term {
   absl::Status OpenStore() {
     auto backend = storage::Open(port_->loop(), random_, settings_.store, address_);
     if (!backend.ok()) return AwaitStore(backend.status());
+    window_.Close("the server is loading its store");
     control::Core::Events events{
         .ready = [this] { Check(OnReady()); },
         .failed = [this](const absl::Status& status) { Check(status); },
         .leader_seen = [this](const std::string& address) { OnLeaderSeen(address); },
         .repaired = [this] { MirrorSessionName(); }};
-    if (redis_ != nullptr) events.fill = std::bind_front(ray::ImportFromStock, *redis_);
+    if (redis_ != nullptr) events.fill = std::bind_front(&Term::Import, this);
     if (settings_.checkpoints.restore_from) {
       events.restore = [this](control::World& world, checkpoints::Restorer::Done done) {
         restorer_.emplace(world, settings_.checkpoints, std::move(done));
@@ -99,8 +111,18 @@ class Term {
       return AwaitStore(core.status());
     }
     core_ = *std::move(core);
+    core_->world().step_down = [this] { StepDownSoon(); };
+    window_.Open(port_->loop(), core_->world());
     port_->Attach(dispatcher_.emplace(*core_, background_));
     return absl::OkStatus();
+  }
+
+  // It holds the loop, which must not look like a hang.
+  absl::StatusOr<bool> Import(control::World& world) {
+    window_.Close("the server is filling its store");
+    absl::StatusOr<bool> has_imported = ray::ImportFromStock(*redis_, world);
+    window_.Open(port_->loop(), world);
+    return has_imported;
   }
 
   // Returns the obstacle unless it may pass.
@@ -115,6 +137,7 @@ class Term {
     if (std::exchange(obstacle_, obstacle) != obstacle) {
       Log(Severity::kWarning, "waiting for the store: ", obstacle.message());
     }
+    window_.Close(absl::StrCat("the server is waiting for its store: ", obstacle.message()));
     const std::string holder = storage::HolderOf(settings_.store);
     if (!holder.empty() && holder != address_) OnLeaderSeen(holder);
     open_->FireWithin(is_busy && redis_ == nullptr ? kBusyPause : kUnreachablePause);
@@ -164,6 +187,8 @@ class Term {
                                                       restorer_ && restorer_->has_restored()));
     }
     port_->Serve(*front_);
+    core_->world().leader = address_;
+    window_.OnServing();
     Log(Severity::kInfo, "serving ", backend().location(), " at revision ",
         core_->world().durable.durable(), " on ", port_->address().ToString());
     return WritePortFile();
@@ -188,6 +213,12 @@ class Term {
                                                          : FileError("create", path);
   }
 
+  void StepDownSoon() {
+    if (step_down_) return;
+    step_down_.emplace(port_->loop(), [this] { Check(Aborted("handing over, as asked")); });
+    step_down_->FireWithin(kLastAnswers);
+  }
+
   void Resign() {
     has_resigned_ = true;
     open_->Stop();
@@ -203,6 +234,8 @@ class Term {
   }
 
   const ServerSettings& settings_;
+  http::Window& window_;
+  const absl::Duration pause_;
   const storage::RedisUrl* const redis_;
   Random random_ = Random::FromEntropy();
   std::string address_;
@@ -216,6 +249,7 @@ class Term {
 
   std::unique_ptr<rpc::GrpcServer> port_;
   std::optional<Timer> open_;
+  std::optional<Timer> step_down_;
   WorkerThread mirror_;
   std::unique_ptr<control::Core> core_;
   std::optional<checkpoints::Restorer> restorer_;
@@ -230,8 +264,14 @@ class Term {
 absl::Status RunServer(const ServerSettings& settings) {
   std::signal(SIGPIPE, SIG_IGN);
   const StopSignals stop;
+  http::Window window;
+  std::unique_ptr<http::HttpServer> http;
+  if (settings.http) {
+    GCS_ASSIGN_OR_RETURN(http, http::HttpServer::Start(*settings.http, settings.listen, window));
+  }
+  absl::Duration pause;
   for (ServerSettings next = settings;;) {
-    auto term = std::make_unique<Term>(next);
+    auto term = std::make_unique<Term>(next, window, pause);
     absl::Status status = term->Run(stop);
     if (status.ok()) {
       std::optional<checkpoints::FinalCheckpoint> last = term->TakeFinalCheckpoint();
@@ -241,6 +281,7 @@ absl::Status RunServer(const ServerSettings& settings) {
     if (!absl::IsAborted(status)) return status;
     Log(Severity::kWarning, status.message(), "; starting again as a standby");
     next.listen.address.port = term->port();
+    pause = term->has_stepped_down() ? kHeadStart : absl::ZeroDuration();
     term.reset();
     next.store_patience = absl::InfiniteDuration();
   }

@@ -9,7 +9,8 @@ def cc_proto(name, src, sources, deps = [], **kwargs):
         name = name + "_generated",
         srcs = sources,
         outs = [stem + ".pb.h", stem + ".pb.cc"],
-        cmd = "%s -I%s --cpp_out=$(RULEDIR) %s" % (PROTOC, native.package_name(), src),
+        # The package's folder is another one in a workspace that takes this one as a repository.
+        cmd = "path=$(location {1}); {0} -I$${{path%/{1}}} --cpp_out=$(RULEDIR) {1}".format(PROTOC, src),
     )
     _library(name, stem, deps, **kwargs)
 

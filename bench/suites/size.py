@@ -27,7 +27,8 @@ def task_events(report: Report) -> None:
                 partial(_report_tasks, servers.stock, workload, count),
             )
             sizes = ours["mebibytes"], theirs["mebibytes"]
-            report.compare(f"Memory of {what}", count, sizes, " MiB", 3 if count > 10_000 else None)
+            target = 3 if (workload, count) == ("ray-tasks", 100_000) else None
+            report.compare(f"Memory of {what}", count, sizes, " MiB", target)
             costs = ours["cpu_us"], theirs["cpu_us"]
             report.compare(f"CPU for each of the {what}", count, costs, " µs")
 

@@ -6,6 +6,7 @@ cc_library(
         "channels.cc",
         "commands.cc",
         "errors.cc",
+        "filter.h",
         "groups.cc",
         "jobs.cc",
         "keys.cc",

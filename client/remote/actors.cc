@@ -1,18 +1,11 @@
 #include "accessors/actor_info_accessor.h"
+#include "client/remote/filter.h"
 #include "client/remote/remote.h"
 
 namespace gcs::client {
 namespace {
 
 std::string Topic(const std::string& actor_id) { return "actors/" + actor_id; }
-
-v1::ActorFilter ToProto(ActorFilter filter) {
-  v1::ActorFilter proto;
-  proto.set_job_id(std::move(filter.job_id));
-  proto.set_node_id(std::move(filter.node_id));
-  proto.set_state(filter.state);
-  return proto;
-}
 
 class RemoteActors final : public ActorInfoAccessor {
  public:
@@ -65,7 +58,7 @@ class RemoteActors final : public ActorInfoAccessor {
 
   void AsyncList(ActorFilter filter, PageOptions page, Callback<Page<v1::Actor>> done) override {
     v1::ListActorsRequest request;
-    *request.mutable_filter() = ToProto(std::move(filter));
+    SetFilter(std::move(filter), *request.mutable_filter());
     stub_.List(std::move(request), std::move(page), &v1::ListActorsReply::mutable_actors,
                std::move(done));
   }
@@ -83,7 +76,7 @@ class RemoteActors final : public ActorInfoAccessor {
                                  ChangeCallback<v1::Actor> on_change,
                                  StatusCallback done) override {
     v1::WatchActorsRequest request;
-    *request.mutable_filter() = ToProto(std::move(filter));
+    SetFilter(std::move(filter), *request.mutable_filter());
     return stub_.Subscribe(std::move(request), std::move(options), std::move(on_change),
                            std::move(done));
   }

@@ -17,6 +17,22 @@ class RemoteAdmin final : public AdminAccessor {
               std::move(done));
   }
 
+  void AsyncHandOver(const v1::ServerStatus& leader, StatusCallback done) override {
+    v1::HandOverRequest request;
+    request.set_start_time_ms(leader.start_time_ms());
+    stub_.Send(request, std::move(done));
+  }
+
+  void AsyncFindIds(std::string table, std::string prefix,
+                    Callback<std::vector<std::string>> done) override {
+    v1::FindIdsRequest request;
+    request.set_table(std::move(table));
+    request.set_prefix(std::move(prefix));
+    stub_.Send<v1::FindIdsReply>(request, std::move(done), [](v1::FindIdsReply& reply) {
+      return Stub::ToVector(*reply.mutable_ids());
+    });
+  }
+
  private:
   const Stub stub_;
 };

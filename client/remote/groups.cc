@@ -1,18 +1,11 @@
 #include "accessors/placement_group_info_accessor.h"
+#include "client/remote/filter.h"
 #include "client/remote/remote.h"
 
 namespace gcs::client {
 namespace {
 
 using Group = v1::PlacementGroup;
-
-v1::PlacementGroupFilter ToMessage(PlacementGroupFilter filter) {
-  v1::PlacementGroupFilter message;
-  message.set_job_id(std::move(filter.job_id));
-  message.set_node_id(std::move(filter.node_id));
-  message.set_state(filter.state);
-  return message;
-}
 
 class RemoteGroups final : public PlacementGroupInfoAccessor {
  public:
@@ -47,7 +40,7 @@ class RemoteGroups final : public PlacementGroupInfoAccessor {
   void AsyncList(PlacementGroupFilter filter, PageOptions page,
                  Callback<Page<Group>> done) override {
     v1::ListPlacementGroupsRequest request;
-    *request.mutable_filter() = ToMessage(std::move(filter));
+    SetFilter(std::move(filter), *request.mutable_filter());
     stub_.List(std::move(request), std::move(page), &v1::ListPlacementGroupsReply::mutable_groups,
                std::move(done));
   }
@@ -64,7 +57,7 @@ class RemoteGroups final : public PlacementGroupInfoAccessor {
   Subscription AsyncSubscribeAll(PlacementGroupFilter filter, SubscribeOptions options,
                                  ChangeCallback<Group> on_change, StatusCallback done) override {
     v1::WatchPlacementGroupsRequest request;
-    *request.mutable_filter() = ToMessage(std::move(filter));
+    SetFilter(std::move(filter), *request.mutable_filter());
     return stub_.Subscribe(std::move(request), std::move(options), std::move(on_change),
                            std::move(done));
   }

@@ -1,29 +1,11 @@
 #include "accessors/task_info_accessor.h"
+#include "client/remote/filter.h"
 #include "client/remote/remote.h"
 
 namespace gcs::client {
 namespace {
 
 std::string Topic(const std::string& task_id) { return "tasks/" + task_id; }
-
-v1::TaskFilter ToProto(TaskFilter filter) {
-  v1::TaskFilter proto;
-  proto.set_job_id(std::move(filter.job_id));
-  proto.set_node_id(std::move(filter.node_id));
-  proto.set_state(filter.state);
-  return proto;
-}
-
-v1::TaskEventsFilter ToProto(TaskEventsFilter filter) {
-  v1::TaskEventsFilter proto;
-  proto.set_task_id(std::move(filter.task_id));
-  proto.set_job_id(std::move(filter.job_id));
-  proto.set_actor_id(std::move(filter.actor_id));
-  proto.set_node_id(std::move(filter.node_id));
-  proto.set_name(std::move(filter.name));
-  proto.set_state(filter.state);
-  return proto;
-}
 
 class RemoteTasks final : public TaskInfoAccessor {
  public:
@@ -64,7 +46,7 @@ class RemoteTasks final : public TaskInfoAccessor {
 
   void AsyncList(TaskFilter filter, PageOptions page, Callback<Page<v1::Task>> done) override {
     v1::ListTasksRequest request;
-    *request.mutable_filter() = ToProto(std::move(filter));
+    SetFilter(std::move(filter), *request.mutable_filter());
     stub_.List(std::move(request), std::move(page), &v1::ListTasksReply::mutable_tasks,
                std::move(done));
   }
@@ -81,7 +63,7 @@ class RemoteTasks final : public TaskInfoAccessor {
   Subscription AsyncSubscribeAll(TaskFilter filter, SubscribeOptions options,
                                  ChangeCallback<v1::Task> on_change, StatusCallback done) override {
     v1::WatchTasksRequest request;
-    *request.mutable_filter() = ToProto(std::move(filter));
+    SetFilter(std::move(filter), *request.mutable_filter());
     return stub_.Subscribe(std::move(request), std::move(options), std::move(on_change),
                            std::move(done));
   }
@@ -155,7 +137,7 @@ class RemoteTasks final : public TaskInfoAccessor {
   void AsyncListEvents(TaskEventsFilter filter, PageOptions page,
                        Callback<TaskEventsPage> done) override {
     v1::ListTaskEventsRequest request;
-    *request.mutable_filter() = ToProto(std::move(filter));
+    SetFilter(std::move(filter), *request.mutable_filter());
     Stub::SetPage(std::move(page), request);
     stub_.Send<v1::ListTaskEventsReply>(
         request, std::move(done), [](v1::ListTaskEventsReply& reply) {

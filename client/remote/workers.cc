@@ -1,16 +1,9 @@
 #include "accessors/worker_info_accessor.h"
+#include "client/remote/filter.h"
 #include "client/remote/remote.h"
 
 namespace gcs::client {
 namespace {
-
-v1::WorkerFilter ToProto(WorkerFilter filter) {
-  v1::WorkerFilter proto;
-  proto.set_node_id(std::move(filter.node_id));
-  proto.set_job_id(std::move(filter.job_id));
-  proto.set_state(filter.state);
-  return proto;
-}
 
 class RemoteWorkers final : public WorkerInfoAccessor {
  public:
@@ -40,7 +33,7 @@ class RemoteWorkers final : public WorkerInfoAccessor {
 
   void AsyncList(WorkerFilter filter, PageOptions page, Callback<Page<v1::Worker>> done) override {
     v1::ListWorkersRequest request;
-    *request.mutable_filter() = ToProto(std::move(filter));
+    SetFilter(std::move(filter), *request.mutable_filter());
     stub_.List(std::move(request), std::move(page), &v1::ListWorkersReply::mutable_workers,
                std::move(done));
   }
@@ -58,7 +51,7 @@ class RemoteWorkers final : public WorkerInfoAccessor {
                                  ChangeCallback<v1::Worker> on_change,
                                  StatusCallback done) override {
     v1::WatchWorkersRequest request;
-    *request.mutable_filter() = ToProto(std::move(filter));
+    SetFilter(std::move(filter), *request.mutable_filter());
     return stub_.Subscribe(std::move(request), std::move(options), std::move(on_change),
                            std::move(done));
   }

@@ -1,6 +1,7 @@
 package(default_visibility = [
     "//server:__pkg__",
     "//server/checkpoints:__pkg__",
+    "//server/http:__pkg__",
     "//server/ray:__subpackages__",
     "//server/rpc:__pkg__",
     "//tests:__subpackages__",
@@ -35,9 +36,10 @@ cc_library(
         ":actor_checkpoints",
         ":actor_life",
         ":checks",
+        ":filters",
         ":group_life",
         ":jobs",
-        ":label_selector",
+        ":names",
         ":nodes",
         ":paging",
         ":rule",
@@ -86,6 +88,24 @@ cc_library(
         ":tasks",
         ":workers",
         "//base:bytes",
+    ],
+)
+
+cc_library(
+    name = "census",
+    srcs = ["census.cc"],
+    hdrs = ["census.h"],
+    deps = [
+        ":actor_table",
+        ":group_life",
+        ":jobs",
+        ":nodes",
+        ":task_events",
+        ":tasks",
+        ":workers",
+        "//proto:enums",
+        "//server/state:view",
+        "//third_party:protobuf",
     ],
 )
 
@@ -151,6 +171,7 @@ cc_library(
         ":cluster",
         ":counters",
         ":groups",
+        ":id_search",
         ":janitor",
         ":jobs",
         ":keys",
@@ -207,6 +228,29 @@ cc_library(
         ":task_events",
         ":tasks",
         ":workers",
+    ],
+)
+
+cc_library(
+    name = "id_prefix",
+    srcs = ["id_prefix.cc"],
+    hdrs = ["id_prefix.h"],
+    deps = ["//third_party:absl"],
+)
+
+cc_library(
+    name = "id_search",
+    srcs = ["id_search.cc"],
+    hdrs = ["id_search.h"],
+    deps = [
+        ":census",
+        ":checks",
+        ":id_prefix",
+        ":objects",
+        ":rule",
+        ":task_events",
+        "//proto:admin",
+        "//third_party:absl",
     ],
 )
 
@@ -418,6 +462,7 @@ cc_library(
     deps = [
         ":checks",
         ":cleanups",
+        ":filters",
         ":nodes",
         ":paging",
         ":rule",
@@ -473,10 +518,10 @@ cc_library(
     deps = [
         ":checks",
         ":cleanups",
-        ":label_selector",
         ":paging",
         ":rule",
         ":schema",
+        "//base:log",
         "//proto:node",
     ],
 )
@@ -493,6 +538,7 @@ cc_library(
     ],
     deps = [
         ":checks",
+        ":filters",
         ":jobs",
         ":nodes",
         ":paging",
@@ -512,13 +558,14 @@ cc_library(
         ":capacity",
         ":checks",
         ":group_life",
-        ":label_selector",
         ":nodes",
         ":reconciler",
         ":runtime",
+        ":turns",
         ":worker_stopper",
         ":workers",
         "//proto:command",
+        "//proto:label_selector",
     ],
 )
 
@@ -570,6 +617,7 @@ cc_library(
         ":placement",
         ":reconciler",
         ":runtime",
+        ":turns",
     ],
 )
 
@@ -593,9 +641,10 @@ cc_library(
         ":actor_table",
         ":checks",
         ":cleanups",
+        ":filters",
         ":group_life",
         ":jobs",
-        ":label_selector",
+        ":names",
         ":paging",
         ":rule",
         "//proto:group",
@@ -606,17 +655,6 @@ cc_library(
     name = "host",
     hdrs = ["host.h"],
     deps = ["//proto:node"],
-)
-
-cc_library(
-    name = "label_selector",
-    srcs = ["label_selector.cc"],
-    hdrs = ["label_selector.h"],
-    deps = [
-        ":checks",
-        "//third_party:absl",
-        "//third_party:protobuf",
-    ],
 )
 
 cc_library(
@@ -639,8 +677,8 @@ cc_library(
     hdrs = ["placement.h"],
     deps = [
         ":host",
-        ":label_selector",
         "//proto:group",
+        "//proto:label_selector",
         "//third_party:absl",
     ],
 )
@@ -711,5 +749,35 @@ cc_library(
         ":context",
         ":large_values",
         ":quota",
+    ],
+)
+
+cc_library(
+    name = "filters",
+    hdrs = ["filters.h"],
+    deps = [
+        ":checks",
+        ":schema",
+        "//third_party:protobuf",
+    ],
+)
+
+cc_library(
+    name = "names",
+    srcs = ["names.cc"],
+    hdrs = ["names.h"],
+    deps = [
+        ":checks",
+        ":context",
+        ":schema",
+    ],
+)
+
+cc_library(
+    name = "turns",
+    hdrs = ["turns.h"],
+    deps = [
+        "//base:event_loop",
+        "//storage:batch",
     ],
 )

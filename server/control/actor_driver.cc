@@ -1,9 +1,9 @@
 #include "server/control/actor_driver.h"
 
+#include "proto/label_selector.h"
 #include "server/control/actor_life.h"
 #include "server/control/checks.h"
 #include "server/control/group_life.h"
-#include "server/control/label_selector.h"
 #include "server/control/nodes.h"
 #include "server/control/runtime.h"
 #include "server/control/workers.h"
@@ -80,14 +80,13 @@ ActorDriver::ActorDriver(World& world, Capacity& capacity, const Reconciler& rec
       capacity_(capacity),
       reconciler_(reconciler),
       stopper_(world),
-      turns_(world.loop, [this] { TakeTurns(); }) {
+      turns_(world.loop, kActorsPerTurn, [this](const std::string& id) { Advance(id); }) {
   world.durable.ObserveDurable(kActors, [this](const state::Change& change) { OnActor(change); });
 }
 
 void ActorDriver::Start() {
   stopper_.Start();
-  started_ = true;
-  turns_.FireSoon();
+  turns_.Start();
 }
 
 void ActorDriver::OnActor(const state::Change& change) {
@@ -95,26 +94,11 @@ void ActorDriver::OnActor(const state::Change& change) {
     return change.after.HasTermStartingWith(state::Term(kByState, StateTerm(state)));
   };
   std::string actor_id(change.key());
-  if (!started_ && change.before) due_.erase({change.before.revision(), actor_id});
+  if (!turns_.has_started() && change.before) turns_.Remove({change.before.revision(), actor_id});
   if (has_state(v1::ACTOR_STATE_PENDING_CREATION) || has_state(v1::ACTOR_STATE_RESTARTING) ||
       drives_.contains(actor_id)) {
-    due_.emplace(change.revision, std::move(actor_id));
-    turns_.FireSoon();
+    turns_.Add({change.revision, std::move(actor_id)});
   }
-}
-
-void ActorDriver::Unpark() {
-  due_.merge(parked_);
-  parked_.clear();
-  turns_.FireSoon();
-}
-
-void ActorDriver::TakeTurns() {
-  if (!started_) return;
-  for (int turn = 0; turn < kActorsPerTurn && !due_.empty(); ++turn) {
-    Advance(due_.extract(due_.begin()).value().second);
-  }
-  if (!due_.empty()) turns_.FireSoon();
 }
 
 void ActorDriver::Advance(const std::string& actor_id) {
@@ -137,13 +121,13 @@ void ActorDriver::Advance(const std::string& actor_id) {
   } else if (const Host* host = ChooseNode(actor)) {
     RequestLease(actor, drive, *host, /*redirected=*/false);
   } else {
-    parked_.insert(drive.turn);
+    turns_.Park(drive.turn);
   }
 }
 
 void ActorDriver::Drop(const std::string& actor_id) {
   const auto dropped = drives_.extract(actor_id);
-  parked_.erase(dropped.mapped().turn);
+  turns_.Remove(dropped.mapped().turn);
   if (const std::optional<Lease>& lease = dropped.mapped().lease) {
     v1::NodeCommand command;
     command.mutable_cancel_lease()->set_lease_id(lease->id);
@@ -154,10 +138,7 @@ void ActorDriver::Drop(const std::string& actor_id) {
 void ActorDriver::RetryLater(Drive& drive) {
   drive.hold.reset();
   drive.backoff = std::clamp(2 * drive.backoff, kFirstBackoff, kMaxBackoff);
-  drive.retry.emplace(world_.loop, [this, turn = drive.turn] {
-    due_.insert(turn);
-    turns_.FireSoon();
-  });
+  drive.retry.emplace(world_.loop, [this, turn = drive.turn] { turns_.Add(turn); });
   drive.retry->FireWithin(drive.backoff);
 }
 

@@ -8,6 +8,7 @@
 #include "gcs/v1/command.pb.h"
 #include "server/control/capacity.h"
 #include "server/control/reconciler.h"
+#include "server/control/turns.h"
 #include "server/control/worker_stopper.h"
 
 namespace gcs::control {
@@ -25,12 +26,12 @@ class ActorDriver {
   void Start();
 
   // Looks again at the actors for which no node had room.
-  void Unpark();
-  size_t parked() const { return parked_.size(); }
+  void Unpark() { turns_.Unpark(); }
+  size_t parked() const { return turns_.parked(); }
 
  private:
   // Actors take their turns in the order in which they came to need a worker.
-  using Turn = std::pair<Revision, std::string>;
+  using Turn = Turns::Turn;
 
   struct Lease {
     std::string id;
@@ -51,7 +52,6 @@ class ActorDriver {
   };
 
   void OnActor(const state::Change& change);
-  void TakeTurns();
   void Advance(const std::string& actor_id);
   void Drop(const std::string& actor_id);
   void RetryLater(Drive& drive);
@@ -68,11 +68,8 @@ class ActorDriver {
   Capacity& capacity_;
   const Reconciler& reconciler_;
   WorkerStopper stopper_;
-  bool started_ = false;
   std::map<std::string, Drive> drives_;
-  std::set<Turn> due_;
-  std::set<Turn> parked_;
-  Timer turns_;
+  Turns turns_;
   Lifeline lifeline_;
 };
 

@@ -4,9 +4,10 @@
 #include "server/control/actor_checkpoints.h"
 #include "server/control/actor_life.h"
 #include "server/control/checks.h"
+#include "server/control/filters.h"
 #include "server/control/group_life.h"
 #include "server/control/jobs.h"
-#include "server/control/label_selector.h"
+#include "server/control/names.h"
 #include "server/control/nodes.h"
 #include "server/control/paging.h"
 #include "server/control/workers.h"
@@ -30,11 +31,6 @@ absl::Status ResolveAddress(Context& context, v1::Address& address) {
   }
   if (address.node_id().empty()) return absl::OkStatus();
   return RequireLive(context.txn, kNodes, "node", address.node_id());
-}
-
-absl::Status CheckNames(absl::string_view name_space, absl::string_view name) {
-  GCS_RETURN_IF_ERROR(CheckName("the namespace", name_space));
-  return CheckName("the actor's name", name);
 }
 
 absl::Status CheckSpec(const v1::Actor& actor) {
@@ -206,52 +202,29 @@ absl::Status Get(Context& context, const v1::GetActorRequest& request, v1::GetAc
 
 absl::Status GetByName(Context& context, const v1::GetActorByNameRequest& request,
                        v1::GetActorByNameReply& reply) {
-  if (request.name().empty()) return Invalid("the actor's name is empty");
-  GCS_RETURN_IF_ERROR(CheckNames(request.namespace_(), request.name()));
-  const state::Row row = FindActorByName(context, request.namespace_(), request.name());
-  if (!row) {
-    return NotFound("no actor is named ", Quoted(request.name()), " in namespace ",
-                    Quoted(request.namespace_()));
-  }
+  GCS_ASSIGN_OR_RETURN(const state::Row row, RequireNamed(context, kActors, "actor",
+                                                          request.namespace_(), request.name()));
   kActors.Decode(row, *reply.mutable_actor());
   return absl::OkStatus();
 }
 
-absl::StatusOr<state::Selector> Select(const v1::ActorFilter& filter) {
-  GCS_RETURN_IF_ERROR(CheckOptionalIds({{"node", filter.node_id()}, {"job", filter.job_id()}}));
-  GCS_RETURN_IF_ERROR(CheckEnum("the state", filter.state(), v1::ActorState_IsValid));
-  return state::Selector{&kActors}
-      .Where(kByNode, filter.node_id())
-      .Where(kByJob, filter.job_id())
-      .Where(kByState, StateTerm(filter.state()));
-}
-
 absl::Status List(Context& context, const v1::ListActorsRequest& request,
                   v1::ListActorsReply& reply) {
-  GCS_ASSIGN_OR_RETURN(const state::Selector selector, Select(request.filter()));
+  GCS_ASSIGN_OR_RETURN(const state::Selector selector, Select(kActors, request.filter()));
   return ListRecords(context.txn, kActors, selector, request.page(), *reply.mutable_page(),
                      *reply.mutable_actors());
 }
 
 FeedOrError Watch(Context& context, const v1::WatchActorsRequest& request) {
   GCS_RETURN_IF_ERROR(CheckOptionalId("actor", request.actor_id()));
-  GCS_ASSIGN_OR_RETURN(state::Selector selector, Select(request.filter()));
+  GCS_ASSIGN_OR_RETURN(state::Selector selector, Select(kActors, request.filter()));
   return context.world.hub->Watch(selector.Only(request.actor_id()), ResumeFrom(request));
 }
 
 }  // namespace
 
-state::Row FindActorByName(Context& context, absl::string_view name_space, absl::string_view name) {
-  if (name.empty() || !CheckNames(name_space, name).ok()) return {};
-  return context.txn.First(state::Selector{&kActors}.Where(kByName, NameTerm(name_space, name)));
-}
-
 absl::Status BeginActor(Context& context, v1::Actor& actor) {
-  GCS_RETURN_IF_ERROR(CheckNames(actor.namespace_(), actor.name()));
-  if (const state::Row holder = FindActorByName(context, actor.namespace_(), actor.name())) {
-    return AlreadyExists("the name ", Quoted(actor.name()), " in namespace ",
-                         Quoted(actor.namespace_()), " belongs to actor ", Quoted(holder.key()));
-  }
+  GCS_RETURN_IF_ERROR(RequireFreeName(context, kActors, "actor", actor.namespace_(), actor.name()));
   if (actor.max_checkpoints() == 0) actor.set_max_checkpoints(kDefaultCheckpoints);
   actor.set_register_time_ms(context.now_ms);
   actor.clear_num_restarts();

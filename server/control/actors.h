@@ -7,9 +7,6 @@ namespace gcs::control {
 
 void AddActorRules(Rules& rules);
 
-// Empty if no actor holds the name.
-state::Row FindActorByName(Context& context, absl::string_view name_space, absl::string_view name);
-
 // Readies the record of a new actor for StoreActor. ALREADY_EXISTS if its name is taken.
 absl::Status BeginActor(Context& context, v1::Actor& actor);
 

@@ -4,7 +4,6 @@
 
 #include "base/bytes.h"
 #include "base/version.h"
-#include "gcs/v1/admin.pb.h"
 #include "server/control/checkpoints.h"
 #include "server/control/cleanups.h"
 
@@ -42,9 +41,11 @@ void DescribeSubscribers(const World& world, v1::ServerStatus& status) {
   std::vector<std::pair<state::Feed::Report, absl::string_view>> reports;
   reports.reserve(world.subscribers.size());
   for (const auto& [client, feed] : world.subscribers) reports.emplace_back(feed->report(), client);
-  std::ranges::sort(reports, std::greater(), [](const auto& one) { return one.first.lag; });
   status.set_subscriber_count(reports.size());
-  reports.resize(std::min(reports.size(), kSubscribersShown));
+  const size_t shown = std::min(reports.size(), kSubscribersShown);
+  std::ranges::partial_sort(reports, reports.begin() + static_cast<ptrdiff_t>(shown),
+                            std::greater(), [](const auto& one) { return one.first.lag; });
+  reports.resize(shown);
   for (const auto& [report, client] : reports) {
     v1::SubscriberStatus& subscriber = *status.add_subscribers();
     subscriber.set_client(Printable(client));
@@ -56,28 +57,19 @@ void DescribeSubscribers(const World& world, v1::ServerStatus& status) {
 
 absl::Status GetStatus(Context& context, const v1::GetStatusRequest& /*request*/,
                        v1::GetStatusReply& reply) {
-  const World& world = context.world;
-  v1::ServerStatus& status = *reply.mutable_status();
-  status.set_cluster_id(world.cluster_id);
-  status.set_revision(world.durable.durable());
-  status.set_role(world.leads ? v1::ROLE_LEADER : v1::ROLE_STANDBY);
-  status.set_leader(Printable(world.leader));
-  for (const storage::Standby& standby : world.committer.backend().standbys()) {
-    v1::StandbyStatus& listed = *status.add_standbys();
-    listed.set_address(Printable(standby.address));
-    listed.set_revision(standby.revision);
+  *reply.mutable_status() = DescribeServer(context.world);
+  return absl::OkStatus();
+}
+
+absl::Status HandOver(Context& context, const v1::HandOverRequest& request,
+                      v1::HandOverReply& /*reply*/) {
+  World& world = context.world;
+  const int64_t meant = request.start_time_ms();
+  if (meant != 0 && meant != absl::ToUnixMillis(world.start_time)) return absl::OkStatus();
+  if (!world.step_down || world.committer.backend().standbys().empty()) {
+    return FailedPrecondition("there is no standby to hand over to");
   }
-  status.set_memory_used(world.durable.weight());
-  status.set_memory_quota(world.options.memory_quota);
-  status.set_version(kVersion);
-  status.set_start_time_ms(absl::ToUnixMillis(world.start_time));
-  if (world.hub) status.set_oldest_revision(world.hub->log().floor().revision);
-  status.set_pending_cleanups(world.durable.size(kCleanups).rows);
-  DescribeStorage(world, *status.mutable_storage());
-  DescribeTables(world.durable, /*durable=*/true, status);
-  DescribeTables(world.soft, /*durable=*/false, status);
-  DescribeSubscribers(world, status);
-  if (world.checkpoints != nullptr) *status.mutable_checkpoints() = world.checkpoints->status();
+  world.step_down();
   return absl::OkStatus();
 }
 
@@ -98,6 +90,31 @@ absl::Status CreateCheckpoint(Context& context, const v1::CreateCheckpointReques
 
 }  // namespace
 
-void AddAdminRules(Rules& rules) { rules.AddAll(GetStatus, CreateCheckpoint); }
+v1::ServerStatus DescribeServer(const World& world) {
+  v1::ServerStatus status;
+  status.set_cluster_id(world.cluster_id);
+  status.set_revision(world.durable.durable());
+  status.set_role(world.leads ? v1::ROLE_LEADER : v1::ROLE_STANDBY);
+  status.set_leader(Printable(world.leader));
+  for (const storage::Standby& standby : world.committer.backend().standbys()) {
+    v1::StandbyStatus& listed = *status.add_standbys();
+    listed.set_address(Printable(standby.address));
+    listed.set_revision(standby.revision);
+  }
+  status.set_memory_used(world.durable.weight());
+  status.set_memory_quota(world.options.memory_quota);
+  status.set_version(kVersion);
+  status.set_start_time_ms(absl::ToUnixMillis(world.start_time));
+  if (world.hub) status.set_oldest_revision(world.hub->log().floor().revision);
+  status.set_pending_cleanups(world.durable.size(kCleanups).rows);
+  DescribeStorage(world, *status.mutable_storage());
+  DescribeTables(world.durable, /*durable=*/true, status);
+  DescribeTables(world.soft, /*durable=*/false, status);
+  DescribeSubscribers(world, status);
+  if (world.checkpoints != nullptr) *status.mutable_checkpoints() = world.checkpoints->status();
+  return status;
+}
+
+void AddAdminRules(Rules& rules) { rules.AddAll(GetStatus, CreateCheckpoint, HandOver); }
 
 }  // namespace gcs::control

@@ -1,8 +1,11 @@
 #pragma once
 
+#include "gcs/v1/admin.pb.h"
 #include "server/control/rule.h"
 
 namespace gcs::control {
+
+v1::ServerStatus DescribeServer(const World& world);
 
 void AddAdminRules(Rules& rules);
 

@@ -52,6 +52,14 @@ absl::Status CheckQuantities(const google::protobuf::Map<std::string, double>& r
   return absl::OkStatus();
 }
 
+absl::Status CheckLabels(const google::protobuf::Map<std::string, std::string>& labels) {
+  for (const auto& [key, value] : labels) {
+    if (key.empty()) return Invalid("a label key is empty");
+    GCS_RETURN_IF_ERROR(CheckName("a label key", key));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status CheckRevision(absl::string_view what, absl::string_view id, Revision actual,
                            Revision if_revision) {
   if (if_revision == 0 || if_revision == actual) return absl::OkStatus();

@@ -18,6 +18,8 @@ absl::Status CheckName(absl::string_view what, absl::string_view name);
 absl::Status CheckTerm(absl::string_view what, int64_t milliseconds);
 absl::Status CheckEnum(absl::string_view what, int value, bool (*is_valid)(int));
 absl::Status CheckQuantities(const google::protobuf::Map<std::string, double>& resources);
+// For a node's labels, and for a selector.
+absl::Status CheckLabels(const google::protobuf::Map<std::string, std::string>& labels);
 
 // Applies `if_revision`, where `actual` is zero for a record that does not exist.
 absl::Status CheckRevision(absl::string_view what, absl::string_view id, Revision actual,

@@ -10,6 +10,7 @@
 #include "server/control/cluster.h"
 #include "server/control/counters.h"
 #include "server/control/groups.h"
+#include "server/control/id_search.h"
 #include "server/control/janitor.h"
 #include "server/control/jobs.h"
 #include "server/control/keys.h"
@@ -37,6 +38,8 @@ constexpr absl::Duration kReconnectGrace = absl::Seconds(2);
 constexpr absl::Duration kSearchGrace = absl::Seconds(10);
 // Without its lease for this long, a server starts to send its clients away.
 constexpr absl::Duration kLongLapse = absl::Seconds(1);
+// Between ticks while there is neither a deadline nor a lease on the store to look after.
+constexpr absl::Duration kIdleTick = absl::Milliseconds(500);
 // Storage stands still when a commit takes longer than this.
 constexpr absl::Duration kStall = absl::Milliseconds(250);
 
@@ -71,10 +74,10 @@ Core::Core(EventLoop& loop, Random& random, std::unique_ptr<storage::Backend> ba
         events_.ready();
         scheduler_->Start(ousted_);
       }) {
-  for (const auto add :
-       {AddKeyRules, AddNodeRules, AddResourceRules, AddJobRules, AddWorkerRules, AddActorRules,
-        AddActorCheckpointRules, AddGroupRules, AddNodeCommandRules, AddTaskRules,
-        AddTaskLeaseRules, AddTaskEventRules, AddObjectRules, AddMessageRules, AddAdminRules}) {
+  for (const auto add : {AddKeyRules, AddNodeRules, AddResourceRules, AddJobRules, AddWorkerRules,
+                         AddActorRules, AddActorCheckpointRules, AddGroupRules, AddNodeCommandRules,
+                         AddTaskRules, AddTaskLeaseRules, AddTaskEventRules, AddObjectRules,
+                         AddMessageRules, AddAdminRules, AddIdSearchRules}) {
     add(rules_);
   }
   for (const auto track :
@@ -89,6 +92,7 @@ absl::Status Core::Start() {
   GCS_RETURN_IF_ERROR(world_.committer.Recover());
   JoinCluster();
   tick_.FireWithin(Deadlines::kTick);
+  world_.deadlines.OnFirst([this] { tick_.FireWithin(Deadlines::kTick); });
   const bool is_alone = world_.committer.backend().Start(*this);
   grace_ = is_alone ? kReconnectGrace : kSearchGrace;
   return is_alone ? TakeOver(/*ousted=*/false) : absl::OkStatus();
@@ -213,7 +217,8 @@ void Core::Tick() {
       world_.durable.durable());
   world_.SendHeldCommands();
   janitor_->Wake();
-  tick_.FireWithin(Deadlines::kTick);
+  const bool is_idle = world_.deadlines.empty() && !world_.committer.backend().MayGoBack();
+  tick_.FireWithin(is_idle ? kIdleTick : Deadlines::kTick);
 }
 
 void Core::ReportHealth(const storage::Health& health) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 namespace gcs::control {
+
 const std::string& Deadlines::Name(uint8_t table_id, absl::string_view key) {
   return name_.assign(1, static_cast<char>(table_id)).append(key.data(), key.size());
 }
@@ -21,6 +22,10 @@ void Deadlines::Tick(bool serving, Revision durable) {
 
 void Deadlines::Arm(uint8_t table_id, absl::string_view key, absl::Duration term,
                     Revision revision) {
+  if (empty() && on_first_) {
+    last_tick_ = loop_.Monotonic();
+    on_first_();
+  }
   Disarm(table_id, key);
   const absl::Duration due = Now() + term;
   const auto entry = entries_.emplace(Name(table_id, key), Entry{term, due, due, revision}).first;

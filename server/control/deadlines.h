@@ -35,9 +35,13 @@ class Deadlines {
   // Lets none of them run out within that time.
   void SpareAll(absl::Duration grace);
 
-  // Call it every kTick. The time since the last call counts only if the server was `serving`, and
-  // never as more than two ticks. A term does not run until its revision is `durable`,
-  // since its holder has not yet been told of it.
+  bool empty() const { return entries_.empty(); }
+  // Called when it is no longer empty.
+  void OnFirst(Work work) { on_first_ = std::move(work); }
+
+  // Unless it is empty, call it every kTick. The time since the last call counts only if the server
+  // was `serving`, and never as more than two ticks. A term does not run until its revision is
+  // `durable`, since its holder has not yet been told of it.
   void Tick(bool serving, Revision durable);
 
   bool AnyDue();
@@ -58,6 +62,7 @@ class Deadlines {
   const std::string& Name(uint8_t table_id, absl::string_view key);
 
   const EventLoop& loop_;
+  Work on_first_;
   absl::Duration last_tick_;
   absl::Duration served_;
   std::string name_;  // Reused, to save allocations.

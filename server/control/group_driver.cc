@@ -32,14 +32,11 @@ GroupDriver::GroupDriver(World& world, Capacity& capacity, const Reconciler& rec
     : world_(world),
       capacity_(capacity),
       reconciler_(reconciler),
-      turns_(world.loop, [this] { TakeTurns(); }) {
+      turns_(world.loop, kGroupsPerTurn, [this](const std::string& id) { Advance(id); }) {
   world.durable.ObserveDurable(kGroups, [this](const state::Change& change) { OnGroup(change); });
 }
 
-void GroupDriver::Start() {
-  started_ = true;
-  turns_.FireSoon();
-}
+void GroupDriver::Start() { turns_.Start(); }
 
 bool GroupDriver::IsPlacing() const {
   return std::ranges::any_of(drives_, [](const auto& drive) { return drive.second.in_round; });
@@ -49,7 +46,8 @@ void GroupDriver::OnGroup(const state::Change& change) {
   if (!IsLive(change.before) && !IsLive(change.after)) return;
   if (!world_.leads) {
     // What the record asked for before was the leader's business.
-    if (const auto old = drives_.extract(std::string(change.key()))) due_.erase(old.mapped().turn);
+    if (const auto old = drives_.extract(std::string(change.key())))
+      turns_.Remove(old.mapped().turn);
     if (!IsLive(change.after) || IsCreated(change.after)) return;
   }
   const Group group = kGroups.Decode(change.after);
@@ -66,27 +64,7 @@ void GroupDriver::OnGroup(const state::Change& change) {
   } else if (group.state() == v1::PLACEMENT_GROUP_STATE_PREPARED) {
     drive.holds.clear();  // The record counts them from here on.
   }
-  MakeDue(drive);
-}
-
-void GroupDriver::MakeDue(const Drive& drive) {
-  parked_.erase(drive.turn);
-  due_.insert(drive.turn);
-  turns_.FireSoon();
-}
-
-void GroupDriver::Unpark() {
-  due_.merge(parked_);
-  parked_.clear();
-  turns_.FireSoon();
-}
-
-void GroupDriver::TakeTurns() {
-  if (!started_) return;
-  for (int turn = 0; turn < kGroupsPerTurn && !due_.empty(); ++turn) {
-    Advance(due_.extract(due_.begin()).value().second);
-  }
-  if (!due_.empty()) turns_.FireSoon();
+  turns_.Add(drive.turn);
 }
 
 void GroupDriver::Advance(const std::string& group_id) {
@@ -114,7 +92,7 @@ void GroupDriver::RetryLater(Drive& drive) {
       std::min(std::max(drive.backoff * 1.5, options.first_group_retry), options.max_group_retry);
   drive.retry.emplace(world_.loop, [this, &drive] {
     drive.retry.reset();
-    MakeDue(drive);
+    turns_.Add(drive.turn);
   });
   drive.retry->FireWithin(drive.backoff);
 }
@@ -139,7 +117,7 @@ Placement GroupDriver::Choose(const Group& group, const Drive& drive) {
 void GroupDriver::Prepare(Group group, Drive& drive) {
   const Placement placement = Choose(group, drive);
   if (placement.obstacle != Group::OBSTACLE_UNSPECIFIED) {
-    parked_.insert(drive.turn);
+    turns_.Park(drive.turn);
     if (placement.obstacle == group.obstacle()) return;
     group.set_obstacle(placement.obstacle);
     group.set_attempts(group.attempts() + 1);
@@ -249,7 +227,7 @@ void GroupDriver::Release(Drive& drive, const std::string& node_id,
   world_.Send(drive.runtime, node_id, std::move(command),
               lifeline_.Guard([this, &drive, releasing](const auto& /*result*/) {
                 drive.releasing.erase(releasing);
-                MakeDue(drive);
+                turns_.Add(drive.turn);
               }));
 }
 
@@ -272,7 +250,7 @@ void GroupDriver::RunRound(Drive& drive, const NodeBundles& bundles,
       if (answers->size() < count) return;
       drive.in_round = false;
       (*finish)(*answers);
-      MakeDue(drive);
+      turns_.Add(drive.turn);
     };
     world_.Send(drive.runtime, node_id, std::move(command), lifeline_.Guard(std::move(collect)));
   }

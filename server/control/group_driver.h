@@ -10,6 +10,7 @@
 #include "server/control/group_life.h"
 #include "server/control/placement.h"
 #include "server/control/reconciler.h"
+#include "server/control/turns.h"
 
 namespace gcs::control {
 
@@ -29,12 +30,12 @@ class GroupDriver {
   bool IsPlacing() const;
 
   // Looks again at the groups that did not fit.
-  void Unpark();
-  size_t parked() const { return parked_.size(); }
+  void Unpark() { turns_.Unpark(); }
+  size_t parked() const { return turns_.parked(); }
 
  private:
   // Groups that have lost bundles go first, and then the oldest.
-  using Turn = std::pair<Revision, std::string>;
+  using Turn = Turns::Turn;
   // What each node made of one command. Absent if that is not known.
   using Answers = std::map<std::string, std::optional<bool>>;
 
@@ -55,8 +56,6 @@ class GroupDriver {
   };
 
   void OnGroup(const state::Change& change);
-  void MakeDue(const Drive& drive);
-  void TakeTurns();
   void Advance(const std::string& group_id);
   void RetryLater(Drive& drive);
 
@@ -76,11 +75,8 @@ class GroupDriver {
   World& world_;
   Capacity& capacity_;
   const Reconciler& reconciler_;
-  bool started_ = false;
   std::map<std::string, Drive> drives_;
-  std::set<Turn> due_;
-  std::set<Turn> parked_;
-  Timer turns_;
+  Turns turns_;
   Lifeline lifeline_;
 };
 

@@ -3,9 +3,10 @@
 #include "server/control/actor_table.h"
 #include "server/control/checks.h"
 #include "server/control/cleanups.h"
+#include "server/control/filters.h"
 #include "server/control/group_life.h"
 #include "server/control/jobs.h"
-#include "server/control/label_selector.h"
+#include "server/control/names.h"
 #include "server/control/paging.h"
 
 namespace gcs::control {
@@ -14,13 +15,7 @@ namespace {
 // Choosing nodes for a group holds up the loop for a time that grows with this.
 constexpr int kMaxBundles = 10'000;
 
-absl::Status CheckNames(absl::string_view name_space, absl::string_view name) {
-  GCS_RETURN_IF_ERROR(CheckName("the namespace", name_space));
-  return CheckName("the group's name", name);
-}
-
 absl::Status CheckSpec(const v1::PlacementGroup& group) {
-  GCS_RETURN_IF_ERROR(CheckNames(group.namespace_(), group.name()));
   GCS_RETURN_IF_ERROR(CheckName("the domain label", group.domain_label()));
   GCS_RETURN_IF_ERROR(CheckEnum("the strategy", group.strategy(), v1::PlacementStrategy_IsValid));
   GCS_RETURN_IF_ERROR(CheckOptionalIds({{"job", group.job_id()},
@@ -82,36 +77,22 @@ absl::Status Get(Context& context, const v1::GetPlacementGroupRequest& request,
 
 absl::Status GetByName(Context& context, const v1::GetPlacementGroupByNameRequest& request,
                        v1::GetPlacementGroupByNameReply& reply) {
-  if (request.name().empty()) return Invalid("the group's name is empty");
-  GCS_RETURN_IF_ERROR(CheckNames(request.namespace_(), request.name()));
-  const state::Row row = FindGroupByName(context, request.namespace_(), request.name());
-  if (!row) {
-    return NotFound("no group is named ", Quoted(request.name()), " in namespace ",
-                    Quoted(request.namespace_()));
-  }
+  GCS_ASSIGN_OR_RETURN(const state::Row row, RequireNamed(context, kGroups, "group",
+                                                          request.namespace_(), request.name()));
   kGroups.Decode(row, *reply.mutable_group());
   return absl::OkStatus();
 }
 
-absl::StatusOr<state::Selector> Select(const v1::PlacementGroupFilter& filter) {
-  GCS_RETURN_IF_ERROR(CheckOptionalIds({{"node", filter.node_id()}, {"job", filter.job_id()}}));
-  GCS_RETURN_IF_ERROR(CheckEnum("the state", filter.state(), v1::PlacementGroupState_IsValid));
-  return state::Selector{&kGroups}
-      .Where(kByNode, filter.node_id())
-      .Where(kByJob, filter.job_id())
-      .Where(kByState, StateTerm(filter.state()));
-}
-
 absl::Status List(Context& context, const v1::ListPlacementGroupsRequest& request,
                   v1::ListPlacementGroupsReply& reply) {
-  GCS_ASSIGN_OR_RETURN(const state::Selector selector, Select(request.filter()));
+  GCS_ASSIGN_OR_RETURN(const state::Selector selector, Select(kGroups, request.filter()));
   return ListRecords(context.txn, kGroups, selector, request.page(), *reply.mutable_page(),
                      *reply.mutable_groups());
 }
 
 FeedOrError Watch(Context& context, const v1::WatchPlacementGroupsRequest& request) {
   GCS_RETURN_IF_ERROR(CheckOptionalId("group", request.group_id()));
-  GCS_ASSIGN_OR_RETURN(state::Selector selector, Select(request.filter()));
+  GCS_ASSIGN_OR_RETURN(state::Selector selector, Select(kGroups, request.filter()));
   return context.world.hub->Watch(selector.Only(request.group_id()), ResumeFrom(request));
 }
 
@@ -119,20 +100,12 @@ FeedOrError Watch(Context& context, const v1::WatchPlacementGroupsRequest& reque
 
 void AddGroupRules(Rules& rules) { rules.AddAll(Create, Remove, Get, GetByName, List, Watch); }
 
-state::Row FindGroupByName(Context& context, absl::string_view name_space, absl::string_view name) {
-  if (name.empty() || !CheckNames(name_space, name).ok()) return {};
-  return context.txn.First(state::Selector{&kGroups}.Where(kByName, NameTerm(name_space, name)));
-}
-
 absl::Status AddGroup(Context& context, v1::PlacementGroup& group) {
   GCS_RETURN_IF_ERROR(CheckSpec(group));
   GCS_RETURN_IF_ERROR(AwaitCleanup(context, Cleanup::kGroup, group.id()));
   // The end of the creator's previous incarnation must not count for this group.
   GCS_RETURN_IF_ERROR(AwaitCleanup(context, Cleanup::kActor, group.creator_actor_id()));
-  if (const state::Row holder = FindGroupByName(context, group.namespace_(), group.name())) {
-    return AlreadyExists("the name ", Quoted(group.name()), " in namespace ",
-                         Quoted(group.namespace_()), " belongs to group ", Quoted(holder.key()));
-  }
+  GCS_RETURN_IF_ERROR(RequireFreeName(context, kGroups, "group", group.namespace_(), group.name()));
   uint32_t index = 0;
   for (v1::Bundle& bundle : *group.mutable_bundles()) {
     bundle.set_index(index++);

@@ -7,9 +7,6 @@ namespace gcs::control {
 
 void AddGroupRules(Rules& rules);
 
-// Empty if no group holds the name.
-state::Row FindGroupByName(Context& context, absl::string_view name_space, absl::string_view name);
-
 // Checks a group whose id is new, and stores it as PENDING. Its `runtime` must be set, and its
 // `job_ended` and `creator_ended` may be. ALREADY_EXISTS if its name is taken.
 absl::Status AddGroup(Context& context, v1::PlacementGroup& group);

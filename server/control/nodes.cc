@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
+#include "base/log.h"
 #include "server/control/checks.h"
 #include "server/control/cleanups.h"
-#include "server/control/label_selector.h"
 #include "server/control/paging.h"
 #include "server/control/resources.h"
 
 namespace gcs::control {
 namespace {
 
-constexpr int kHeartbeatsPerTimeout = 5;
+constexpr int kHeartbeatsPerTimeout = 4;
 
 absl::Status Register(Context& context, const v1::RegisterNodeRequest& request,
                       v1::RegisterNodeReply& reply) {
@@ -166,6 +166,7 @@ void OnNodeSilent(Context& context, absl::string_view node_id) {
   v1::Node node = *context.txn.Get(kNodes, node_id);
   EndLostNode(context, node,
               "no heartbeat for " + absl::FormatDuration(absl::Milliseconds(node.timeout_ms())));
+  Log(Severity::kWarning, "node ", Quoted(node_id), " is dead: ", node.death().message());
 }
 
 void DrainNode(Context& context, v1::Node& node, const v1::NodeDrain& drain) {

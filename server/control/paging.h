@@ -6,11 +6,12 @@ namespace gcs::control {
 
 // Offers `add` the rows of one page that the selector matches, and fills in `info`. `add` returns
 // whether it took the row. If it takes more than the row holds, it adds that to `*extra_bytes`. A
-// page is bounded in rows, in bytes, and in rows looked at.
+// page is bounded in rows, in bytes, and in rows looked at. If `add` filters too, `also_asked` ties
+// the token to that.
 absl::Status ListPage(state::Transaction& txn, const state::Selector& selector,
                       const v1::PageRequest& page, v1::PageInfo& info,
                       absl::FunctionRef<bool(const state::Row&)> add,
-                      const size_t* extra_bytes = nullptr);
+                      const size_t* extra_bytes = nullptr, absl::string_view also_asked = "");
 
 // The usual case: every row, as it is.
 template <typename Table>

@@ -3,7 +3,7 @@
 #include <optional>
 #include <set>
 
-#include "server/control/label_selector.h"
+#include "proto/label_selector.h"
 
 namespace gcs::control {
 namespace {
@@ -186,7 +186,7 @@ std::map<std::string, std::vector<Candidate>> ByDomain(const Group& group,
   if (group.domain_label().empty()) return {{"", {candidates.begin(), candidates.end()}}};
   std::map<std::string, std::vector<Candidate>> domains;
   for (const Candidate& candidate : candidates) {
-    const Labels& labels = candidate.host->node.labels();
+    const LabelMap& labels = candidate.host->node.labels();
     const auto label = labels.find(group.domain_label());
     if (label == labels.end() || label->second.empty()) continue;
     if (group.domain().empty() || group.domain() == label->second) {

@@ -98,7 +98,8 @@ absl::Status List(Context& context, const v1::ListTaskEventsRequest& request,
     if (is_wanted) *reply.add_attempts() = std::move(attempt);
     return is_wanted;
   };
-  return ListPage(context.soft, selector, request.page(), *reply.mutable_page(), add);
+  return ListPage(context.soft, selector, request.page(), *reply.mutable_page(), add, nullptr,
+                  Delimited(filter.actor_id()) + Delimited(filter.node_id()) + filter.name());
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "proto/enums.h"
 #include "server/control/checks.h"
+#include "server/control/filters.h"
 #include "server/control/jobs.h"
 #include "server/control/nodes.h"
 #include "server/control/paging.h"
@@ -139,25 +140,16 @@ absl::Status AttemptReconstruction(Context& context,
   return absl::OkStatus();
 }
 
-absl::StatusOr<state::Selector> Select(const v1::TaskFilter& filter) {
-  GCS_RETURN_IF_ERROR(CheckOptionalIds({{"node", filter.node_id()}, {"job", filter.job_id()}}));
-  GCS_RETURN_IF_ERROR(CheckEnum("the state", filter.state(), v1::TaskState_IsValid));
-  return state::Selector{&kTasks}
-      .Where(kByNode, filter.node_id())
-      .Where(kByJob, filter.job_id())
-      .Where(kByState, StateTerm(filter.state()));
-}
-
 absl::Status List(Context& context, const v1::ListTasksRequest& request,
                   v1::ListTasksReply& reply) {
-  GCS_ASSIGN_OR_RETURN(const state::Selector selector, Select(request.filter()));
+  GCS_ASSIGN_OR_RETURN(const state::Selector selector, Select(kTasks, request.filter()));
   return ListRecords(context.txn, kTasks, selector, request.page(), *reply.mutable_page(),
                      *reply.mutable_tasks());
 }
 
 FeedOrError Watch(Context& context, const v1::WatchTasksRequest& request) {
   GCS_RETURN_IF_ERROR(CheckOptionalId("task", request.task_id()));
-  GCS_ASSIGN_OR_RETURN(state::Selector selector, Select(request.filter()));
+  GCS_ASSIGN_OR_RETURN(state::Selector selector, Select(kTasks, request.filter()));
   return context.world.hub->Watch(selector.Only(request.task_id()), ResumeFrom(request));
 }
 
@@ -195,7 +187,7 @@ void SetTaskState(Context& context, v1::Task& task, v1::TaskState state) {
 
 void RequeueTaskOfDeadNode(Context& context, absl::string_view /*node_id*/,
                            const state::Row& task) {
-  if (task.HasTermStartingWith(state::TermPrefix(kEnded))) return;
+  if (!IsLive(task)) return;
   v1::Task record = kTasks.Decode(task);
   SetTaskState(context, record, v1::TASK_STATE_PENDING);
   context.txn.Put(kTasks, record.id(), record);
@@ -203,7 +195,7 @@ void RequeueTaskOfDeadNode(Context& context, absl::string_view /*node_id*/,
 
 void CancelTaskOfFinishedJob(Context& context, absl::string_view /*job_id*/,
                              const state::Row& task) {
-  if (task.HasTermStartingWith(state::TermPrefix(kEnded))) return;
+  if (!IsLive(task)) return;
   v1::Task record = kTasks.Decode(task);
   SetTaskState(context, record, v1::TASK_STATE_CANCELLED);
   record.set_error("its job finished");

@@ -2,20 +2,12 @@
 
 #include "server/control/checks.h"
 #include "server/control/cleanups.h"
+#include "server/control/filters.h"
 #include "server/control/nodes.h"
 #include "server/control/paging.h"
 
 namespace gcs::control {
 namespace {
-
-absl::StatusOr<state::Selector> Select(const v1::WorkerFilter& filter) {
-  GCS_RETURN_IF_ERROR(CheckOptionalIds({{"node", filter.node_id()}, {"job", filter.job_id()}}));
-  GCS_RETURN_IF_ERROR(CheckEnum("the state", filter.state(), v1::WorkerState_IsValid));
-  return state::Selector{&kWorkers}
-      .Where(kByNode, filter.node_id())
-      .Where(kByJob, filter.job_id())
-      .Where(kByState, StateTerm(filter.state()));
-}
 
 absl::Status Add(Context& context, const v1::AddWorkerRequest& request, v1::AddWorkerReply& reply) {
   v1::Worker worker = request.worker();
@@ -55,14 +47,14 @@ absl::Status Get(Context& context, const v1::GetWorkerRequest& request, v1::GetW
 
 absl::Status List(Context& context, const v1::ListWorkersRequest& request,
                   v1::ListWorkersReply& reply) {
-  GCS_ASSIGN_OR_RETURN(const state::Selector selector, Select(request.filter()));
+  GCS_ASSIGN_OR_RETURN(const state::Selector selector, Select(kWorkers, request.filter()));
   return ListRecords(context.txn, kWorkers, selector, request.page(), *reply.mutable_page(),
                      *reply.mutable_workers());
 }
 
 FeedOrError Watch(Context& context, const v1::WatchWorkersRequest& request) {
   GCS_RETURN_IF_ERROR(CheckOptionalId("worker", request.worker_id()));
-  GCS_ASSIGN_OR_RETURN(state::Selector selector, Select(request.filter()));
+  GCS_ASSIGN_OR_RETURN(state::Selector selector, Select(kWorkers, request.filter()));
   return context.world.hub->Watch(selector.Only(request.worker_id()), ResumeFrom(request));
 }
 

@@ -13,6 +13,7 @@ cc_library(
         ":routes",
         "//server/control:actor_table",
         "//server/control:actors",
+        "//server/control:names",
     ],
 )
 
@@ -26,9 +27,9 @@ cc_library(
         ":records",
         ":wire",
         "//proto:actor",
+        "//proto:label_selector",
         "//proto:ray_actor",
         "//server/control:actor_specs",
-        "//server/control:label_selector",
         "//server/control:nodes",
         "//server/control:world",
     ],
@@ -135,9 +136,9 @@ cc_library(
         ":node_records",
         ":records",
         ":syncer",
+        "//proto:label_selector",
         "//proto:ray_autoscaler",
         "//server/control:group_life",
-        "//server/control:label_selector",
         "//server/control:nodes",
     ],
 )
@@ -223,6 +224,7 @@ cc_library(
         ":autoscaler",
         ":code_collector",
         ":front_options",
+        ":gauges",
         ":groups",
         ":jobs",
         ":keys",
@@ -247,6 +249,23 @@ cc_library(
     name = "front_options",
     hdrs = ["front_options.h"],
     deps = [":settings"],
+)
+
+cc_library(
+    name = "gauges",
+    srcs = ["gauges.cc"],
+    hdrs = ["gauges.h"],
+    deps = [
+        ":node_records",
+        ":records",
+        ":shared",
+        "//proto:enums",
+        "//proto:ray_metrics",
+        "//server/control:actor_table",
+        "//server/control:group_life",
+        "//server/control:jobs",
+        "//server/control:nodes",
+    ],
 )
 
 cc_library(
@@ -277,6 +296,7 @@ cc_library(
         "//server/control:group_life",
         "//server/control:groups",
         "//server/control:jobs",
+        "//server/control:names",
     ],
 )
 
@@ -400,6 +420,7 @@ cc_library(
         "//base:mutex",
         "//base:ray_release",
         "//base:status",
+        "//server:logging",
         "//third_party:absl",
         "//third_party:crash_traces",
         "//third_party:json",
@@ -458,6 +479,7 @@ cc_library(
     deps = [
         ":records",
         ":settings",
+        "//base:direct_channel",
         "//base:grpc_bytes",
         "//base:grpc_loop",
         "//base:host_port",
@@ -653,6 +675,7 @@ cc_library(
     deps = [
         ":records",
         ":wire",
+        "//base:bytes",
         "//base:limits",
         "//proto:ray_events",
         "//proto:ray_task_events",

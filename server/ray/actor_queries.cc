@@ -2,6 +2,7 @@
 
 #include "server/control/actor_table.h"
 #include "server/control/actors.h"
+#include "server/control/names.h"
 #include "server/ray/actor_records.h"
 #include "server/ray/records.h"
 
@@ -20,7 +21,8 @@ absl::Status Get(Context& context, const wire::GetActorInfoRequest& request,
 
 absl::Status GetByName(Context& context, const wire::GetNamedActorInfoRequest& request,
                        wire::GetNamedActorInfoReply& reply) {
-  const state::Row row = control::FindActorByName(context, request.ray_namespace(), request.name());
+  const state::Row row =
+      control::FindNamed(context, control::kActors, request.ray_namespace(), request.name());
   if (!IsOfRay(row)) return NotFound("Actor with name '", request.name(), "' was not found.");
   const v1::Actor actor = kActors.Decode(row);
   *reply.mutable_actor_table_data() = ToRay(context.world.durable.views(), actor);

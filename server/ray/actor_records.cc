@@ -1,7 +1,7 @@
 #include "server/ray/actor_records.h"
 
+#include "proto/label_selector.h"
 #include "server/control/actor_specs.h"
-#include "server/control/label_selector.h"
 #include "server/control/nodes.h"
 #include "server/ray/addresses.h"
 #include "server/ray/death_causes.h"
@@ -12,12 +12,11 @@ namespace {
 
 constexpr char kNodeIdLabel[] = "ray.io/node-id";
 
-control::Labels ToText(const wire::LabelSelector& selector) {
-  control::Labels text;
+LabelMap ToText(const wire::LabelSelector& selector) {
+  LabelMap text;
   for (const wire::LabelSelectorConstraint& constraint : selector.label_constraints()) {
-    const control::LabelRule rule{
-        constraint.operator_() == wire::LABEL_OPERATOR_NOT_IN,
-        {constraint.label_values().begin(), constraint.label_values().end()}};
+    const LabelRule rule{constraint.operator_() == wire::LABEL_OPERATOR_NOT_IN,
+                         {constraint.label_values().begin(), constraint.label_values().end()}};
     text[constraint.label_key()] = rule.ToString();
   }
   return text;

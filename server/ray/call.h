@@ -4,6 +4,7 @@
 #include <list>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,8 @@ class AnyCall {
 
   // Whether the caller is still waiting.
   bool open() const { return line_ != nullptr; }
+  // Any thread may ask.
+  bool is_cancelled() const { return is_cancelled_; }
   // Replaces what is to run if the caller gives up.
   void OnCancel(Work work) { on_cancel_ = std::move(work); }
 
@@ -50,6 +53,7 @@ class AnyCall {
   }
   void Cancel() {
     line_ = nullptr;
+    is_cancelled_ = true;
     if (Work work = std::exchange(on_cancel_, nullptr)) work();
   }
   // Adds to `total` for as long as the call exists.
@@ -63,8 +67,8 @@ class AnyCall {
   // Encodes the reply, and frees it.
   virtual std::string TakeReply() = 0;
 
-  // Whether even measuring the reply might hold up the loop.
-  bool may_be_large = false;
+  // For a reply that was made on another thread.
+  std::optional<std::string> encoded;
 
  private:
   Line* Detach() {
@@ -75,6 +79,7 @@ class AnyCall {
   Line* line_ = nullptr;
   const google::protobuf::MethodDescriptor* method_ = nullptr;
   Work on_cancel_;
+  std::atomic<bool> is_cancelled_ = false;
   std::shared_ptr<std::atomic<size_t>> charged_to_;
   size_t charged_ = 0;
 };

@@ -1,7 +1,7 @@
 #include "server/ray/cluster_state.h"
 
+#include "proto/label_selector.h"
 #include "server/control/group_life.h"
-#include "server/control/label_selector.h"
 #include "server/control/nodes.h"
 #include "server/ray/group_records.h"
 #include "server/ray/node_records.h"
@@ -35,11 +35,11 @@ void DescribeLiveNode(control::Context& context, const Loads::Load& load, scaler
                    });
 }
 
-wire::LabelSelector ToRay(const control::Labels& selector) {
+wire::LabelSelector ToRay(const LabelMap& selector) {
   wire::LabelSelector theirs;
   for (const auto& [key, text] :
        std::map<std::string, std::string>(selector.begin(), selector.end())) {
-    const control::LabelRule rule = control::LabelRule::Parse(text);
+    const LabelRule rule = LabelRule::Parse(text);
     wire::LabelSelectorConstraint& constraint = *theirs.add_label_constraints();
     constraint.set_label_key(key);
     constraint.set_operator_(rule.negated ? wire::LABEL_OPERATOR_NOT_IN : wire::LABEL_OPERATOR_IN);

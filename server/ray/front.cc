@@ -9,6 +9,7 @@
 #include "server/ray/actors.h"
 #include "server/ray/autoscaler.h"
 #include "server/ray/code_collector.h"
+#include "server/ray/gauges.h"
 #include "server/ray/groups.h"
 #include "server/ray/jobs.h"
 #include "server/ray/keys.h"
@@ -54,6 +55,7 @@ class Parts final : public Front {
     AddWorkerRoutes(routes_);
     AddActorQueryRoutes(routes_);
     unary_.emplace(shared_, background);
+    gauges_.emplace(shared_, background);
   }
 
   void Start(std::function<void(const absl::Status&)> done) override {
@@ -114,6 +116,7 @@ class Parts final : public Front {
   TaskQueries task_queries_{routes_, task_events_};
 
   std::optional<Usage> usage_;
+  std::optional<Gauges> gauges_;
   std::optional<UnaryCalls> unary_;
 };
 

@@ -4,6 +4,7 @@
 #include "server/control/group_life.h"
 #include "server/control/groups.h"
 #include "server/control/jobs.h"
+#include "server/control/names.h"
 #include "server/ray/group_records.h"
 #include "server/ray/records.h"
 
@@ -46,7 +47,8 @@ absl::Status Get(Context& context, const wire::GetPlacementGroupRequest& request
 
 absl::Status GetByName(Context& context, const wire::GetNamedPlacementGroupRequest& request,
                        wire::GetNamedPlacementGroupReply& reply) {
-  const state::Row row = control::FindGroupByName(context, request.ray_namespace(), request.name());
+  const state::Row row =
+      control::FindNamed(context, control::kGroups, request.ray_namespace(), request.name());
   if (IsOfRay(row)) *reply.mutable_placement_group_table_data() = ToRay(kGroups.Decode(row));
   return absl::OkStatus();
 }

@@ -17,6 +17,7 @@
 #include "base/mutex.h"
 #include "base/ray_release.h"
 #include "base/status.h"
+#include "server/logging.h"
 
 namespace gcs::ray {
 namespace {
@@ -102,7 +103,7 @@ class RayLog {
 }  // namespace
 
 absl::Status SetUpLogs(const std::string& out_path, const std::string& error_path) {
-  SetLogSink(std::bind_front(&RayLog::Write, std::make_shared<RayLog>(out_path)));
+  StartLog(std::bind_front(&RayLog::Write, std::make_shared<RayLog>(out_path)));
   absl::InstallFailureSignalHandler({});
   GCS_RETURN_IF_ERROR(Redirect(STDERR_FILENO, error_path));
   return Redirect(STDOUT_FILENO, out_path);

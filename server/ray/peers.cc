@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "base/direct_channel.h"
 #include "base/grpc_bytes.h"
 #include "base/grpc_loop.h"
 #include "base/host_port.h"
@@ -112,13 +113,9 @@ Peers::Link& Peers::Connect(const v1::Address& peer) {
     address = {node.host(), static_cast<int>(node.port())};
   }
   const int max_bytes = static_cast<int>(std::min<uint64_t>(knobs_.max_message_bytes, INT_MAX));
-  grpc::ChannelArguments arguments;
+  grpc::ChannelArguments arguments = DirectChannelArguments();
   arguments.SetMaxReceiveMessageSize(max_bytes);
   arguments.SetMaxSendMessageSize(max_bytes);
-  // So that the connection closes with the link.
-  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1'000);
   // With the scheme, a host such as "unix" cannot be taken for one.

@@ -62,14 +62,25 @@ class Routes {
       const auto run = [call, rule](control::Context& context) {
         call->reply.Clear();
         absl::Status status = rule(context, call->request, call->reply);
-        call->may_be_large = control::IsLarge(context.deferred_bytes);
+        if (control::IsLarge(context.deferred_bytes)) EncodeWhenFilled(*call, context.deferred);
         return status;
       };
       operations_.Run(kind, run, [call](const absl::Status& status) {
+        if (call->encoded) return call->FinishEncoded(*std::move(call->encoded));
         if (!status.ok()) call->reply.Clear();
         call->Finish(status);
       });
     });
+  }
+
+  // So that one large reply at a time is held decoded, and none for a caller that has gone.
+  static void EncodeWhenFilled(AnyCall& call, std::vector<Work>& fills) {
+    Work all = [&call, fills = std::exchange(fills, {})]() mutable {
+      if (call.is_cancelled()) return;
+      for (Work& fill : fills) fill();
+      call.encoded = call.TakeReply();
+    };
+    fills.push_back(std::move(all));
   }
 
   control::Operations& operations_;

@@ -60,6 +60,7 @@ void ForEachKnob(Knobs& knobs, Visit visit) {
   visit("redis_db_connect_retries", knobs.redis_connect_tries);
   visit("redis_db_connect_wait_milliseconds", knobs.redis_connect_pause);
   visit("metrics_report_interval_ms", knobs.report_period);
+  visit("enable_metrics_collection", knobs.collect_metrics);
   visit("event_log_reporter_enabled", knobs.write_events);
   visit("event_stats", knobs.log_calls);
   visit("event_stats_print_interval_ms", knobs.log_calls_period);

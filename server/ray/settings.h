@@ -67,6 +67,7 @@ struct Knobs {
   absl::Duration redis_connect_pause = absl::Milliseconds(500);
 
   absl::Duration report_period = absl::Seconds(10);
+  bool collect_metrics = true;
   bool write_events = true;
   bool log_calls = true;
   absl::Duration log_calls_period = absl::Minutes(1);

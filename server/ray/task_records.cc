@@ -1,5 +1,6 @@
 #include "server/ray/task_records.h"
 
+#include "base/bytes.h"
 #include "base/limits.h"
 #include "server/ray/records.h"
 
@@ -41,6 +42,30 @@ void MoveIdsAndName(wire::TaskEvents& news, v1::TaskEvents& attempt) {
   if (update.has_node_id()) MoveId(kNodeId, *update.mutable_node_id(), *attempt.mutable_node_id());
   if (update.has_worker_id()) {
     MoveId(kWorkerId, *update.mutable_worker_id(), *attempt.mutable_worker_id());
+  }
+}
+
+// Says what a pending task waits for, in Ray's term, and why a task has failed. A traceback's end
+// says the most.
+void SetDetail(const wire::TaskStateUpdate& update, v1::TaskEvents& attempt) {
+  constexpr size_t kMaxDetailBytes = 500;
+  for (v1::TaskEvent& event : *attempt.mutable_events()) {
+    if (event.state() == v1::TASK_STATE_FAILED && update.has_error_info()) {
+      absl::string_view error = update.error_info().error_message();
+      error.remove_prefix(error.size() - std::min(error.size(), kMaxDetailBytes));
+      while (!IsUtf8(error)) error.remove_prefix(1);
+      event.set_detail(std::string(error));
+    } else if (event.state() < attempt.state()) {
+      event.clear_detail();
+    } else if (event.state() == v1::TASK_STATE_PENDING) {
+      wire::TaskStatus latest = wire::NIL;
+      wire::TaskStatus_Parse(event.detail(), &latest);
+      for (const auto& [status, time] : update.state_ts_ns()) {
+        if (status < wire::RUNNING && status > latest)
+          latest = static_cast<wire::TaskStatus>(status);
+      }
+      event.set_detail(wire::TaskStatus_Name(latest));
+    }
   }
 }
 
@@ -152,6 +177,7 @@ int Merge(wire::TaskEvents& news, size_t max_spans, v1::TaskEvents& attempt) {
   attempt.set_runtime(v1::NODE_RUNTIME_RAY);
   MoveIdsAndName(news, attempt);
   AddEvents(news.state_updates(), attempt);
+  SetDetail(news.state_updates(), attempt);
   // Encoded messages merge by being joined. What is said twice is squeezed out now and then.
   std::string& payload = *attempt.mutable_payload();
   const size_t before = payload.size();

@@ -134,7 +134,7 @@ class UnaryCalls::Handler final : public rpc::ServerCall::Handler, private AnyCa
     if (!status.ok() && !PutStatus(status, reply)) {
       const char* name = CodeOf(status) == Code::kInvalidArgument ? "InvalidArgument" : "Invalid";
       stream_.Finish(Aborted(name), std::string(status.message()));
-    } else if (call_->may_be_large || control::IsLarge(reply.ByteSizeLong())) {
+    } else if (control::IsLarge(reply.ByteSizeLong())) {
       InBackground([call = call_] { return call->TakeReply(); },
                    [this](std::string encoded) { AnswerEncoded(std::move(encoded)); });
     } else {

@@ -1,5 +1,6 @@
 package(default_visibility = [
     "//server:__pkg__",
+    "//server/http:__pkg__",
     "//server/ray:__subpackages__",
     "//tests:__subpackages__",
 ])
@@ -44,6 +45,7 @@ cc_library(
     hdrs = ["forwarder.h"],
     deps = [
         ":server_call",
+        "//base:direct_channel",
         "//base:grpc_loop",
         "//base:log",
         "//base:status",

@@ -8,6 +8,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "base/direct_channel.h"
 #include "base/log.h"
 #include "base/status.h"
 #include "base/token.h"
@@ -160,10 +161,7 @@ const std::shared_ptr<grpc::Channel>& Forwarder::Channel() {
     Log(Severity::kWarning, "cannot forward to the leader at ", leader_,
         ": it is gone, or this server's certificate is not good for a client");
   }
-  grpc::ChannelArguments arguments;
-  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  grpc::ChannelArguments arguments = DirectChannelArguments();
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   arguments.SetMaxReceiveMessageSize(-1);

@@ -141,6 +141,7 @@ void ServerCall::Read() {
 }
 
 void ServerCall::ReadAfterAnswering() {
+  reading_ = !unread_;
   loop_.BeforePolling([self = shared_from_this()] { self->Read(); });
 }
 
@@ -160,7 +161,7 @@ void ServerCall::OnRead() {
 void ServerCall::WatchForCloseSoon() {
   if (watches_for_close_) return;
   loop_.BeforePolling([self = shared_from_this()] {
-    if (std::exchange(self->watches_for_close_, true)) return;
+    if (self->reading_ || std::exchange(self->watches_for_close_, true)) return;
     Batch batch;
     batch.Add(GRPC_OP_RECV_CLOSE_ON_SERVER).recv_close_on_server.cancelled = &self->was_cancelled_;
     batch.Start(*self, [call = self.get()](bool /*ok*/) { call->OnClosed(); });

@@ -75,7 +75,8 @@ class ServerCall : public std::enable_shared_from_this<ServerCall> {
   void AddMetadataIfFirst(Batch& batch);
   void SendAsWrite(Batch& batch);
   void SendStatus(Batch& batch);
-  // Until then, a cancellation shows only as the end of the first read.
+  // Unless a read is under way, which a cancellation ends too. Debian's gRPC searches all open
+  // operations at each completion, so each costs every other call.
   void WatchForCloseSoon();
   void OnClosed();
 

@@ -18,7 +18,7 @@ using google::protobuf::DescriptorPool;
 using google::protobuf::FieldDescriptor;
 using google::protobuf::FileDescriptor;
 
-// A server that answers at all is serving: it stops when its storage has failed for good.
+// A server that cannot serve refuses the call before it gets here.
 class HealthHandler final : public ServerCall::Handler {
  public:
   HealthHandler(ServerCall& call, const ServiceNames& services, bool watches)

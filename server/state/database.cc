@@ -9,6 +9,7 @@ namespace gcs::state {
 namespace {
 
 constexpr size_t kIndexEditsInARun = 24;
+constexpr size_t kRestoredInARun = 32;
 
 // Visits each term that `row` has in an index and `other` lacks.
 template <typename Visit>
@@ -54,7 +55,7 @@ void Database::ObserveDurable(const TableSpec& table, Observer observer) {
   tables_[table.id].durable_observers.push_back(std::move(observer));
 }
 
-absl::StatusOr<Change> Database::Apply(const Stored& stored) {
+absl::StatusOr<Change> Database::Read(const Stored& stored) {
   const auto& [table_id, key, revision, value] = stored;
   const TableSpec* spec = table_id < kMaxTables ? tables_[table_id].spec : nullptr;
   if (spec == nullptr) return DataLoss("the store has a row of the unknown table ", table_id);
@@ -62,18 +63,34 @@ absl::StatusOr<Change> Database::Apply(const Stored& stored) {
   if (value && !spec->index_stored(*value, terms_)) {
     return DataLoss("row ", Quoted(key), " of table ", spec->name, " is damaged");
   }
-  Row row = value ? Row(key, revision, *value, terms_.packed()) : Row();
-  Row previous = Write(*spec, key, row);
-  return Change{spec, std::move(previous), std::move(row), revision};
+  return Change{spec, Row(), value ? Row(key, revision, *value, terms_.packed()) : Row(), revision};
 }
 
-absl::Status Database::Restore(const Stored& stored) { return Apply(stored).status(); }
+absl::Status Database::Restore(const Stored& stored) {
+  GCS_ASSIGN_OR_RETURN(Change change, Read(stored));
+  std::vector<Row>& run = tables_[change.table->id].restored;
+  if (change.after) run.push_back(std::move(change.after));
+  if (!stored.value || run.size() == kRestoredInARun) WriteRestored(*change.table);
+  if (!stored.value) Write(*change.table, stored.key, Row());
+  return absl::OkStatus();
+}
+
+// Redis yields its records in no order, so each would wait for its own cache misses.
+void Database::WriteRestored(const TableSpec& table) {
+  std::vector<Row>& run = tables_[table.id].restored;
+  absl::InlinedVector<absl::string_view, kRestoredInARun> keys;
+  for (const Row& row : run) keys.push_back(row.key());
+  if (!std::ranges::is_sorted(keys)) views_[table].rows.Warm(keys);
+  for (const Row& row : run) Write(table, row.key(), row);
+  run.clear();
+}
 
 absl::Status Database::Follow(const Stored& stored, Revision revision) {
   if (revision < applied_ || revision <= durable_) {
     return DataLoss("the store's log goes back from revision ", applied_, " to ", revision);
   }
-  GCS_ASSIGN_OR_RETURN(Change change, Apply(stored));
+  GCS_ASSIGN_OR_RETURN(Change change, Read(stored));
+  change.before = Write(*change.table, stored.key, change.after);
   change.revision = revision;
   if (!change.before && !change.after) {
     return DataLoss("the store's log erases row ", Quoted(stored.key), ", which does not exist");
@@ -100,6 +117,7 @@ RowTree Database::DurableRows(const TableSpec& table) const {
 
 void Database::FinishRestore(Revision revision) {
   applied_ = durable_ = revision;
+  for (const TableSpec* spec : specs_) WriteRestored(*spec);
   for (const TableSpec* spec : specs_) {
     const TableState& table = tables_[spec->id];
     for (auto at = view(*spec).rows.Seek(""); at.valid(); at.Next()) {

@@ -124,6 +124,7 @@ class Database {
     Erasures erased_terms;  // Those under which the index has lost a row.
     // They are made in runs, or when the index is looked at.
     mutable std::vector<IndexEdit> index_edits;
+    std::vector<Row> restored;  // Likewise.
     Size size;
     std::vector<Observer> applied_observers;
     std::vector<Observer> durable_observers;
@@ -131,8 +132,9 @@ class Database {
 
   // Puts `row`, or erases `key` if the row is empty, and keeps the index in step.
   Row Write(const TableSpec& table, absl::string_view key, const Row& row);
-  // Writes it to its table. The change has the row's revision.
-  absl::StatusOr<Change> Apply(const Stored& stored);
+  // The change has the row's revision, and no `before`.
+  absl::StatusOr<Change> Read(const Stored& stored);
+  void WriteRestored(const TableSpec& table);
   void EditIndex(const TableSpec& table) const;
   void Commit(std::vector<Change>& changes);
   void Retire(const Change& change);

@@ -66,7 +66,8 @@ Row Transaction::First(const Selector& selector) {
 }
 
 absl::Status Transaction::PutStored(const Database::Stored& stored) {
-  GCS_ASSIGN_OR_RETURN(Change change, database_.Apply(stored));
+  GCS_ASSIGN_OR_RETURN(Change change, database_.Read(stored));
+  change.before = database_.Write(*change.table, stored.key, change.after);
   change.revision = revision_;
   bytes_ += change.after.bytes();
   database_.changes_.push_back(std::move(change));

@@ -1,7 +1,5 @@
 #include "storage/blob/aws_credentials.h"
 
-#include <arpa/inet.h>
-
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
@@ -38,12 +36,10 @@ Found ParseTemporary(const Document& grant, const char* token_field) {
 
 // Whoever answers there is sent a token, so without TLS it must be on this machine.
 bool IsSafeForContainer(const Endpoint& endpoint) {
-  const std::string host = HostPort::Parse(endpoint.host, 0).value_or(HostPort()).host;
-  in_addr address{};
-  const bool is_loopback =
-      inet_pton(AF_INET, host.c_str(), &address) == 1 && ntohl(address.s_addr) >> 24 == 127;
-  return endpoint.scheme == "https" || is_loopback || host == "localhost" || host == "::1" ||
-         host == "169.254.170.2" || host == "169.254.170.23" || host == "fd00:ec2::23";
+  const HostPort address = HostPort::Parse(endpoint.host, 0).value_or(HostPort());
+  const std::string& host = address.host;
+  return endpoint.scheme == "https" || address.IsLoopback() || host == "169.254.170.2" ||
+         host == "169.254.170.23" || host == "fd00:ec2::23";
 }
 
 class Chain {

@@ -10,6 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/bytes.h"
+#include "base/files.h"
 #include "base/status.h"
 #include "storage/blob/documents.h"
 

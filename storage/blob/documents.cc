@@ -8,7 +8,6 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "base/files.h"
 #include "base/status.h"
 
 namespace gcs::blob {
@@ -86,21 +85,6 @@ absl::StatusOr<absl::Time> Document::ToTime() const {
   absl::Time time;
   if (absl::ParseTime(absl::RFC3339_full, text_, &time, nullptr)) return time;
   return Invalid(exists() ? name_ + " is not a time" : "a time is missing");
-}
-
-absl::StatusOr<std::string> ReadText(const std::string& path) {
-  GCS_ASSIGN_OR_RETURN(const std::string content, ReadFile(path));
-  if (absl::StrContains(content, '\0')) return Invalid(path, " is not UTF-8 text; is it UTF-16?");
-  return std::string(absl::StripPrefix(content, "\xEF\xBB\xBF"));
-}
-
-absl::StatusOr<std::string> ReadToken(const std::string& path) {
-  GCS_ASSIGN_OR_RETURN(const std::string text, ReadText(path));
-  for (absl::string_view line : absl::StrSplit(text, absl::ByAnyChar("\r\n"))) {
-    line = absl::StripAsciiWhitespace(line);
-    if (!line.empty() && line[0] != '#') return std::string(line);
-  }
-  return Invalid(path, " holds no token");
 }
 
 }  // namespace gcs::blob

@@ -39,9 +39,4 @@ class Document {
   std::vector<Document> children_;
 };
 
-// A text file without its byte-order mark.
-absl::StatusOr<std::string> ReadText(const std::string& path);
-// Its first line that is neither blank nor a comment, without the spaces around it.
-absl::StatusOr<std::string> ReadToken(const std::string& path);
-
 }  // namespace gcs::blob

@@ -6,6 +6,7 @@
 
 #include "absl/strings/match.h"
 #include "base/bytes.h"
+#include "base/files.h"
 #include "base/status.h"
 #include "storage/blob/documents.h"
 #include "storage/blob/token_service.h"

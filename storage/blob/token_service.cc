@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "base/files.h"
 #include "base/status.h"
 #include "storage/blob/documents.h"
 #include "storage/blob/retry.h"
@@ -56,6 +59,15 @@ absl::Status CredentialsError(absl::string_view source, const absl::Status& caus
   const bool may_pass = absl::IsUnavailable(cause) || absl::IsCancelled(cause);
   return Error(may_pass ? cause.code() : absl::StatusCode::kUnauthenticated, "no credentials from ",
                source, ": ", cause.message());
+}
+
+absl::StatusOr<std::string> ReadToken(const std::string& path) {
+  GCS_ASSIGN_OR_RETURN(const std::string text, ReadText(path));
+  for (absl::string_view line : absl::StrSplit(text, absl::ByAnyChar("\r\n"))) {
+    line = absl::StripAsciiWhitespace(line);
+    if (!line.empty() && line[0] != '#') return std::string(line);
+  }
+  return Invalid(path, " holds no token");
 }
 
 }  // namespace gcs::blob

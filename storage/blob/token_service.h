@@ -18,4 +18,7 @@ absl::StatusOr<HttpResponse> FindMetadataService(Http& http, const HttpRequest& 
 // never NOT_FOUND, which callers would take for an absent object.
 absl::Status CredentialsError(absl::string_view source, const absl::Status& cause);
 
+// A file's first line that is neither blank nor a comment, without the spaces around it.
+absl::StatusOr<std::string> ReadToken(const std::string& path);
+
 }  // namespace gcs::blob

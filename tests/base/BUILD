@@ -25,3 +25,8 @@ gcs_test(
         "//tests/support:matchers",
     ],
 )
+
+gcs_test(
+    name = "terminal_text_test",
+    deps = ["//base:terminal_text"],
+)

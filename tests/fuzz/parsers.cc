@@ -8,8 +8,8 @@
 #include "base/program.h"
 #include "base/ray_release.h"
 #include "cli/arguments.h"
+#include "proto/label_selector.h"
 #include "server/control/core.h"
-#include "server/control/label_selector.h"
 #include "server/ray/settings.h"
 #include "storage/blob/aws_profiles.h"
 #include "storage/blob/documents.h"
@@ -43,7 +43,7 @@ void ParseArguments(const std::string& text) {
   cli::IntoCursor(cursor)(text).IgnoreError();
   absl::Duration duration;
   ParseValue(text, duration).IgnoreError();
-  control::LabelRule::Parse(text).ToString();
+  LabelRule::Parse(text).ToString();
 }
 
 void ParseRaySettings(const std::string& text) {

@@ -52,7 +52,7 @@ TEST_F(GcsctlTest, Keys) {
             "c    4         3           x=y\n");
   EXPECT_EQ(Json("kv multi-get c a b").size(), 2);
   EXPECT_EQ(Json("kv del b --if-revision 4")["deleted"], 1);
-  EXPECT_EQ(Json("kv del --prefix c")["deleted"], 1);
+  EXPECT_EQ(Json("kv del --prefix c --yes")["deleted"], 1);
   EXPECT_EQ(Json("kv list"), json::array());
 }
 

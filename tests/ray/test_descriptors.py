@@ -130,7 +130,8 @@ def theirs():
 def ours():
     files = FileDescriptorSet.FromString(Path(os.environ["GCS_RAY_DESCRIPTORS"]).read_bytes()).file
     other_numbers = "ray.rpc.from_2_54" if RELEASE >= (2, 57) else "ray.rpc.from_2_57"
-    return catalogue(file for file in files if file.package != other_numbers)
+    rays = [file for file in files if file.package.startswith("ray.")]
+    return catalogue(file for file in rays if file.package != other_numbers)
 
 
 def test_what_both_declare_is_the_same(ours, theirs):

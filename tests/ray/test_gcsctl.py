@@ -7,7 +7,7 @@ from ray.experimental import internal_kv
 
 from harness.children import run_driver
 from harness.cluster import NAMESPACE
-from harness.gcsctl import gcsctl, records, to_hex
+from harness.gcsctl import gcsctl, records, run_gcsctl, to_hex
 from harness.programs import Counter, placed
 from harness.waiting import get, wait_for_exit, wait_until
 
@@ -66,6 +66,30 @@ def test_rays_groups_are_listed(cluster):
     assert wait_for_record(cluster, "groups", group.id.hex(), "CREATED")["name"] == "listed"
     ray.util.remove_placement_group(group)
     wait_for_record(cluster, "groups", group.id.hex(), "REMOVED")
+
+
+def test_describe_takes_ids_as_ray_prints_them_and_says_what_went_wrong(cluster):
+    def wait_for_reason(table, name, reason):
+        wait_until(
+            lambda: run_gcsctl(cluster.address, table, "describe", name).stdout.decode(),
+            lambda text: reason in text,
+        )
+
+    @ray.remote(max_retries=0)
+    def fail():
+        raise ValueError("no such image")
+
+    failed = fail.remote()
+    wait_for_reason("tasks", failed.task_id().hex(), "ValueError: no such image")
+    unplaced = fail.options(resources={"absent": 1}).remote()
+    wait_for_reason("tasks", unplaced.task_id().hex()[:12], "PENDING_NODE_ASSIGNMENT")
+    ray.cancel(unplaced)
+    pending = Counter.options(name="greedy", resources={"absent": 1}).remote()
+    wait_for_reason("actors", "greedy", "absent=1, which no live node has")
+    ray.kill(pending)
+    actor = Counter.remote()
+    os.kill(get(actor.pid.remote()), signal.SIGKILL)
+    wait_for_reason("actors", actor._actor_id.hex()[:8], "exited with SYSTEM_ERROR")
 
 
 def test_ray_and_gcsctl_share_their_keys(cluster):

@@ -176,7 +176,7 @@ gcs_test(
 gcs_test(
     name = "placement_test",
     deps = [
-        "//server/control:label_selector",
+        "//proto:label_selector",
         "//server/control:placement",
         "//tests/support:matchers",
     ],

@@ -189,7 +189,7 @@ TEST_F(NodesTest, TheLibraryRebuildsItsReportAfterARestart) {
   Must(CALL(void, nodes().AsyncReportResources("n", {{"CPU", 1}}, done)));
   RestartServer();
   EXPECT_EQ(Available(), (Resources{{"CPU", 4}}));
-  loop_.Advance(kTimeout / 5);
+  loop_.Advance(kTimeout / 4);
   EXPECT_EQ(Available(), (Resources{{"CPU", 1}}));
 }
 

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "server/control/label_selector.h"
+#include "proto/label_selector.h"
 #include "tests/support/matchers.h"
 
 namespace gcs::control {
@@ -99,7 +99,7 @@ TEST_F(PlacementTest, AGroupStaysWithinOneDomain) {
 
 TEST(LabelSelectorTest, EachFormMatchesWhatItSays) {
   const auto matches = [](const std::string& rule, const Pairs& labels) {
-    Labels selector;
+    LabelMap selector;
     selector["k"] = rule;
     EXPECT_EQ(LabelRule::Parse(rule).ToString(), rule);
     return LabelSelector(selector).Matches({labels.begin(), labels.end()});

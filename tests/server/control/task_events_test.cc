@@ -39,6 +39,16 @@ TEST_F(TaskEventsTest, ReportsOfOneAttemptMergeInAnyOrder) {
   EXPECT_EQ(attempts[1].state(), v1::TASK_STATE_PENDING);
 }
 
+TEST_F(TaskEventsTest, APageTokenIsGoodOnlyWithItsOwnFilter) {
+  Must(Add({Attempt("t1", v1::TASK_STATE_RUNNING), Attempt("t2", v1::TASK_STATE_RUNNING)}));
+  const auto list = [&](const TaskEventsFilter& filter, const PageOptions& page) {
+    return CALL(TaskEventsPage, store().Tasks().AsyncListEvents(filter, page, done));
+  };
+  const PageOptions second{.token = Must(list({}, {.limit = 1})).next_token};
+  EXPECT_EQ(Must(list({}, second)).items.size(), 1);
+  EXPECT_TRUE(absl::IsInvalidArgument(list({.name = "f"}, second).status()));
+}
+
 TEST_F(TaskEventsTest, EachFilterNarrowsTheListing) {
   v1::TaskEvents marked = Attempt("t1", v1::TASK_STATE_FAILED);
   marked.set_job_id("j");

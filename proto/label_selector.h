@@ -3,13 +3,12 @@
 #include <string>
 #include <vector>
 
-#include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "google/protobuf/map.h"
 
-namespace gcs::control {
+namespace gcs {
 
-using Labels = google::protobuf::Map<std::string, std::string>;
+using LabelMap = google::protobuf::Map<std::string, std::string>;
 
 // What a selector asks of one label.
 struct LabelRule {
@@ -24,15 +23,12 @@ struct LabelRule {
 
 class LabelSelector {
  public:
-  explicit LabelSelector(const Labels& selector);
+  explicit LabelSelector(const LabelMap& selector);
 
-  bool Matches(const Labels& labels) const;
+  bool Matches(const LabelMap& labels) const;
 
  private:
   std::vector<std::pair<std::string, LabelRule>> rules_;
 };
 
-// For a node's labels, and for a selector.
-absl::Status CheckLabels(const Labels& labels);
-
-}  // namespace gcs::control
+}  // namespace gcs

@@ -1,4 +1,4 @@
-#include "server/control/label_selector.h"
+#include "proto/label_selector.h"
 
 #include <algorithm>
 
@@ -6,9 +6,8 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "server/control/checks.h"
 
-namespace gcs::control {
+namespace gcs {
 
 LabelRule LabelRule::Parse(absl::string_view text) {
   LabelRule rule{.negated = absl::ConsumePrefix(&text, "!")};
@@ -27,11 +26,11 @@ std::string LabelRule::ToString() const {
   return (negated ? "!" : "") + (values.size() == 1 ? list : "in(" + list + ")");
 }
 
-LabelSelector::LabelSelector(const Labels& selector) {
+LabelSelector::LabelSelector(const LabelMap& selector) {
   for (const auto& [key, text] : selector) rules_.emplace_back(key, LabelRule::Parse(text));
 }
 
-bool LabelSelector::Matches(const Labels& labels) const {
+bool LabelSelector::Matches(const LabelMap& labels) const {
   return std::ranges::all_of(rules_, [&](const auto& entry) {
     const auto& [key, rule] = entry;
     const auto label = labels.find(key);
@@ -40,12 +39,4 @@ bool LabelSelector::Matches(const Labels& labels) const {
   });
 }
 
-absl::Status CheckLabels(const Labels& labels) {
-  for (const auto& [key, value] : labels) {
-    if (key.empty()) return Invalid("a label key is empty");
-    GCS_RETURN_IF_ERROR(CheckName("a label key", key));
-  }
-  return absl::OkStatus();
-}
-
-}  // namespace gcs::control
+}  // namespace gcs

@@ -1,0 +1,34 @@
+"""Gathers what a program needs to be built against the client library without Bazel."""
+
+def _client_kit(ctx):
+    linked = ctx.attr.library[CcInfo]
+    objects, flags = [], []
+    for part in linked.linking_context.linker_inputs.to_list():
+        flags += part.user_link_flags
+        for library in part.libraries:
+            objects += library.objects
+    headers = depset(
+        linked.compilation_context.direct_public_headers,
+        transitive = [part[CcInfo].compilation_context.headers for part in ctx.attr.public],
+    ).to_list()
+    kit = ctx.actions.declare_directory(ctx.label.name)
+
+    # With `q`, objects of one name from different folders are all kept.
+    steps = ["mkdir -p %s/lib" % kit.path]
+    steps.append("ar qcsD %s/lib/libgcs.a %s" % (kit.path, " ".join([o.path for o in objects])))
+    for header in headers:
+        name = header.short_path if header.is_source else header.short_path[len("proto/"):]
+        steps.append("install -Dm644 %s %s/include/gcs/%s" % (header.path, kit.path, name))
+    steps.append("echo %s >%s/link_flags" % (" ".join(depset(flags).to_list()), kit.path))
+    ctx.actions.run_shell(
+        inputs = objects + headers,
+        outputs = [kit],
+        command = " && ".join(steps),
+        use_default_shell_env = True,
+    )
+    return [DefaultInfo(files = depset([kit]))]
+
+client_kit = rule(_client_kit, attrs = {
+    "library": attr.label(providers = [CcInfo]),
+    "public": attr.label_list(providers = [CcInfo], doc = "Whose headers are installed too."),
+})

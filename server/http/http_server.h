@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+
+#include "server/http/window.h"
+#include "server/rpc/listen_options.h"
+
+namespace gcs::http {
+
+// Metrics, health and the status page, on threads of their own.
+class HttpServer {
+ public:
+  // It takes its tokens and certificates from `access`. The window must outlive it.
+  static absl::StatusOr<std::unique_ptr<HttpServer>> Start(const HostPort& address,
+                                                           const rpc::ListenOptions& access,
+                                                           Window& window);
+  virtual ~HttpServer() = default;
+};
+
+}  // namespace gcs::http

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "gcs/v1/admin.pb.h"
+#include "server/control/call_tally.h"
+#include "server/http/window.h"
+
+namespace gcs::http {
+
+// What the metrics and the status page tell of the server.
+struct Report {
+  using Counts = std::vector<std::pair<std::string, uint64_t>>;
+
+  static absl::StatusOr<Report> Take(Window& window);
+
+  v1::ServerStatus status;
+  absl::Status readiness;
+  // Only the methods that have been called.
+  std::map<std::string, control::CallTally> calls{};
+  Histogram commit_microseconds{};
+  Histogram commit_rows{};
+  // Each by the name of its table.
+  std::map<std::string, uint64_t> evicted{};
+  std::map<std::string, Counts> states{};
+};
+
+// OK if calls that come here will be answered: by this server or, unless it `must_lead`, through
+// it.
+absl::Status CheckReady(Window& window, bool must_lead);
+
+}  // namespace gcs::http

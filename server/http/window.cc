@@ -1,0 +1,46 @@
+#include "server/http/window.h"
+
+namespace gcs::http {
+namespace {
+
+// More can pile up only while the loop hangs.
+constexpr size_t kMaxVisits = 256;
+
+}  // namespace
+
+void Window::Open(Executor& loop, const control::World& world) {
+  world_ = &world;
+  serves_ = false;
+  const Lock lock(mutex_);
+  loop_ = &loop;
+}
+
+void Window::Close(absl::string_view why) {
+  world_ = nullptr;
+  const Lock lock(mutex_);
+  loop_ = nullptr;
+  why_closed_ = Unavailable(why);
+  for (Visit& visit : std::exchange(visits_, {})) visit(why_closed_);
+}
+
+void Window::Post(Visit visit) {
+  const Lock lock(mutex_);
+  if (loop_ == nullptr) return visit(why_closed_);
+  if (visits_.size() == kMaxVisits) return visit(absl::DeadlineExceededError("the loop hangs"));
+  visits_.push_back(std::move(visit));
+  if (visits_.size() == 1) loop_->Post([this] { RunVisits(); });
+}
+
+void Window::RunVisits() {
+  std::vector<Visit> visits;
+  {
+    const Lock lock(mutex_);
+    visits.swap(visits_);
+  }
+  for (Visit& visit : visits) {
+    const Scene scene{*world_, serves_};
+    visit(&scene);
+  }
+}
+
+}  // namespace gcs::http

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <future>
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "base/executor.h"
+#include "base/mutex.h"
+#include "base/status.h"
+
+namespace gcs::control {
+struct World;
+}
+
+namespace gcs::http {
+
+// Lets other threads look at the server's state, which comes and goes with its terms.
+class Window {
+ public:
+  struct Scene {
+    const control::World& world;
+    // Whether calls are answered here.
+    bool serves;
+  };
+
+  // Both must last until Close. Call these three on the loop.
+  void Open(Executor& loop, const control::World& world);
+  void OnServing() { serves_ = true; }
+  void Close(absl::string_view why);
+
+  // Runs `look` on the loop, and waits for it. Since the wait may end first, `look` must own what
+  // it uses. UNAVAILABLE while the window is closed, and DEADLINE_EXCEEDED if the loop hangs.
+  template <typename Look, typename T = std::invoke_result_t<Look, const Scene&>>
+  absl::StatusOr<T> Through(Look look) {
+    const auto promise = std::make_shared<std::promise<absl::StatusOr<T>>>();
+    std::future<absl::StatusOr<T>> result = promise->get_future();
+    Post([promise, look](const absl::StatusOr<const Scene*>& scene) {
+      promise->set_value(scene.ok() ? absl::StatusOr<T>(look(**scene)) : scene.status());
+    });
+    if (result.wait_for(kPatience) == std::future_status::ready) return result.get();
+    return Error(absl::StatusCode::kDeadlineExceeded, "the server's loop does not answer");
+  }
+
+ private:
+  using Visit = absl::AnyInvocable<void(const absl::StatusOr<const Scene*>&)>;
+  static constexpr std::chrono::seconds kPatience{5};
+
+  void Post(Visit visit);
+  void RunVisits();
+
+  Mutex mutex_;
+  Executor* loop_ ABSL_GUARDED_BY(mutex_) = nullptr;
+  absl::Status why_closed_ ABSL_GUARDED_BY(mutex_) = Unavailable("the server is starting");
+  std::vector<Visit> visits_ ABSL_GUARDED_BY(mutex_);
+  // These belong to the loop.
+  const control::World* world_ = nullptr;
+  bool serves_ = false;
+};
+
+}  // namespace gcs::http

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <functional>
+
+#include "absl/time/time.h"
+#include "base/log.h"
+#include "base/mutex.h"
+
+namespace gcs {
+
+using LogSink = std::function<void(Severity, absl::string_view line)>;
+
+// Passes on a burst of lines of each severity, and after that only so many a second. It says when
+// it begins to drop lines, and how many it has dropped. Any thread may call it.
+class LogLimiter {
+ public:
+  static constexpr int kBurst = 1000;
+  static constexpr int kPerSecond = 10;
+
+  explicit LogLimiter(LogSink sink) : sink_(std::move(sink)) {}
+
+  void Write(Severity severity, absl::string_view line, absl::Duration now);
+
+ private:
+  struct Budget {
+    // When the whole burst is allowed again.
+    absl::Duration full_at = -absl::InfiniteDuration();
+    uint64_t dropped = 0;
+  };
+
+  const LogSink sink_;
+  Mutex mutex_;
+  std::array<Budget, 3> budgets_ ABSL_GUARDED_BY(mutex_);
+};
+
+// Sends the server's log, and gRPC's, to `sink`: limited, and each event as one short line. Call it
+// before any thread is started.
+void StartLog(LogSink sink);
+
+// To standard error, as text or as JSON Lines.
+LogSink StandardLogSink(bool as_json);
+
+}  // namespace gcs

@@ -1,0 +1,103 @@
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harness.programs import CHECKOUT, run
+
+BUILD_LIMIT_S = 1800
+
+
+def from_the_manual(language, containing):
+    """The block of code in the README or in docs/installing.md."""
+    text = (CHECKOUT / "README.md").read_text() + (CHECKOUT / "docs/installing.md").read_text()
+    blocks = re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+    return next(block for block in blocks if containing in block)
+
+
+@pytest.fixture
+def hello():
+    return Path(shutil.copy(CHECKOUT / "examples/hello.cc", "."))
+
+
+@pytest.fixture(scope="module")
+def debs(tmp_path_factory):
+    paths = run(CHECKOUT / "packaging/make_debs", tmp_path_factory.mktemp("debs")).split()
+    return {Path(path).name.split("_")[0]: path for path in paths}
+
+
+def test_a_program_builds_with_cmake(prefix, server, hello):
+    Path("CMakeLists.txt").write_text(from_the_manual("cmake", "find_package"))
+    run("cmake", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run("cmake", "--build", "build", timeout=BUILD_LIMIT_S)
+    assert run("build/hello", server.address) == "hello\n"
+
+
+def test_every_header_of_the_package_builds_with_pkg_config(debs, server, hello):
+    run("dpkg-deb", "--extract", debs["libgcs-dev"], "root")
+    include = Path("root/usr/include/gcs")
+    headers = {str(path.relative_to(include)) for path in include.rglob("*.h")}
+    assert headers >= {f"accessors/{path.name}" for path in CHECKOUT.glob("accessors/*.h")}
+    assert Path("root/usr/share/gcs/proto/gcs/v1/kv.proto").is_file()
+    hello.write_text("".join(f'#include "{name}"\n' for name in headers) + hello.read_text())
+    flags = run(
+        "pkg-config", "--cflags", "--libs", "gcs", env={"PKG_CONFIG_PATH": "root/usr/lib/pkgconfig"}
+    )
+    run("g++", "-std=c++20", hello, *flags.split(), timeout=BUILD_LIMIT_S)
+    assert run("./a.out", server.address) == "hello\n"
+
+
+def test_a_bazel_workspace_takes_the_repository_by_its_git_url(tmp_path, server, hello):
+    repository = tmp_path / "repository"
+    unwanted = shutil.ignore_patterns(".git", "bazel-*", "dist", "gcs-data")
+    shutil.copytree(CHECKOUT, repository, ignore=unwanted)
+    git = ["git", "-C", repository, "-c", "user.name=test", "-c", "user.email=test@localhost"]
+    run(*git, "init", "--initial-branch=main")
+    run(*git, "add", "--all")
+    run(*git, "commit", "--message=All")
+
+    workspace = tmp_path / "workspace"
+    workspace.mkdir()
+    shutil.move(hello, workspace)
+    (workspace / "WORKSPACE").write_text(
+        from_the_manual("starlark", "git_repository").replace("/path/to/gcs", str(repository))
+    )
+    (workspace / "BUILD").write_text(from_the_manual("starlark", "cc_binary"))
+    bazel = ["bazel", "--batch", f"--output_user_root={tmp_path}/bazel"]
+    cache = f"--disk_cache={os.environ['GCS_BAZEL_CACHE']}"
+    run(
+        *bazel, "build", "--cxxopt=-std=c++20", cache, "hello", cwd=workspace, timeout=BUILD_LIMIT_S
+    )
+    assert run(workspace / "bazel-bin/hello", server.address) == "hello\n"
+
+
+def test_the_package_has_the_programs_and_names_their_libraries(debs):
+    run("dpkg-deb", "--extract", debs["gcsd"], "root")
+    version = run("dpkg-deb", "--field", debs["gcsd"], "Version")
+    for program in ("gcsd", "gcsctl"):
+        assert run(f"root/usr/bin/{program}", "--version") == f"{program} {version}"
+    assert "librocksdb" in run("dpkg-deb", "--field", debs["gcsd"], "Depends")
+    assert "ExecStart=/usr/bin/gcsd\n" in Path("root/lib/systemd/system/gcsd.service").read_text()
+    assert run("dpkg-deb", "--info", debs["gcsd"], "conffiles") == "/etc/default/gcsd\n"
+
+
+def test_every_variable_that_the_service_names_is_a_flag():
+    text = "".join(path.read_text() for path in CHECKOUT.glob("packaging/gcsd.*"))
+    flags = {name.lower().replace("_", "-") for name in re.findall(r"GCS_(\w+)=", text)}
+    assert len(flags) > 5
+    assert flags <= set(re.findall(r"--([\w-]+)", run("gcsd", "--help")))
+
+
+def test_systemd_takes_the_unit_and_finds_it_hardened(prefix):
+    unit = prefix / "lib/systemd/system/gcsd.service"
+    systemd = Path(os.environ["GCS_SYSTEMD"])
+    env = {
+        "LD_LIBRARY_PATH": str(next(systemd.rglob("libsystemd-core*")).parent),
+        "SYSTEMD_UNIT_PATH": f"{systemd}/lib/systemd/system",
+    }
+    analyze = systemd / "usr/bin/systemd-analyze"
+    assert run("sh", "-c", f"{analyze} verify --man=no {unit} 2>&1", env=env) == ""
+    # Its scale of exposure goes up to 100.
+    run(analyze, "security", "--offline=true", "--threshold=20", unit, env=env)

@@ -1,0 +1,6 @@
+load("//tests:test.bzl", "gcs_test")
+
+gcs_test(
+    name = "logging_test",
+    deps = ["//server:logging"],
+)
