@@ -133,6 +133,7 @@ class Call : public std::enable_shared_from_this<Call> {
 class GrpcStream final : public Transport::Stream {
  public:
   explicit GrpcStream(std::shared_ptr<Call> call) : call_(std::move(call)) { call_->Start(); }
+  // NOLINTNEXTLINE(bugprone-exception-escape): shared_from_this cannot fail while call_ holds it.
   ~GrpcStream() override { call_->Abandon(); }
 
   void Write(const v1::ClientFrame& frame) override { call_->Write(ToBuffer(frame)); }
