@@ -44,7 +44,6 @@ cc_library(
         ":text",
         "//accessors:subscription",
         "//base:terminal_text",
-        "//proto:enums",
         "//proto:json",
         "//third_party:absl",
         "//third_party:json",

@@ -181,7 +181,6 @@ cc_library(
         "//server/control:checks",
         "//server/control:nodes",
         "//server/control:workers",
-        "//server/control:world",
         "//server/state:view",
     ],
 )

@@ -25,7 +25,6 @@ cc_library(
     deps = [
         ":database",
         ":stored",
-        "//base:bytes",
         "//base:event_loop",
         "//base:histogram",
         "//base:status",
