@@ -1,5 +1,6 @@
 """The gauges that Ray's Grafana boards take from its server."""
 
+import os
 import re
 import urllib.request
 
@@ -16,9 +17,11 @@ def total():
     """Adds up the server's samples of a metric that have some labels."""
     port = free_port()
     config = {"enable_metrics_collection": True, "metrics_report_interval_ms": 500}
+    headers = {"Authorization": f"Bearer {os.environ['RAY_AUTH_TOKEN']}"}
+    request = urllib.request.Request(f"http://127.0.0.1:{port}", headers=headers)
 
     def total(metric, **labels):
-        with urllib.request.urlopen(f"http://127.0.0.1:{port}", timeout=LIMIT_S) as reply:
+        with urllib.request.urlopen(request, timeout=LIMIT_S) as reply:
             samples = re.findall(rf"^{metric}{{(.*)}} (\S+)$", reply.read().decode(), re.MULTILINE)
         wanted = [
             f'{key}="{value}"' for key, value in (labels | {"Component": "gcs_server"}).items()
