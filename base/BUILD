@@ -6,6 +6,7 @@ cc_library(
     hdrs = ["bytes.h"],
     deps = [
         ":check",
+        ":compat",
         ":status",
         "//third_party:absl",
         "//third_party:protobuf",
@@ -194,10 +195,17 @@ cc_library(
 
 cc_library(
     name = "tls",
-    srcs = ["tls.cc"],
+    srcs = [
+        "pem_files.cc",
+        "pem_files.h",
+        "server_tls.cc",
+        "tls.cc",
+    ],
     hdrs = ["tls.h"],
     deps = [
+        ":environment",
         ":files",
+        ":host_certificates",
         ":mutex",
         ":status",
         "//third_party:absl",
@@ -238,4 +246,20 @@ cc_library(
     name = "direct_channel",
     hdrs = ["direct_channel.h"],
     deps = ["//third_party:grpc"],
+)
+
+cc_library(
+    name = "compat",
+    hdrs = ["compat.h"],
+    deps = [
+        "//third_party:absl",
+        "//third_party:protobuf",
+    ],
+)
+
+cc_library(
+    name = "host_certificates",
+    srcs = ["host_certificates.cc"],
+    hdrs = ["host_certificates.h"],
+    deps = [":environment"],
 )

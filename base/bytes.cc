@@ -1,7 +1,5 @@
 #include "base/bytes.h"
 
-#include <google/protobuf/stubs/common.h>
-
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
@@ -9,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "base/check.h"
+#include "base/compat.h"
 #include "base/status.h"
 
 namespace gcs {
@@ -59,10 +58,7 @@ absl::string_view AfterDelimited(absl::string_view text) {
       2 + (static_cast<unsigned char>(text[0]) << 8 | static_cast<unsigned char>(text[1])));
 }
 
-bool IsUtf8(absl::string_view bytes) {
-  return google::protobuf::internal::IsStructurallyValidUTF8(bytes.data(),
-                                                             static_cast<int>(bytes.size()));
-}
+bool IsUtf8(absl::string_view bytes) { return compat::IsUtf8(bytes); }
 
 std::string Printable(absl::string_view bytes) {
   const bool is_text = IsUtf8(bytes) && !HasControlCharacter(bytes);
@@ -77,7 +73,7 @@ absl::StatusOr<std::string> FromPrintable(absl::string_view text) {
     return Invalid("'", absl::CHexEscape(text),
                    "' starts with 0x but does not go on with pairs of hex digits");
   }
-  return absl::HexStringToBytes(digits);
+  return compat::HexToBytes(digits);
 }
 
 std::string Quoted(absl::string_view bytes) {

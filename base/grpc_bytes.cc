@@ -2,6 +2,7 @@
 
 #include <grpcpp/support/proto_buffer_reader.h>
 
+#include <tuple>
 #include <vector>
 
 namespace gcs {
@@ -16,7 +17,7 @@ grpc::ByteBuffer ToBuffer(std::string bytes) {
 
 grpc::ByteBuffer ToBuffer(const google::protobuf::MessageLite& message) {
   grpc_slice bytes = grpc_slice_malloc(message.ByteSizeLong());
-  message.SerializeWithCachedSizesToArray(GRPC_SLICE_START_PTR(bytes));
+  std::ignore = message.SerializeWithCachedSizesToArray(GRPC_SLICE_START_PTR(bytes));
   const grpc::Slice slice(bytes, grpc::Slice::STEAL_REF);
   return {&slice, 1};
 }

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 
 #include "absl/synchronization/mutex.h"
 
@@ -15,6 +16,9 @@ inline void SetUpProgram() {
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   // Malformed input is reported to whoever sent it, and must not be able to fill the log.
   google::protobuf::SetLogHandler(nullptr);
+  // gRPC's own resolver waits for DNS even for a name that /etc/hosts has, and fails without it.
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread exists yet.
+  setenv("GRPC_DNS_RESOLVER", "native", /*replace=*/0);
 }
 
 // Holds SIGINT and SIGTERM back for Wait. Create it before any thread is started.

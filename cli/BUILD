@@ -82,6 +82,7 @@ cc_binary(
         ":pipeline",
         ":progress_bar",
         ":ray_installation",
+        ":ray_protocol",
         ":text",
         "//accessors:actor_info_accessor",
         "//accessors:admin_accessor",
@@ -97,6 +98,7 @@ cc_binary(
         "//base:bytes",
         "//base:limits",
         "//base:program",
+        "//base:terminal_text",
         "//storage/blob:open",
         "//storage/blob:transfer",
         "//storage/checkpoint:archive",
@@ -135,10 +137,13 @@ cc_library(
     srcs = ["ray_installation.cc"],
     hdrs = ["ray_installation.h"],
     deps = [
+        ":subprocess",
+        "//base:bytes",
         "//base:files",
         "//base:ray_release",
         "//base:status",
         "//third_party:absl",
+        "//third_party:protobuf",
     ],
 )
 
@@ -234,5 +239,31 @@ cc_library(
         "//base:terminal_text",
         "//proto:json",
         "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "subprocess",
+    srcs = ["subprocess.cc"],
+    hdrs = ["subprocess.h"],
+    deps = [
+        "//base:files",
+        "//base:status",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "ray_protocol",
+    srcs = ["ray_protocol.cc"],
+    hdrs = ["ray_protocol.h"],
+    textual_hdrs = [
+        "//proto:ray_descriptors.inc",
+        "//proto:ray_stored_fields.inc",
+    ],
+    deps = [
+        "//base:check",
+        "//third_party:absl",
+        "//third_party:protobuf",
     ],
 )

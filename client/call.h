@@ -3,6 +3,7 @@
 #include <google/protobuf/descriptor.h>
 
 #include <string>
+#include <tuple>
 
 #include "absl/time/time.h"
 #include "base/limits.h"
@@ -33,7 +34,8 @@ Call CallFor(const Request& request) {
     call.refusal = Invalid("the request has ", size, " bytes; the limit is ", kMaxRequestBytes);
   } else {
     call.request.resize(size);
-    request.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(call.request.data()));
+    std::ignore =
+        request.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(call.request.data()));
   }
   return call;
 }

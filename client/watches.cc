@@ -3,6 +3,7 @@
 #include <google/protobuf/io/coded_stream.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "absl/container/flat_hash_set.h"
 
@@ -16,8 +17,8 @@ absl::string_view IdField(const std::string& record) {
   google::protobuf::io::CodedInputStream input(reinterpret_cast<const uint8_t*>(record.data()),
                                                static_cast<int>(record.size()));
   uint32_t size = 0;
-  input.ReadTag();
-  input.ReadVarint32(&size);
+  std::ignore = input.ReadTag();
+  std::ignore = input.ReadVarint32(&size);
   return absl::string_view(record).substr(0, size_t{size} + input.CurrentPosition());
 }
 

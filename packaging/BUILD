@@ -1,4 +1,5 @@
 load(":client_kit.bzl", "client_kit")
+load(":link_inputs.bzl", "link_inputs")
 
 client_kit(
     name = "client_kit",
@@ -8,3 +9,18 @@ client_kit(
         "//client:options",
     ],
 )
+
+cc_library(
+    name = "static_setup",
+    srcs = ["static_setup.cc"],
+    deps = ["//third_party:openssl"],
+)
+
+[link_inputs(
+    name = name,
+    program = program,
+    deps = [":static_setup"],
+) for name, program in {
+    "gcsctl": "//cli:gcsctl",
+    "gcsd": "//server:gcsd",
+}.items()]

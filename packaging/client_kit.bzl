@@ -1,12 +1,10 @@
 """Gathers what a program needs to be built against the client library without Bazel."""
 
+load(":link_inputs.bzl", "gather")
+
 def _client_kit(ctx):
     linked = ctx.attr.library[CcInfo]
-    objects, flags = [], []
-    for part in linked.linking_context.linker_inputs.to_list():
-        flags += part.user_link_flags
-        for library in part.libraries:
-            objects += library.objects
+    objects, flags = gather(ctx, [linked])
     headers = depset(
         linked.compilation_context.direct_public_headers,
         transitive = [part[CcInfo].compilation_context.headers for part in ctx.attr.public],
@@ -19,9 +17,9 @@ def _client_kit(ctx):
     for header in headers:
         name = header.short_path if header.is_source else header.short_path[len("proto/"):]
         steps.append("install -Dm644 %s %s/include/gcs/%s" % (header.path, kit.path, name))
-    steps.append("echo %s >%s/link_flags" % (" ".join(depset(flags).to_list()), kit.path))
+    steps.append("echo $(cat %s) >%s/link_flags" % (flags.path, kit.path))
     ctx.actions.run_shell(
-        inputs = objects + headers,
+        inputs = objects + headers + [flags],
         outputs = [kit],
         command = " && ".join(steps),
         use_default_shell_env = True,

@@ -55,22 +55,36 @@ cc_proto(
     ],
 )
 
+[cc_proto(
+    name = "grpc_" + name,
+    src = "grpc/%s/v1/%s.proto" % (name, name),
+    sources = ["grpc/%s/v1/%s.proto" % (name, name)],
+) for name in [
+    "health",
+    "reflection",
+]]
+
 RAY_IMPORTS = {
     "actor": ["common", "task_spec"],
     "autoscaler": ["common", "group"],
-    "channels_2_54": ["actor", "job", "node", "worker"],
+    "channels_2_50": ["actor", "job", "node", "worker"],
+    "channels_2_51": ["actor", "job", "node", "worker"],
     "channels_2_57": ["actor", "job", "node", "worker"],
     "common": [],
     "event_export": ["events"],
     "events": ["common", "task_events"],
     "group": ["common"],
+    "group_2_56": [],
     "job": ["common"],
     "kv": ["common"],
     "metrics": [],
     "node": ["common"],
+    "opencensus": [],
     "pubsub": ["job"],
     "raylet": ["actor", "autoscaler", "common", "group", "resource", "task_spec"],
+    "reporter": ["opencensus"],
     "resource": ["common", "group"],
+    "selector_2_50": [],
     "syncer": [],
     "task_events": ["common"],
     "task_spec": ["common"],
@@ -98,6 +112,21 @@ genrule(
     cmd = "/usr/bin/protoc -Iproto --descriptor_set_out=$@ $(SRCS)",
 )
 
+# The same and the stored fields, as initializers for C++.
+genrule(
+    name = "ray_descriptors_literal",
+    srcs = ["ray_descriptors.binpb"],
+    outs = ["ray_descriptors.inc"],
+    cmd = "od -An -v -tu1 $< | sed -E 's/[0-9]+/&,/g' >$@",
+)
+
+genrule(
+    name = "ray_stored_fields_literal",
+    srcs = ["ray/stored_fields.txt"],
+    outs = ["ray_stored_fields.inc"],
+    cmd = """(printf 'R"file('; cat $<; echo ')file"') >$@""",
+)
+
 genrule(
     name = "descriptors",
     srcs = glob(["gcs/**/*.proto"]),
@@ -117,6 +146,7 @@ cc_library(
     deps = [
         ":common",
         "//base:check",
+        "//third_party:absl",
     ],
 )
 

@@ -1,5 +1,6 @@
 #include "proto/methods.h"
 
+#include "absl/strings/str_cat.h"
 #include "base/check.h"
 
 namespace gcs {
@@ -17,7 +18,7 @@ const google::protobuf::MethodDescriptor& MethodTaking(
 }
 
 std::string PathOf(const google::protobuf::MethodDescriptor& method) {
-  return "/" + method.service()->full_name() + "/" + method.name();
+  return absl::StrCat("/", method.service()->full_name(), "/", method.name());
 }
 
 v1::MethodKind KindOf(const google::protobuf::MethodDescriptor& method) {

@@ -161,10 +161,14 @@ absl::StatusOr<ServerSettings> ParseRayFlags(int argc, const char* const* argv) 
   if (!absl::Base64Unescape(flags["config_list"], &config_list)) {
     return Invalid("--config_list is not base64");
   }
+  const RayRelease release = FindRelease(argv[0], flags["ray_commit"]);
+  GCS_RETURN_IF_ERROR(release.CheckNotTooOld());
   GCS_ASSIGN_OR_RETURN(
-      const ray::Settings ray,
-      ray::Settings::Make(FindRelease(argv[0], flags["ray_commit"]), flags["session_name"],
-                          std::move(config_list), GetEnvironment));
+      ray::Settings ray,
+      ray::Settings::Make(release, flags["session_name"], std::move(config_list), GetEnvironment));
+  if (!release.Has(RayTrait::kAgentPortInNodeRecord)) {
+    GCS_ASSIGN_OR_RETURN(ray.metrics_agent_port, ReadPort(flags, "metrics_agent_port", 0));
+  }
   ServerSettings settings;
   GCS_ASSIGN_OR_RETURN(settings.listen, ChooseListen(flags, ray));
   settings.advertised.host = flags["node_ip_address"];
@@ -183,7 +187,12 @@ absl::StatusOr<ServerSettings> ParseRayFlags(int argc, const char* const* argv) 
   }
   // Ray's tests know a server's log by the first words.
   Log(Severity::kInfo, "Loading job table data and all else: this is gcsd, serving Ray ",
-      ray.release.text());
+      release.text());
+  if (release.IsNewerThanKnown()) {
+    Log(Severity::kWarning, "this gcsd is older than Ray ", release.text(),
+        ", and speaks to it as to ", RayRelease::Newest().text());
+  }
+  for (const std::string& line : ray.ListUnsupported(GetEnvironment)) Log(Severity::kWarning, line);
   return settings;
 }
 

@@ -120,7 +120,8 @@ class Term {
   // It holds the loop, which must not look like a hang.
   absl::StatusOr<bool> Import(control::World& world) {
     window_.Close("the server is filling its store");
-    absl::StatusOr<bool> has_imported = ray::ImportFromStock(*redis_, world);
+    const RayRelease release = settings_.ray.settings.value_or(ray::Settings()).release;
+    absl::StatusOr<bool> has_imported = ray::ImportFromStock(*redis_, release, world);
     window_.Open(port_->loop(), world);
     return has_imported;
   }

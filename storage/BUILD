@@ -219,6 +219,7 @@ cc_library(
     deps = [
         ":store_url",
         "//base:files",
+        "//base:host_certificates",
         "//base:host_port",
         "//base:status",
         "//third_party:absl",

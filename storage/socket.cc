@@ -11,6 +11,7 @@
 
 #include <system_error>
 
+#include "base/host_certificates.h"
 #include "base/status.h"
 
 namespace gcs::storage {
@@ -37,11 +38,14 @@ std::string LastError() {
 }
 
 absl::Status LoadFiles(const RedisTls& tls, SSL_CTX* context) {
-  const bool has_roots = tls.ca_file.empty() && tls.ca_directory.empty()
-                             ? SSL_CTX_set_default_verify_paths(context) == 1
-                             : SSL_CTX_load_verify_locations(context, OrNull(tls.ca_file),
-                                                             OrNull(tls.ca_directory)) == 1;
-  if (!has_roots) return Invalid("cannot load ", tls.ca_file, tls.ca_directory, ": ", LastError());
+  const bool trusts_host = tls.ca_file.empty() && tls.ca_directory.empty();
+  const std::string ca_file = trusts_host ? HostCaFile() : tls.ca_file;
+  // This one adds $SSL_CERT_DIR.
+  if (trusts_host) SSL_CTX_set_default_verify_dir(context);
+  if ((!trusts_host || !ca_file.empty()) &&
+      SSL_CTX_load_verify_locations(context, OrNull(ca_file), OrNull(tls.ca_directory)) != 1) {
+    return Invalid("cannot load ", ca_file, tls.ca_directory, ": ", LastError());
+  }
   if (tls.certificate.empty()) return absl::OkStatus();
   if (SSL_CTX_use_certificate_chain_file(context, tls.certificate.c_str()) == 1 &&
       SSL_CTX_use_PrivateKey_file(context, tls.key.c_str(), SSL_FILETYPE_PEM) == 1) {

@@ -12,19 +12,6 @@ def cc_proto(name, src, sources, deps = [], **kwargs):
         # The package's folder is another one in a workspace that takes this one as a repository.
         cmd = "path=$(location {1}); {0} -I$${{path%/{1}}} --cpp_out=$(RULEDIR) {1}".format(PROTOC, src),
     )
-    _library(name, stem, deps, **kwargs)
-
-def cc_system_proto(name, root, src, **kwargs):
-    """A C++ library of the messages in `src`, which a system package installs under `root`."""
-    stem = src[:-len(".proto")]
-    native.genrule(
-        name = name + "_generated",
-        outs = [stem + ".pb.h", stem + ".pb.cc"],
-        cmd = "%s -I%s --cpp_out=$(RULEDIR) %s" % (PROTOC, root, src),
-    )
-    _library(name, stem, [], **kwargs)
-
-def _library(name, stem, deps, **kwargs):
     native.cc_library(
         name = name,
         srcs = [stem + ".pb.cc"],

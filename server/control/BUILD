@@ -235,7 +235,10 @@ cc_library(
     name = "id_prefix",
     srcs = ["id_prefix.cc"],
     hdrs = ["id_prefix.h"],
-    deps = ["//third_party:absl"],
+    deps = [
+        "//base:compat",
+        "//third_party:absl",
+    ],
 )
 
 cc_library(

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "base/compat.h"
 
 namespace gcs::control {
 
@@ -14,7 +14,7 @@ IdPrefix::IdPrefix(absl::string_view typed) {
   if (!absl::ConsumePrefix(&typed, "0x")) text_ = std::string(typed);
   if (typed.empty() || !std::ranges::all_of(typed, absl::ascii_isxdigit)) return;
   ends_in_half_a_byte_ = typed.size() % 2 != 0;
-  bytes_ = absl::HexStringToBytes(absl::StrCat(typed, ends_in_half_a_byte_ ? "0" : ""));
+  bytes_ = compat::HexToBytes(absl::StrCat(typed, ends_in_half_a_byte_ ? "0" : ""));
 }
 
 bool IdPrefix::MatchesAsText(absl::string_view id) const {

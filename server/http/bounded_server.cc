@@ -19,6 +19,9 @@ constexpr absl::Duration kTimeToListen = absl::Seconds(10);
 
 thread_local bool is_turning_away = false;
 
+// Nothing in httplib 0.11, and whether the task was taken in 0.18.
+using Queued = decltype(std::declval<httplib::TaskQueue&>().enqueue({}));
+
 class Connection final : public httplib::Stream {
  public:
   Connection(int socket, SSL_CTX* tls)
@@ -100,14 +103,18 @@ class Connection final : public httplib::Stream {
 class BoundedServer::Pool final : public httplib::TaskQueue {
  public:
   // Only the task can close its socket, so one too many is run here and told to do just that.
-  void enqueue(std::function<void()> task) override {
+  Queued enqueue(std::function<void()> task) override {
     is_turning_away = open_ >= kMaxConnections;
-    if (is_turning_away) return task();
-    ++open_;
-    threads_.enqueue([this, task = std::move(task)] {
+    if (is_turning_away) {
       task();
-      --open_;
-    });
+    } else {
+      ++open_;
+      threads_.enqueue([this, task = std::move(task)] {
+        task();
+        --open_;
+      });
+    }
+    return static_cast<Queued>(true);
   }
   void shutdown() override { threads_.shutdown(); }
 
@@ -144,8 +151,17 @@ bool BoundedServer::process_and_close_socket(socket_t socket) {
   if (is_turning_away || svr_sock_ == INVALID_SOCKET) return false;
   Connection connection(socket, tls_.get());
   bool was_closed = false;
-  return process_request(connection, /*close_connection=*/true, was_closed,
-                         [&](httplib::Request& request) { request.ssl = connection.tls(); });
+  const auto set_up = [&](httplib::Request& request) { request.ssl = connection.tls(); };
+  const auto process = [&](auto& self) {
+    constexpr bool kClose = true;
+    if constexpr (requires { self.process_request(connection, kClose, was_closed, set_up); }) {
+      return self.process_request(connection, kClose, was_closed, set_up);
+    } else {
+      // httplib 0.18 also takes the addresses of the two ends, which we do not use.
+      return self.process_request(connection, "", 0, "", 0, kClose, was_closed, set_up);
+    }
+  };
+  return process(*this);
 }
 
 }  // namespace gcs::http

@@ -26,9 +26,11 @@ cc_library(
         ":death_causes",
         ":records",
         ":wire",
+        "//base:ray_release",
         "//proto:actor",
         "//proto:label_selector",
         "//proto:ray_actor",
+        "//proto:ray_selector_2_50",
         "//server/control:actor_specs",
         "//server/control:nodes",
         "//server/control:world",
@@ -120,7 +122,8 @@ cc_library(
     deps = [
         ":wire",
         "//base:ray_release",
-        "//proto:ray_channels_2_54",
+        "//proto:ray_channels_2_50",
+        "//proto:ray_channels_2_51",
         "//proto:ray_channels_2_57",
         "//proto:ray_pubsub",
     ],
@@ -255,11 +258,11 @@ cc_library(
     srcs = ["gauges.cc"],
     hdrs = ["gauges.h"],
     deps = [
+        ":metric_reports",
         ":node_records",
         ":records",
         ":shared",
         "//proto:enums",
-        "//proto:ray_metrics",
         "//server/control:actor_table",
         "//server/control:group_life",
         "//server/control:jobs",
@@ -274,8 +277,10 @@ cc_library(
     deps = [
         ":records",
         ":wire",
+        "//base:ray_release",
         "//proto:command",
         "//proto:ray_group",
+        "//proto:ray_group_2_56",
         "//server/control:group_life",
         "//server/control:world",
     ],
@@ -502,8 +507,8 @@ cc_library(
     deps = [
         ":records",
         ":shared",
+        "//proto:grpc_health",
         "//server/control:nodes",
-        "//third_party:grpc_health",
     ],
 )
 
@@ -536,7 +541,9 @@ cc_library(
         "//base:later",
         "//proto:ray_raylet",
         "//server/control:actor_life",
+        "//server/control:nodes",
         "//server/control:runtime",
+        "//server/control:workers",
     ],
 )
 
@@ -581,6 +588,7 @@ cc_library(
     srcs = ["settings.cc"],
     hdrs = ["settings.h"],
     deps = [
+        ":unsupported_settings",
         "//base:bytes",
         "//base:limits",
         "//base:ray_release",
@@ -605,13 +613,16 @@ cc_library(
     srcs = ["stock_redis.cc"],
     hdrs = ["stock_redis.h"],
     deps = [
+        ":group_records",
         ":import",
         "//base:bytes",
         "//base:log",
+        "//base:ray_release",
         "//server/control:world",
         "//storage:redis_connection",
         "//storage:store_url",
         "//third_party:absl",
+        "//third_party:json",
     ],
 )
 
@@ -691,6 +702,7 @@ cc_library(
         "//base:bytes",
         "//base:environment",
         "//base:files",
+        "//base:log",
         "//base:status",
         "//third_party:absl",
     ],
@@ -760,5 +772,23 @@ cc_library(
         ":worker_records",
         "//server/control:nodes",
         "//server/control:workers",
+    ],
+)
+
+cc_library(
+    name = "unsupported_settings",
+    srcs = ["unsupported_settings.cc"],
+    hdrs = ["unsupported_settings.h"],
+    deps = ["//third_party:absl"],
+)
+
+cc_library(
+    name = "metric_reports",
+    srcs = ["metric_reports.cc"],
+    hdrs = ["metric_reports.h"],
+    deps = [
+        ":wire",
+        "//proto:ray_metrics",
+        "//proto:ray_reporter",
     ],
 )

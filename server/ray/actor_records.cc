@@ -1,6 +1,7 @@
 #include "server/ray/actor_records.h"
 
 #include "proto/label_selector.h"
+#include "ray/selector_2_50.pb.h"
 #include "server/control/actor_specs.h"
 #include "server/control/nodes.h"
 #include "server/ray/addresses.h"
@@ -12,7 +13,19 @@ namespace {
 
 constexpr char kNodeIdLabel[] = "ray.io/node-id";
 
-LabelMap ToText(const wire::LabelSelector& selector) {
+absl::StatusOr<LabelMap> SelectorOf(const RayRelease& release, const wire::TaskSpec& spec) {
+  const auto damaged = [&] { return Invalid("the label selector is not of Ray ", release.text()); };
+  if (!release.Has(RayTrait::kStructuredSelectors)) {
+    wire::TaskSpec alone;
+    *alone.mutable_label_selector() = spec.label_selector();
+    wire::from_2_50_to_2_51::TaskSpec older;
+    if (!older.ParseFromString(alone.SerializeAsString())) return damaged();
+    return older.label_selector();
+  }
+  wire::LabelSelector selector;
+  for (const std::string& part : spec.label_selector()) {
+    if (!selector.MergeFromString(part)) return damaged();
+  }
   LabelMap text;
   for (const wire::LabelSelectorConstraint& constraint : selector.label_constraints()) {
     const LabelRule rule{constraint.operator_() == wire::LABEL_OPERATOR_NOT_IN,
@@ -24,13 +37,13 @@ LabelMap ToText(const wire::LabelSelector& selector) {
 
 // Any raylet will send the server on to the right one. But one that has not yet heard of the node
 // which the actor is tied to might refuse it, and the owner's is where unmet demand belongs.
-std::string FirstToAsk(const control::World& world, const wire::TaskSpec& spec) {
+std::string FirstToAsk(const control::World& world, const wire::TaskSpec& spec,
+                       const LabelMap& selector) {
   std::vector<std::string> tied_to;
-  for (const auto& constraint : spec.label_selector().label_constraints()) {
-    if (constraint.label_key() != kNodeIdLabel) continue;
-    if (constraint.operator_() != wire::LABEL_OPERATOR_IN) continue;
-    for (const std::string& hex : constraint.label_values()) {
-      tied_to.push_back(FromPrintable("0x" + hex).value_or(""));
+  if (selector.contains(kNodeIdLabel)) {
+    const LabelRule rule = LabelRule::Parse(selector.at(kNodeIdLabel));
+    for (const std::string& hex : rule.values) {
+      if (!rule.negated) tied_to.push_back(FromPrintable("0x" + hex).value_or(""));
     }
   }
   tied_to.push_back(spec.scheduling_strategy().node_affinity_scheduling_strategy().node_id());
@@ -73,7 +86,8 @@ void AddDelta(const state::Views& views, const v1::Actor& actor, wire::ActorTabl
 
 }  // namespace
 
-absl::StatusOr<v1::Actor> FromRay(const control::World& world, const wire::TaskSpec& spec) {
+absl::StatusOr<v1::Actor> FromRay(const control::World& world, const RayRelease& release,
+                                  const wire::TaskSpec& spec) {
   const wire::ActorCreationTaskSpec& creation = spec.actor_creation_task_spec();
   const auto& in_group = spec.scheduling_strategy().placement_group_scheduling_strategy();
   v1::Actor actor;
@@ -97,8 +111,8 @@ absl::StatusOr<v1::Actor> FromRay(const control::World& world, const wire::TaskS
   actor.set_detached(creation.is_detached());
   actor.set_max_restarts(creation.max_actor_restarts());
   *actor.mutable_required_resources() = spec.required_resources();
-  *actor.mutable_label_selector() = ToText(spec.label_selector());
-  actor.set_preferred_node_id(FirstToAsk(world, spec));
+  GCS_ASSIGN_OR_RETURN(*actor.mutable_label_selector(), SelectorOf(release, spec));
+  actor.set_preferred_node_id(FirstToAsk(world, spec, actor.label_selector()));
   actor.set_payload(Extras(spec));
   actor.set_manager(v1::ACTOR_MANAGER_SERVER);
   actor.set_runtime(v1::NODE_RUNTIME_RAY);

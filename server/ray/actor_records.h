@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/ray_release.h"
 #include "gcs/v1/actor.pb.h"
 #include "ray/actor.pb.h"
 #include "server/control/world.h"
@@ -10,7 +11,8 @@
 namespace gcs::ray {
 
 // The record of a new actor.
-absl::StatusOr<v1::Actor> FromRay(const control::World& world, const wire::TaskSpec& spec);
+absl::StatusOr<v1::Actor> FromRay(const control::World& world, const RayRelease& release,
+                                  const wire::TaskSpec& spec);
 
 wire::ActorTableData ToRay(const state::Views& views, const v1::Actor& actor);
 // Only what subscribers need after they have had the whole record.

@@ -36,9 +36,10 @@ bool HasDied(Context& context, const v1::Address& process) {
 }
 
 // Yields the record, unless the actor was known already.
-absl::StatusOr<std::optional<v1::Actor>> Add(Context& context, const wire::TaskSpec& spec,
+absl::StatusOr<std::optional<v1::Actor>> Add(Context& context, const RayRelease& release,
+                                             const wire::TaskSpec& spec,
                                              const std::string& encoded_spec) {
-  GCS_ASSIGN_OR_RETURN(v1::Actor actor, FromRay(context.world, spec));
+  GCS_ASSIGN_OR_RETURN(v1::Actor actor, FromRay(context.world, release, spec));
   GCS_ASSIGN_OR_RETURN(const state::Row known, FindOwn(context, kActors, actor.id()));
   if (known) return std::nullopt;
   const absl::Status begun = control::BeginActor(context, actor);
@@ -56,9 +57,9 @@ absl::StatusOr<std::optional<v1::Actor>> Add(Context& context, const wire::TaskS
   return context.txn.Get(kActors, actor.id());
 }
 
-absl::Status BeginCreation(Context& context, const wire::TaskSpec& spec,
+absl::Status BeginCreation(Context& context, const RayRelease& release, const wire::TaskSpec& spec,
                            const std::string& encoded_spec) {
-  GCS_ASSIGN_OR_RETURN(const v1::Actor described, FromRay(context.world, spec));
+  GCS_ASSIGN_OR_RETURN(const v1::Actor described, FromRay(context.world, release, spec));
   GCS_ASSIGN_OR_RETURN(auto actor, FindOfRay(context, kActors, kActorId, described.id()));
   if (!actor) return Invalid("Actor may be already destroyed.");
   if (actor->state() != v1::ACTOR_STATE_DEPENDENCIES_UNREADY) return absl::OkStatus();
@@ -129,10 +130,10 @@ ActorService::ActorService(const Shared& shared, Announcer& announcer, const Ray
 void ActorService::Register(
     const CallPtr<wire::RegisterActorRequest, wire::RegisterActorReply>& call) {
   const auto added = std::make_shared<std::optional<v1::Actor>>();
-  const auto rule = [call, added,
+  const auto rule = [call, added, &release = shared_.settings.release,
                      encoded = std::make_shared<std::string>(
                          call->request.task_spec().SerializeAsString())](Context& context) {
-    GCS_ASSIGN_OR_RETURN(*added, Add(context, call->request.task_spec(), *encoded));
+    GCS_ASSIGN_OR_RETURN(*added, Add(context, release, call->request.task_spec(), *encoded));
     return absl::OkStatus();
   };
   shared_.operations.Run(kWrite, rule, [this, call, added](const absl::Status& status) {
@@ -153,8 +154,9 @@ void ActorService::Create(const CreateCall& call) {
   wire::TaskSpec& spec = *call->request.mutable_task_spec();
   spec.set_dependency_resolution_timestamp_ms(absl::ToUnixMillis(shared_.world.loop.Now()));
   const auto rule =
-      [call, encoded = std::make_shared<std::string>(spec.SerializeAsString())](Context& context) {
-        return BeginCreation(context, call->request.task_spec(), *encoded);
+      [call, &release = shared_.settings.release,
+       encoded = std::make_shared<std::string>(spec.SerializeAsString())](Context& context) {
+        return BeginCreation(context, release, call->request.task_spec(), *encoded);
       };
   shared_.operations.Run(kWrite, rule, [this, call](const absl::Status& status) {
     if (!status.ok()) return call->Finish(status);

@@ -35,7 +35,7 @@ void AutoscalerService::Describe(Context& context, scaler::ClusterResourceState&
   if (reported_)
     state.set_last_seen_autoscaler_state_version(reported_->autoscaler_state_version());
   if (constraint_) *state.add_cluster_resource_constraints() = *constraint_;
-  DescribeCluster(context, shared_.settings.knobs, loads_, syncer_, state);
+  DescribeCluster(context, shared_.settings, loads_, syncer_, state);
 }
 
 absl::Status AutoscalerService::GetState(Context& context,

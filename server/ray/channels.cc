@@ -1,6 +1,7 @@
 #include "server/ray/channels.h"
 
-#include "ray/channels_2_54.pb.h"
+#include "ray/channels_2_50.pb.h"
+#include "ray/channels_2_51.pb.h"
 #include "ray/channels_2_57.pb.h"
 
 namespace gcs::ray {
@@ -23,14 +24,21 @@ constexpr Names kNames[kChannels] = {
     {"RAY_NODE_RESOURCE_USAGE_CHANNEL"},
 };
 
+const google::protobuf::Descriptor& MessageOf(const RayRelease& release) {
+  if (release.Has(RayTrait::kRenumberedChannels)) return *wire::from_2_57::PubMessage::descriptor();
+  return release.Has(RayTrait::kNodeAddressChannel)
+             ? *wire::from_2_51_to_2_56::PubMessage::descriptor()
+             : *wire::from_2_50_to_2_50::PubMessage::descriptor();
+}
+
 }  // namespace
 
 ChannelNumbers::ChannelNumbers(const RayRelease& release) {
-  const google::protobuf::Descriptor& message = release.AtLeast(2, 57)
-                                                    ? *wire::from_2_57::PubMessage::descriptor()
-                                                    : *wire::from_2_54::PubMessage::descriptor();
+  const google::protobuf::Descriptor& message = MessageOf(release);
   for (size_t i = 0; i < kChannels; ++i) {
-    channels_[i] = message.file()->FindEnumValueByName(kNames[i].channel)->number();
+    const auto* channel = message.file()->FindEnumValueByName(kNames[i].channel);
+    if (channel == nullptr) continue;
+    channels_[i] = channel->number();
     if (kNames[i].body != nullptr) bodies_[i] = message.FindFieldByName(kNames[i].body)->number();
   }
   sequence_ = message.FindFieldByName("sequence_id")->number();
@@ -45,7 +53,7 @@ std::optional<Channel> ChannelNumbers::Find(int number) const {
 wire::PubMessage ChannelNumbers::Wrap(Channel channel, absl::string_view key,
                                       const google::protobuf::MessageLite& body) const {
   wire::PubMessage message;
-  message.set_channel_type(channels_[static_cast<size_t>(channel)]);
+  message.set_channel_type(*channels_[static_cast<size_t>(channel)]);
   message.set_key_id(key.data(), key.size());
   auto& fields = *wire::PubMessage::GetReflection()->MutableUnknownFields(&message);
   body.SerializeToString(fields.AddLengthDelimited(bodies_[static_cast<size_t>(channel)]));

@@ -35,13 +35,14 @@ class ChannelNumbers {
   // Nothing for a channel that is not ours.
   std::optional<Channel> Find(int number) const;
 
-  // Not for logs and usage, which only pass through.
+  // For a channel that has a subscriber. Not for logs and usage, which only pass through.
   wire::PubMessage Wrap(Channel channel, absl::string_view key,
                         const google::protobuf::MessageLite& body) const;
   void SetSequence(int64_t sequence, wire::PubMessage& message) const;
 
  private:
-  std::array<int, kChannels> channels_{};
+  // Nothing for a channel that the release lacks, which can then have no subscriber.
+  std::array<std::optional<int>, kChannels> channels_{};
   std::array<int, kChannels> bodies_{};
   int sequence_;
 };

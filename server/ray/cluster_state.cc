@@ -101,7 +101,7 @@ void AddDemand(const wire::ResourceLoad& load, scaler::ClusterResourceState& sta
 
 }  // namespace
 
-void DescribeCluster(control::Context& context, const Knobs& knobs, const Loads& loads,
+void DescribeCluster(control::Context& context, const Settings& settings, const Loads& loads,
                      const Syncer& syncer, scaler::ClusterResourceState& state) {
   ListOfRay(context, control::kNodes, 0, Any, [&](const state::Row& row) {
     const wire::GcsNodeInfo info = ToRay(control::kNodes.Decode(row));
@@ -123,10 +123,11 @@ void DescribeCluster(control::Context& context, const Knobs& knobs, const Loads&
     }
   });
   AddDemand(loads.Sum(), state);
-  for (const v1::PlacementGroup& group : WaitingGroups(context.world, knobs.groups_per_report)) {
+  for (const v1::PlacementGroup& group :
+       WaitingGroups(context.world, settings.knobs.groups_per_report)) {
     context.txn.DependOn(group.revision());
     const auto& data = *state.mutable_placement_group_load()->add_placement_group_data() =
-        ToRay(group);
+        ToRay(settings.release, group);
     *state.add_pending_gang_resource_requests() = ToGang(group, data);
   }
 }

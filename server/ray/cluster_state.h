@@ -8,7 +8,7 @@ namespace gcs::ray {
 
 // Fills in the nodes and the waiting work, as the autoscaler sees them. The state must have its
 // version. Usage and demand come from the same answer of each raylet, so that they agree.
-void DescribeCluster(control::Context& context, const Knobs& knobs, const Loads& loads,
+void DescribeCluster(control::Context& context, const Settings& settings, const Loads& loads,
                      const Syncer& syncer, wire::autoscaler::ClusterResourceState& state);
 
 }  // namespace gcs::ray

@@ -47,7 +47,7 @@ class Parts final : public Front {
         const FrontOptions& options, const std::string& token, ClientCredentials credentials)
       : settings_(std::move(settings)),
         started_by_ray_(options.settings.has_value()),
-        refuses_tokens_(token.empty() && settings_.release.AtLeast(2, 61)),
+        refuses_tokens_(token.empty() && settings_.release.Has(RayTrait::kTokenByDefault)),
         operations_(world, background),
         peers_(world, loop, settings_.knobs, token, std::move(credentials)),
         shared_{world, settings_, operations_, routes_, peers_},
@@ -99,7 +99,7 @@ class Parts final : public Front {
   Announcer announcer_;
   Probes probes_{shared_};
   Drains drains_{shared_};
-  Syncer syncer_{shared_.world, probes_, drains_};
+  Syncer syncer_{shared_.world, settings_.release, probes_, drains_};
   Loads loads_{shared_};
   Raylets raylets_{shared_};
   Owners owners_{shared_};
@@ -121,9 +121,12 @@ class Parts final : public Front {
 };
 
 absl::StatusOr<Settings> ChooseSettings(const control::World& world, const FrontOptions& options) {
-  if (options.settings) return *options.settings;
-  const state::Row& stored = world.Find(control::kSettings, kSettingsKey);
-  return stored ? Settings::Decode(stored.value()) : Settings();
+  const state::Row& row = world.Find(control::kSettings, kSettingsKey);
+  if (!row) return options.settings.value_or(Settings());
+  GCS_ASSIGN_OR_RETURN(Settings stored, Settings::Decode(row.value()));
+  if (!options.settings) return stored;
+  GCS_RETURN_IF_ERROR(options.settings->release.CheckReadsStoreOf(stored.release));
+  return *options.settings;
 }
 
 }  // namespace

@@ -1,18 +1,16 @@
 #include "server/ray/gauges.h"
 
 #include "proto/enums.h"
-#include "ray/metrics.pb.h"
 #include "server/control/actor_table.h"
 #include "server/control/group_life.h"
 #include "server/control/jobs.h"
 #include "server/control/nodes.h"
+#include "server/ray/metric_reports.h"
 #include "server/ray/node_records.h"
 #include "server/ray/records.h"
 
 namespace gcs::ray {
 namespace {
-
-namespace otlp = opentelemetry::proto::collector::metrics::v1;
 
 constexpr char kFinishedJobs[] = "finished_jobs";
 
@@ -41,12 +39,15 @@ Gauges::Gauges(const Shared& shared, Executor& background)
   Follow(shared.world, control::kNodes, [this](const state::Change& change) {
     if (!Begins(change) || !control::IsLive(change.after)) return;
     const wire::GcsNodeInfo node = ToRay(control::kNodes.Decode(change.after));
-    if (!node.is_head_node() || node.metrics_agent_port() <= 0) return;
+    const int port = shared_.settings.release.Has(RayTrait::kAgentPortInNodeRecord)
+                         ? node.metrics_agent_port()
+                         : shared_.settings.metrics_agent_port;
+    if (!node.is_head_node() || port <= 0) return;
     agent_.set_node_id(node.node_id());
     // To Peers, anything on a node but its raylet is a worker.
     agent_.set_worker_id("metrics agent");
     agent_.set_host(node.node_manager_address());
-    agent_.set_port(node.metrics_agent_port());
+    agent_.set_port(port);
     report_.FireWithin(shared_.settings.knobs.report_period / 2);
   });
   shared.world.durable.ObserveDurable(control::kJobs, [this](const state::Change& change) {
@@ -96,39 +97,33 @@ void Gauges::Send(Readings readings) {
   for (const char* metric : {"actors", "placement_groups"}) {
     for (const auto& [labels, count] : earlier[metric]) readings[metric].emplace(labels, 0);
   }
-  readings[kFinishedJobs][{}] = static_cast<double>(jobs_finished_);
+  const bool is_open_telemetry = shared_.settings.knobs.open_telemetry;
+  readings[kFinishedJobs][{}] =
+      static_cast<double>(jobs_finished_ - (is_open_telemetry ? jobs_reported_ : 0));
 
   const Labels common = {{"Component", "gcs_server"},
                          {"NodeAddress", agent_.host()},
                          {"SessionName", shared_.settings.session_name},
                          {"Version", shared_.settings.release.text()},
                          {"WorkerId", ""}};
-  otlp::ExportMetricsServiceRequest request;
-  otlp::ScopeMetrics& scope = *request.add_resource_metrics()->add_scope_metrics();
+  std::vector<Metric> metrics;
   for (const auto& [name, values] : readings) {
-    otlp::Metric& metric = *scope.add_metrics();
-    metric.set_name(name);
-    metric.set_description(HelpFor(name));
-    if (name == kFinishedJobs) metric.mutable_sum()->set_is_monotonic(true);
+    Metric& metric = metrics.emplace_back(Metric{name, HelpFor(name), name == kFinishedJobs});
     for (const auto& [own, value] : values) {
-      otlp::NumberDataPoint& point = metric.has_sum() ? *metric.mutable_sum()->add_data_points()
-                                                      : *metric.mutable_gauge()->add_data_points();
-      point.set_as_double(value);
-      for (const Labels* labels : {&own, &common}) {
-        for (const auto& [key, text] : *labels) {
-          otlp::KeyValue& attribute = *point.add_attributes();
-          attribute.set_key(key);
-          attribute.mutable_value()->set_string_value(text);
-        }
-      }
+      Labels labels = common;
+      labels.insert(own.begin(), own.end());
+      metric.samples[labels] = value;
     }
   }
-  const absl::Duration period = std::max(shared_.settings.knobs.report_period, absl::Seconds(0.1));
-  shared_.peers.Tell(agent_, request, {.timeout = absl::Seconds(10), .insist = false},
-                     [this, period, told = jobs_finished_](const absl::Status& status) {
-                       if (status.ok()) jobs_finished_ -= std::min(told, jobs_finished_);
-                       report_.FireWithin(period);
-                     });
+  const auto send = [this](const auto& request) {
+    shared_.peers.Tell(
+        agent_, request, {.timeout = absl::Seconds(10), .insist = false},
+        [this, told = jobs_finished_](const absl::Status& status) {
+          if (status.ok()) jobs_reported_ = std::max(jobs_reported_, told);
+          report_.FireWithin(std::max(shared_.settings.knobs.report_period, absl::Seconds(0.1)));
+        });
+  };
+  is_open_telemetry ? send(ToOpenTelemetry(metrics)) : send(ToOpenCensus(metrics));
 }
 
 }  // namespace gcs::ray

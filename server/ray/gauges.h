@@ -26,7 +26,8 @@ class Gauges {
   Executor& background_;
   v1::Address agent_;  // Without a port until a head node has one.
   Readings sent_;
-  uint64_t jobs_finished_ = 0;  // Since the agent last took a report.
+  uint64_t jobs_finished_ = 0;
+  uint64_t jobs_reported_ = 0;  // Of those, how many the agent has heard of.
   Timer report_;
   Lifeline lifeline_;
 };

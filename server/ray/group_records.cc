@@ -1,5 +1,6 @@
 #include "server/ray/group_records.h"
 
+#include "ray/group_2_56.pb.h"
 #include "server/control/group_life.h"
 #include "server/ray/records.h"
 
@@ -7,6 +8,7 @@ namespace gcs::ray {
 namespace {
 
 using Data = wire::PlacementGroupTableData;
+using DataOf256 = wire::from_2_56_to_2_56::PlacementGroupTableData;
 using Group = v1::PlacementGroup;
 using Stats = wire::PlacementGroupStats;
 
@@ -20,6 +22,15 @@ constexpr std::pair<v1::PlacementGroupState, Data::PlacementGroupState> kStates[
 
 // The two sides have the same strategies in the same order, and ours has "unspecified" before them.
 constexpr int kStrategyShift = v1::PLACEMENT_STRATEGY_PACK - int{wire::PACK};
+
+constexpr char kGpuDomainLabel[] = "ray.io/gpu-domain";
+
+// These accelerators are linked across the nodes of a rack.
+bool SelectsLinkedGpus(const v1::Bundle& bundle) {
+  const auto type = bundle.label_selector().find("ray.io/accelerator-type");
+  return type != bundle.label_selector().end() &&
+         (type->second == "GB200" || type->second == "GB300");
+}
 
 // The spec and the table's data name these fields alike.
 template <typename Source>
@@ -92,7 +103,30 @@ Stats StatsOf(const Group& group) {
 
 }  // namespace
 
-absl::StatusOr<Group> FromRay(const wire::PlacementGroupSpec& spec) { return ReadCommon(spec); }
+absl::StatusOr<Group> FromRay(const RayRelease& release, const wire::PlacementGroupSpec& spec) {
+  GCS_ASSIGN_OR_RETURN(Group group, ReadCommon(spec));
+  if (release.Has(RayTrait::kImpliedGpuDomain) &&
+      std::ranges::any_of(group.bundles(), SelectsLinkedGpus)) {
+    group.set_domain_label(kGpuDomainLabel);
+  }
+  return group;
+}
+
+absl::StatusOr<Data> ParseGroup(const RayRelease& release, const std::string& stored) {
+  const absl::Status damaged = DataLoss("it is not a placement group of Ray ", release.text());
+  Data data;
+  if (!release.Has(RayTrait::kImpliedGpuDomain)) {
+    if (!data.ParseFromString(stored)) return damaged;
+    return data;
+  }
+  DataOf256 older;
+  if (!older.ParseFromString(stored)) return damaged;
+  const std::string label = older.label_domain_key();
+  older.clear_label_domain_key();
+  if (!data.ParseFromString(older.SerializeAsString())) return damaged;
+  if (!label.empty()) (*data.mutable_topology_strategy())[label] = wire::STRICT_PACK;
+  return data;
+}
 
 absl::StatusOr<Group> FromRay(const Data& data) {
   GCS_ASSIGN_OR_RETURN(Group group, ReadCommon(data));
@@ -113,7 +147,7 @@ absl::StatusOr<Group> FromRay(const Data& data) {
   return group;
 }
 
-Data ToRay(const Group& group) {
+Data ToRay(const RayRelease& release, const Group& group) {
   Data data;
   data.set_placement_group_id(group.id());
   data.set_name(group.name());
@@ -133,7 +167,12 @@ Data ToRay(const Group& group) {
   data.set_placement_group_creation_timestamp_ms(group.create_time_ms());
   data.set_placement_group_final_bundle_placement_timestamp_ms(group.ready_time_ms());
   if (const std::string& label = group.domain_label(); !label.empty()) {
-    (*data.mutable_topology_strategy())[label] = wire::STRICT_PACK;
+    if (release.Has(RayTrait::kImpliedGpuDomain)) {
+      Data::GetReflection()->MutableUnknownFields(&data)->AddLengthDelimited(
+          DataOf256::kLabelDomainKeyFieldNumber, label);
+    } else {
+      (*data.mutable_topology_strategy())[label] = wire::STRICT_PACK;
+    }
     if (!group.domain().empty()) (*data.mutable_topology_assignments())[label] = group.domain();
   }
   return data;

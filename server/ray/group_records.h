@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/ray_release.h"
 #include "gcs/v1/command.pb.h"
 #include "ray/group.pb.h"
 #include "server/control/world.h"
@@ -8,10 +9,14 @@
 namespace gcs::ray {
 
 // The record of a new group, without its namespace.
-absl::StatusOr<v1::PlacementGroup> FromRay(const wire::PlacementGroupSpec& spec);
+absl::StatusOr<v1::PlacementGroup> FromRay(const RayRelease& release,
+                                           const wire::PlacementGroupSpec& spec);
 absl::StatusOr<v1::PlacementGroup> FromRay(const wire::PlacementGroupTableData& data);
+// Parses what Ray's own server has stored of a group.
+absl::StatusOr<wire::PlacementGroupTableData> ParseGroup(const RayRelease& release,
+                                                         const std::string& stored);
 
-wire::PlacementGroupTableData ToRay(const v1::PlacementGroup& group);
+wire::PlacementGroupTableData ToRay(const RayRelease& release, const v1::PlacementGroup& group);
 void AddBundles(const v1::GroupBundles& bundles,
                 google::protobuf::RepeatedPtrField<wire::Bundle>& list);
 

@@ -14,9 +14,34 @@ namespace {
 using control::Context;
 using control::kGroups;
 
-absl::Status Create(Context& context, const wire::CreatePlacementGroupRequest& request,
-                    wire::CreatePlacementGroupReply& /*reply*/) {
-  GCS_ASSIGN_OR_RETURN(v1::PlacementGroup group, FromRay(request.placement_group_spec()));
+absl::Status Remove(Context& context, const wire::RemovePlacementGroupRequest& request,
+                    wire::RemovePlacementGroupReply& /*reply*/) {
+  GCS_ASSIGN_OR_RETURN(auto group,
+                       FindOfRay(context, kGroups, kGroupId, request.placement_group_id()));
+  if (group && group->state() != v1::PLACEMENT_GROUP_STATE_REMOVED)
+    control::RemoveGroup(context, *group);
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+GroupService::GroupService(const Shared& shared) : shared_(shared) {
+  shared.world.durable.ObserveDurable(kGroups, [this](const state::Change& change) {
+    if (change.after) AnswerWaiters(change.after);
+  });
+  shared.routes.Add(kWrite, this, &GroupService::Create);
+  shared.routes.Add(kWrite, Remove);
+  shared.routes.Add(kRead, this, &GroupService::Get);
+  shared.routes.Add(kRead, this, &GroupService::GetByName);
+  shared.routes.Add(kRead, this, &GroupService::GetAll);
+  shared.routes.Add(this, &GroupService::Wait);
+}
+
+absl::Status GroupService::Create(Context& context,
+                                  const wire::CreatePlacementGroupRequest& request,
+                                  wire::CreatePlacementGroupReply& /*reply*/) {
+  GCS_ASSIGN_OR_RETURN(v1::PlacementGroup group,
+                       FromRay(shared_.settings.release, request.placement_group_spec()));
   GCS_ASSIGN_OR_RETURN(const state::Row known, FindOwn(context, kGroups, group.id()));
   if (known) return absl::OkStatus();
   const std::optional<v1::Job> job = context.txn.Get(control::kJobs, group.job_id());
@@ -28,52 +53,33 @@ absl::Status Create(Context& context, const wire::CreatePlacementGroupRequest& r
                  group.name(), "' already exists.");
 }
 
-absl::Status Remove(Context& context, const wire::RemovePlacementGroupRequest& request,
-                    wire::RemovePlacementGroupReply& /*reply*/) {
-  GCS_ASSIGN_OR_RETURN(auto group,
-                       FindOfRay(context, kGroups, kGroupId, request.placement_group_id()));
-  if (group && group->state() != v1::PLACEMENT_GROUP_STATE_REMOVED)
-    control::RemoveGroup(context, *group);
-  return absl::OkStatus();
-}
-
-absl::Status Get(Context& context, const wire::GetPlacementGroupRequest& request,
-                 wire::GetPlacementGroupReply& reply) {
+absl::Status GroupService::Get(Context& context, const wire::GetPlacementGroupRequest& request,
+                               wire::GetPlacementGroupReply& reply) {
   GCS_ASSIGN_OR_RETURN(const auto group,
                        FindOfRay(context, kGroups, kGroupId, request.placement_group_id()));
-  if (group) *reply.mutable_placement_group_table_data() = ToRay(*group);
+  if (group) *reply.mutable_placement_group_table_data() = ToRay(shared_.settings.release, *group);
   return absl::OkStatus();
 }
 
-absl::Status GetByName(Context& context, const wire::GetNamedPlacementGroupRequest& request,
-                       wire::GetNamedPlacementGroupReply& reply) {
+absl::Status GroupService::GetByName(Context& context,
+                                     const wire::GetNamedPlacementGroupRequest& request,
+                                     wire::GetNamedPlacementGroupReply& reply) {
   const state::Row row =
       control::FindNamed(context, control::kGroups, request.ray_namespace(), request.name());
-  if (IsOfRay(row)) *reply.mutable_placement_group_table_data() = ToRay(kGroups.Decode(row));
+  if (IsOfRay(row))
+    *reply.mutable_placement_group_table_data() =
+        ToRay(shared_.settings.release, kGroups.Decode(row));
   return absl::OkStatus();
 }
 
-absl::Status GetAll(Context& context, const wire::GetAllPlacementGroupRequest& request,
-                    wire::GetAllPlacementGroupReply& reply) {
+absl::Status GroupService::GetAll(Context& context,
+                                  const wire::GetAllPlacementGroupRequest& request,
+                                  wire::GetAllPlacementGroupReply& reply) {
   const Tally tally = ListOfRay(context, kGroups, request.limit(), Any, [&](const state::Row& row) {
-    *reply.add_placement_group_table_data() = ToRay(kGroups.Decode(row));
+    *reply.add_placement_group_table_data() = ToRay(shared_.settings.release, kGroups.Decode(row));
   });
   reply.set_total(tally.total);
   return absl::OkStatus();
-}
-
-}  // namespace
-
-GroupService::GroupService(const Shared& shared) : shared_(shared) {
-  shared.world.durable.ObserveDurable(kGroups, [this](const state::Change& change) {
-    if (change.after) AnswerWaiters(change.after);
-  });
-  shared.routes.Add(kWrite, Create);
-  shared.routes.Add(kWrite, Remove);
-  shared.routes.Add(kRead, Get);
-  shared.routes.Add(kRead, GetByName);
-  shared.routes.Add(kRead, GetAll);
-  shared.routes.Add(this, &GroupService::Wait);
 }
 
 // An unknown group may yet be created.

@@ -15,6 +15,15 @@ class GroupService {
   using WaitCall =
       CallPtr<wire::WaitPlacementGroupUntilReadyRequest, wire::WaitPlacementGroupUntilReadyReply>;
 
+  absl::Status Create(control::Context& context, const wire::CreatePlacementGroupRequest& request,
+                      wire::CreatePlacementGroupReply& reply);
+  absl::Status Get(control::Context& context, const wire::GetPlacementGroupRequest& request,
+                   wire::GetPlacementGroupReply& reply);
+  absl::Status GetByName(control::Context& context,
+                         const wire::GetNamedPlacementGroupRequest& request,
+                         wire::GetNamedPlacementGroupReply& reply);
+  absl::Status GetAll(control::Context& context, const wire::GetAllPlacementGroupRequest& request,
+                      wire::GetAllPlacementGroupReply& reply);
   void Wait(const WaitCall& call);
   // Answers those who wait for this group, if it is ready or removed.
   void AnswerWaiters(const state::Row& row);

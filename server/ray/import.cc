@@ -70,7 +70,7 @@ absl::StatusOr<v1::Actor> Identity(const control::World& world, const wire::Acto
   creation.set_ray_namespace(data.ray_namespace());
   creation.set_is_detached(data.is_detached());
   creation.set_max_actor_restarts(data.max_restarts());
-  GCS_ASSIGN_OR_RETURN(v1::Actor actor, FromRay(world, spec));
+  GCS_ASSIGN_OR_RETURN(v1::Actor actor, FromRay(world, RayRelease::Newest(), spec));
   *actor.mutable_label_selector() = data.label_selector();
   return actor;
 }

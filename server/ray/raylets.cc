@@ -1,6 +1,8 @@
 #include "server/ray/raylets.h"
 
 #include "server/control/actor_life.h"
+#include "server/control/nodes.h"
+#include "server/control/workers.h"
 #include "server/ray/actor_records.h"
 #include "server/ray/countdown.h"
 #include "server/ray/death_causes.h"
@@ -144,7 +146,32 @@ void Raylets::Stop(const v1::Address& raylet, const v1::StopWorker& stop, const 
     }
     *request.mutable_death_cause() = ToRayCause(shared_.world.durable.views(), actor);
   }
-  shared_.peers.Tell(raylet, request, {}, Bare(reply));
+  if (shared_.settings.release.Has(RayTrait::kKillsThroughRaylet)) {
+    shared_.peers.Tell(raylet, request, {}, Bare(reply));
+  } else {
+    StopDirectly(raylet, request, reply);
+  }
+}
+
+// The worker ends without an answer, so the call lasts until its raylet has reported that.
+void Raylets::StopDirectly(const v1::Address& raylet, const wire::KillLocalActorRequest& order,
+                           const Reply& reply) {
+  const state::Row& row = shared_.world.Find(control::kWorkers, order.worker_id());
+  if (!row && control::IsLive(shared_.world.Find(control::kNodes, raylet.node_id()))) {
+    v1::NodeCommandResult again;
+    again.set_error("the worker has not yet told its address");
+    return shared_.world.loop.Post([reply, again] { reply(again); });
+  }
+  const v1::Worker worker = row ? control::kWorkers.Decode(row) : v1::Worker();
+  v1::Address address = raylet;
+  address.set_worker_id(order.worker_id());
+  address.set_host(worker.host());
+  address.set_port(worker.port());
+  wire::KillActorRequest request;
+  request.set_intended_actor_id(order.intended_actor_id());
+  request.set_force_kill(order.force_kill());
+  *request.mutable_death_cause() = order.death_cause();
+  shared_.peers.Tell(address, request, {}, Bare(reply));
 }
 
 void Raylets::Prepare(const v1::Address& raylet, const v1::GroupBundles& bundles,
@@ -173,7 +200,7 @@ void Raylets::Release(const v1::Address& raylet, const v1::GroupBundles& bundles
   wire::RemovePlacementGroupBundlesRequest all;
   all.set_placement_group_id(bundles.group_id());
   AddBundles(bundles, *all.mutable_bundle_specs());
-  if (shared_.settings.release.AtLeast(2, 56)) {
+  if (shared_.settings.release.Has(RayTrait::kReleasesBundlesTogether)) {
     shared_.peers.Tell(raylet, all, kUntilFreed, Bare(reply));
     return;
   }

@@ -33,6 +33,8 @@ class Raylets final : public control::Runtime {
                    const std::function<void()>& then);
   void Start(const v1::Actor& actor, const Reply& reply);
   void Stop(const v1::Address& raylet, const v1::StopWorker& stop, const Reply& reply);
+  void StopDirectly(const v1::Address& raylet, const wire::KillLocalActorRequest& order,
+                    const Reply& reply);
   void Prepare(const v1::Address& raylet, const v1::GroupBundles& bundles, const Reply& reply);
   void Commit(const v1::Address& raylet, const v1::GroupBundles& bundles, const Reply& reply);
   void Release(const v1::Address& raylet, const v1::GroupBundles& bundles, const Reply& reply);

@@ -107,7 +107,7 @@ absl::Status GetDraining(Context& context, const wire::GetDrainingNodesRequest& 
 }  // namespace
 
 ResourceService::ResourceService(const Shared& shared, const Loads& loads)
-    : knobs_(shared.settings.knobs), loads_(loads) {
+    : settings_(shared.settings), loads_(loads) {
   shared.routes.Add(kRead, GetAvailable);
   shared.routes.Add(kRead, GetTotal);
   shared.routes.Add(kRead, GetDraining);
@@ -131,9 +131,11 @@ absl::Status ResourceService::GetUsage(Context& context,
   });
   if (usage.batch().empty()) return absl::OkStatus();
   *usage.mutable_resource_load_by_shape() = loads_.Sum();
-  for (const v1::PlacementGroup& group : WaitingGroups(context.world, knobs_.groups_per_report)) {
+  for (const v1::PlacementGroup& group :
+       WaitingGroups(context.world, settings_.knobs.groups_per_report)) {
     context.txn.DependOn(group.revision());
-    *usage.mutable_placement_group_load()->add_placement_group_data() = ToRay(group);
+    *usage.mutable_placement_group_load()->add_placement_group_data() =
+        ToRay(settings_.release, group);
   }
   *reply.mutable_resource_usage_data() = std::move(usage);
   return absl::OkStatus();

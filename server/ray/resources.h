@@ -12,7 +12,7 @@ class ResourceService {
   absl::Status GetUsage(control::Context& context, const wire::GetAllResourceUsageRequest& request,
                         wire::GetAllResourceUsageReply& reply);
 
-  const Knobs& knobs_;
+  const Settings& settings_;
   const Loads& loads_;
 };
 

@@ -4,13 +4,19 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
 #include "base/bytes.h"
 #include "base/status.h"
+#include "server/ray/unsupported_settings.h"
 
 namespace gcs::ray {
 namespace {
 
 using Json = nlohmann::json;
+
+// Stands before a stored version that the first release of gcsd cannot serve. That one would take
+// the cluster over regardless, but it stops at a version that it cannot parse, and quotes it.
+constexpr absl::string_view kNeedsNewerServer = "upgrade gcsd to serve Ray ";
 
 template <typename Visit>
 void ForEachKnob(Knobs& knobs, Visit visit) {
@@ -61,6 +67,7 @@ void ForEachKnob(Knobs& knobs, Visit visit) {
   visit("redis_db_connect_wait_milliseconds", knobs.redis_connect_pause);
   visit("metrics_report_interval_ms", knobs.report_period);
   visit("enable_metrics_collection", knobs.collect_metrics);
+  visit("enable_open_telemetry", knobs.open_telemetry);
   visit("event_log_reporter_enabled", knobs.write_events);
   visit("event_stats", knobs.log_calls);
   visit("event_stats_print_interval_ms", knobs.log_calls_period);
@@ -121,6 +128,7 @@ absl::StatusOr<Settings> Settings::Make(RayRelease release, std::string session_
     return Invalid("config_list is not a JSON object");
   if (!IsUtf8(session_name)) return Invalid("the session's name is not UTF-8");
   Settings settings;
+  settings.knobs.open_telemetry = release.Has(RayTrait::kOpenTelemetryByDefault);
   absl::Status status;
   ForEachKnob(settings.knobs, [&](const std::string& name, auto& knob) {
     const std::string variable = "RAY_" + name;
@@ -137,8 +145,27 @@ absl::StatusOr<Settings> Settings::Make(RayRelease release, std::string session_
   return settings;
 }
 
+std::vector<std::string> Settings::ListUnsupported(const Environment& environment) const {
+  const Json entries = ParseJson(config_list);
+  std::vector<std::string> lines;
+  for (const UnsupportedSetting& setting : UnsupportedSettings()) {
+    const bool is_entry = entries.contains(setting.name);
+    const std::string variable = absl::StrCat("RAY_", setting.name);
+    const Json value = is_entry ? entries[setting.name] : Json(environment(variable).value_or(""));
+    const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
+    bool is_on = false;
+    FromText(text, is_on).IgnoreError();
+    if (setting.is_switch ? !is_on : text.empty()) continue;
+    lines.push_back(absl::StrCat(is_entry ? setting.name : variable,
+                                 " has no effect on this server: ", setting.reason));
+  }
+  return lines;
+}
+
 std::string Settings::Encode() const {
-  const Json stored = {{"release", release.text()},
+  const absl::string_view mark = release.Has(RayTrait::kBatchedSync) ? "" : kNeedsNewerServer;
+  const Json stored = {{"release", absl::StrCat(mark, release.text())},
+                       {"metrics_agent_port", absl::StrCat(metrics_agent_port)},
                        {"session_name", session_name},
                        {"config_list", config_list},
                        {"environment", variables_}};
@@ -151,11 +178,18 @@ absl::StatusOr<Settings> Settings::Decode(absl::string_view stored) {
     const bool is_text = object.contains(name) && object[name].is_string();
     return is_text ? std::optional(object[name].get<std::string>()) : std::nullopt;
   };
-  if (!all.contains("environment")) return DataLoss("Ray's stored settings are damaged");
-  GCS_ASSIGN_OR_RETURN(RayRelease release, RayRelease::Parse(text_in(all, "release").value_or("")));
-  return Make(std::move(release), text_in(all, "session_name").value_or(""),
-              text_in(all, "config_list").value_or(""),
-              [&](const std::string& name) { return text_in(all["environment"], name); });
+  const absl::Status damaged = DataLoss("Ray's stored settings are damaged");
+  if (!all.contains("environment")) return damaged;
+  const std::string version = text_in(all, "release").value_or("");
+  GCS_ASSIGN_OR_RETURN(RayRelease release,
+                       RayRelease::Parse(absl::StripPrefix(version, kNeedsNewerServer)));
+  const auto variable = [&](const std::string& name) { return text_in(all["environment"], name); };
+  GCS_ASSIGN_OR_RETURN(Settings settings,
+                       Make(std::move(release), text_in(all, "session_name").value_or(""),
+                            text_in(all, "config_list").value_or(""), variable));
+  const std::string port = text_in(all, "metrics_agent_port").value_or("0");
+  if (!absl::SimpleAtoi(port, &settings.metrics_agent_port)) return damaged;
+  return settings;
 }
 
 }  // namespace gcs::ray

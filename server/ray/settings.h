@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -68,6 +69,7 @@ struct Knobs {
 
   absl::Duration report_period = absl::Seconds(10);
   bool collect_metrics = true;
+  bool open_telemetry = true;  // The default is the release's.
   bool write_events = true;
   bool log_calls = true;
   absl::Duration log_calls_period = absl::Minutes(1);
@@ -85,6 +87,9 @@ class Settings {
   static absl::StatusOr<Settings> Make(RayRelease release, std::string session_name,
                                        std::string config_list, const Environment& environment);
 
+  // A line for each entry or variable that asks something of the server which it does not do.
+  std::vector<std::string> ListUnsupported(const Environment& environment) const;
+
   static absl::StatusOr<Settings> Decode(absl::string_view stored);
   std::string Encode() const;
 
@@ -92,6 +97,8 @@ class Settings {
   std::string session_name;
   std::string config_list = "{}";
   Knobs knobs;
+  // That of the head node, for a release whose nodes do not tell theirs.
+  int metrics_agent_port = 0;
 
  private:
   // The variables that set a knob.

@@ -1,10 +1,13 @@
 #include "server/ray/stock_redis.h"
 
+#include <nlohmann/json.hpp>
+
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 #include "base/bytes.h"
 #include "base/log.h"
+#include "server/ray/group_records.h"
 #include "server/ray/import.h"
 #include "storage/redis_connection.h"
 
@@ -71,12 +74,28 @@ class StockReader {
   storage::RedisConnection redis_;
 };
 
-absl::Status ImportAll(StockReader& stock, control::World& world) {
+// The release that the cluster's head has recorded, or else `fallback`.
+absl::StatusOr<RayRelease> WriterOf(StockReader& stock, const RayRelease& fallback) {
+  GCS_ASSIGN_OR_RETURN(const std::string text,
+                       stock.Field("KV", "@namespace_cluster:CLUSTER_METADATA"));
+  const auto metadata = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
+  if (!metadata.contains("ray_version") || !metadata["ray_version"].is_string()) return fallback;
+  return RayRelease::Parse(metadata["ray_version"].get<std::string>());
+}
+
+absl::Status ImportAll(StockReader& stock, const RayRelease& release, control::World& world) {
+  GCS_ASSIGN_OR_RETURN(const RayRelease writer, WriterOf(stock, release));
+  GCS_RETURN_IF_ERROR(writer.CheckNotTooOld());
+  GCS_RETURN_IF_ERROR(release.CheckReadsStoreOf(writer));
   const auto import = [&](const auto& record) { return Import(world, record); };
   GCS_RETURN_IF_ERROR(stock.ScanRecords<wire::GcsNodeInfo>("NODE", import));
   GCS_RETURN_IF_ERROR(stock.ScanRecords<wire::JobTableData>("JOB", import));
   GCS_RETURN_IF_ERROR(stock.ScanRecords<wire::WorkerTableData>("WORKERS", import));
-  GCS_RETURN_IF_ERROR(stock.ScanRecords<wire::PlacementGroupTableData>("PLACEMENT_GROUP", import));
+  GCS_RETURN_IF_ERROR(
+      stock.Scan("PLACEMENT_GROUP", [&](absl::string_view /*id*/, absl::string_view value) {
+        GCS_ASSIGN_OR_RETURN(const auto group, ParseGroup(writer, std::string(value)));
+        return import(group);
+      }));
   GCS_RETURN_IF_ERROR(stock.ScanRecords<wire::ActorTableData>("ACTOR", [&](const auto& actor) {
     GCS_ASSIGN_OR_RETURN(const std::string spec, stock.Field("ACTOR_TASK_SPEC", actor.actor_id()));
     return Import(world, actor, spec);
@@ -95,7 +114,8 @@ absl::Status ImportAll(StockReader& stock, control::World& world) {
 
 }  // namespace
 
-absl::StatusOr<bool> ImportFromStock(const storage::RedisUrl& url, control::World& world) {
+absl::StatusOr<bool> ImportFromStock(const storage::RedisUrl& url, const RayRelease& release,
+                                     control::World& world) {
   StockReader stock(url);
   GCS_ASSIGN_OR_RETURN(const std::string cluster_id,
                        stock.Field("KV", "@namespace_cluster:ray_cluster_id"));
@@ -105,7 +125,7 @@ absl::StatusOr<bool> ImportFromStock(const storage::RedisUrl& url, control::Worl
         "an import of Ray's own data is unfinished; set GCS_IMPORT_RAY=1 again");
   }
   world.cluster_id = cluster_id;
-  GCS_RETURN_IF_ERROR(Within("cannot import Ray's data", ImportAll(stock, world)));
+  GCS_RETURN_IF_ERROR(Within("cannot import Ray's data", ImportAll(stock, release, world)));
   Log(Severity::kInfo, "imported the data of Ray's own server, which stays where it is");
   return true;
 }

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "base/ray_release.h"
 #include "server/control/world.h"
 #include "storage/store_url.h"
 
@@ -9,8 +10,10 @@
 namespace gcs::ray {
 
 // Converts the cluster that Ray's own server has left in the namespace, and changes none of its
-// keys. Returns whether there was one. It is an error if there is, and `url` does not ask for this.
-absl::StatusOr<bool> ImportFromStock(const storage::RedisUrl& url, control::World& world);
+// keys. Returns whether there was one. It is an error if there is, and `url` does not ask for this,
+// or `release`, which is to run on it, would misread it.
+absl::StatusOr<bool> ImportFromStock(const storage::RedisUrl& url, const RayRelease& release,
+                                     control::World& world);
 
 // A starting head looks for its session's name there, before any server runs.
 absl::Status MirrorSessionName(const storage::RedisUrl& url, const std::string& name);

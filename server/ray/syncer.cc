@@ -55,7 +55,9 @@ class Syncer::Stream final : public rpc::ServerCall::Handler {
 
   void OnMessage(grpc::ByteBuffer& bytes) override {
     sync::RaySyncMessageBatch batch;
-    if (!Parse(bytes, batch)) return call_.Finish(Invalid("a message is not a valid batch"));
+    if (!(syncer_.is_batched_ ? Parse(bytes, batch) : Parse(bytes, *batch.add_messages()))) {
+      return call_.Finish(Invalid("a message is not valid for the syncer"));
+    }
     for (auto& message : *batch.mutable_messages()) syncer_.Accept(*this, std::move(message));
     syncer_.probes_.Hear(node_id_);
     call_.Read();
@@ -63,16 +65,19 @@ class Syncer::Stream final : public rpc::ServerCall::Handler {
   void OnEndOfMessages() override { call_.Finish(absl::OkStatus()); }
   void OnWritten() override {
     writing_ = false;
-    if (sent_through_ < syncer_.last_number_) syncer_.FlushSoon();
+    if (sent_through_ >= syncer_.last_number_) return;
+    // Without batches, a pause would collect nothing.
+    syncer_.is_batched_ ? syncer_.FlushSoon() : Flush();
   }
 
   uint64_t number() const { return number_; }
 
   void Flush() {
     if (writing_) return;
+    const size_t enough = syncer_.is_batched_ ? kBatchBytes : 1;
     std::string batch;
     for (auto at = syncer_.news_.upper_bound(sent_through_);
-         at != syncer_.news_.end() && batch.size() < kBatchBytes; ++at) {
+         at != syncer_.news_.end() && batch.size() < enough; ++at) {
       const Latest& latest = *at->second;
       if (latest.source != number_ && latest.node_id != node_id_) batch += latest.encoded;
       sent_through_ = latest.number;
@@ -91,8 +96,12 @@ class Syncer::Stream final : public rpc::ServerCall::Handler {
   uint64_t sent_through_ = 0;
 };
 
-Syncer::Syncer(control::World& world, Probes& probes, Drains& drains)
-    : world_(world), probes_(probes), drains_(drains), flush_(world.loop, [this] { Flush(); }) {
+Syncer::Syncer(control::World& world, const RayRelease& release, Probes& probes, Drains& drains)
+    : world_(world),
+      is_batched_(release.Has(RayTrait::kBatchedSync)),
+      probes_(probes),
+      drains_(drains),
+      flush_(world.loop, [this] { Flush(); }) {
   world.durable.ObserveDurable(control::kNodes, [this](const state::Change& change) {
     if (!Ends(change)) return;
     Forget(std::string(change.key()));
@@ -129,7 +138,7 @@ void Syncer::Accept(const Stream& source, sync::RaySyncMessage message) {
   latest.version = message.version();
   sync::RaySyncMessageBatch batch;
   *batch.add_messages() = std::move(message);
-  batch.SerializeToString(&latest.encoded);
+  latest.encoded = is_batched_ ? batch.SerializeAsString() : batch.messages(0).SerializeAsString();
   latest.node_id = subject.first;
   latest.source = source.number();
   news_.erase(std::exchange(latest.number, ++last_number_));

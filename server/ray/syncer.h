@@ -18,7 +18,7 @@ class Syncer {
  public:
   static constexpr char kPath[] = "/ray.rpc.syncer.RaySyncer/StartSync";
 
-  Syncer(control::World& world, Probes& probes, Drains& drains);
+  Syncer(control::World& world, const RayRelease& release, Probes& probes, Drains& drains);
 
   std::unique_ptr<rpc::ServerCall::Handler> Serve(rpc::ServerCall& call);
 
@@ -35,7 +35,7 @@ class Syncer {
     int64_t version = -1;
     uint64_t number = 0;  // In `news_`.
     uint64_t source = 0;  // The stream that brought it.
-    // As a batch that holds just it. Several in a row make a batch that holds them all.
+    // Ready to be written. Where there are batches, several in a row make one that holds them all.
     std::string encoded;
   };
 
@@ -46,6 +46,7 @@ class Syncer {
   void Flush();
 
   control::World& world_;
+  const bool is_batched_;  // Otherwise each read and write is one RaySyncMessage.
   Probes& probes_;
   Drains& drains_;
   std::map<std::string, Stream*> streams_;

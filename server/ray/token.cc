@@ -7,6 +7,7 @@
 #include "base/bytes.h"
 #include "base/environment.h"
 #include "base/files.h"
+#include "base/log.h"
 #include "base/status.h"
 
 namespace gcs::ray {
@@ -33,15 +34,25 @@ absl::StatusOr<std::string> ReadToken(const std::string& path) {
 }  // namespace
 
 absl::StatusOr<std::string> LoadToken(const Settings& settings) {
-  const bool is_default = settings.release.AtLeast(2, 61);
+  const bool is_default = settings.release.Has(RayTrait::kTokenByDefault);
   const std::string mode = absl::AsciiStrToLower(settings.knobs.auth_mode);
-  if (is_default && !mode.empty() && mode != "token" && mode != "disabled") {
-    return Invalid("RAY_AUTH_MODE is ", Quoted(mode), "; use token or disabled");
+  if (mode.empty() ? !is_default : mode == "disabled") return "";
+  if (!settings.release.Has(RayTrait::kTokens)) {
+    Log(Severity::kWarning, "RAY_AUTH_MODE has no effect, since Ray ", settings.release.text(),
+        " has no tokens: anyone who reaches this server can use it");
+    return "";
   }
-  if (mode.empty() ? !is_default : mode != "token") return "";
   // Any other token would have to be taken to Kubernetes, and ours changes under us.
-  if (settings.knobs.kubernetes_auth) {
-    return Invalid("RAY_ENABLE_K8S_TOKEN_AUTH is not supported; use a token of Ray's own");
+  if (mode == "k8s" || settings.knobs.kubernetes_auth) {
+    return Invalid(mode == "k8s" ? "RAY_AUTH_MODE=k8s" : "RAY_ENABLE_K8S_TOKEN_AUTH",
+                   " is not supported; use a token of Ray's own");
+  }
+  if (!mode.empty() && mode != "token") {
+    const absl::Status unknown =
+        Invalid("RAY_AUTH_MODE is ", Quoted(mode), "; use token or disabled");
+    if (is_default) return unknown;
+    Log(Severity::kWarning, unknown.message(), ". Like Ray, this server takes it for disabled");
+    return "";
   }
 
   if (std::string token = Variable("RAY_AUTH_TOKEN"); !token.empty()) return token;

@@ -147,8 +147,8 @@ cc_library(
         "//base:bytes",
         "//base:grpc_bytes",
         "//base:status",
-        "//third_party:grpc_health",
-        "//third_party:grpc_reflection",
+        "//proto:grpc_health",
+        "//proto:grpc_reflection",
         "//third_party:protobuf",
     ],
 )

@@ -161,6 +161,8 @@ cc_library(
         ":options",
         "//base:bytes",
         "//base:check",
+        "//base:compat",
+        "//base:host_certificates",
         "//base:limits",
         "//base:mutex",
         "//base:status",

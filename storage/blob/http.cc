@@ -8,7 +8,6 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
@@ -16,6 +15,8 @@
 #include "absl/strings/str_split.h"
 #include "base/bytes.h"
 #include "base/check.h"
+#include "base/compat.h"
+#include "base/host_certificates.h"
 #include "base/limits.h"
 #include "base/status.h"
 #include "base/version.h"
@@ -163,7 +164,7 @@ std::string PercentDecode(absl::string_view text) {
   for (size_t i = 0; i < text.size(); ++i) {
     const absl::string_view digits = text.substr(i + 1, 2);
     if (text[i] == '%' && digits.size() == 2 && std::ranges::all_of(digits, absl::ascii_isxdigit)) {
-      decoded += absl::HexStringToBytes(digits);
+      decoded += compat::HexToBytes(digits);
       i += digits.size();
     } else {
       decoded += text[i] == '+' ? ' ' : text[i];
@@ -205,6 +206,7 @@ absl::Status HttpResponse::ToError(absl::string_view detail) const {
 
 Http::Http(Options options) : options_(std::move(options)) {
   GCS_CHECK(curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK);
+  ca_file_ = HostCaFile();
   for (const char* name : {"SSL_CERT_FILE", "CURL_CA_BUNDLE", "AWS_CA_BUNDLE"}) {
     if (!options_.Variable(name).empty()) ca_file_ = options_.Variable(name);
   }
@@ -239,6 +241,9 @@ absl::StatusOr<HttpResponse> Http::Send(const HttpRequest& request, const BodySi
   curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers.get());
   curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, reason.data());
   if (!ca_file_.empty()) curl_easy_setopt(handle, CURLOPT_CAINFO, ca_file_.c_str());
+  if (const std::string folder = options_.Variable("SSL_CERT_DIR"); !folder.empty()) {
+    curl_easy_setopt(handle, CURLOPT_CAPATH, folder.c_str());
+  }
   const CURLcode result = curl_easy_perform(handle);
   GCS_RETURN_IF_ERROR(exchange.failure);
   if (result == CURLE_OK) return std::move(exchange.response);

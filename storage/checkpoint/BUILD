@@ -40,6 +40,7 @@ cc_library(
     srcs = ["manifest.cc"],
     hdrs = ["manifest.h"],
     deps = [
+        "//base:compat",
         "//base:status",
         "//storage:batch",
         "//storage/blob:digests",

@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
+#include "base/compat.h"
 #include "base/status.h"
 #include "storage/blob/digests.h"
 #include "storage/blob/documents.h"
@@ -39,7 +40,7 @@ absl::StatusOr<Manifest> Parse(absl::string_view text) {
   }
   const std::string& final = fields["final"].text();
   if (final != "true" && final != "false") return Invalid("final is not true or false");
-  Manifest manifest{.cluster_id = absl::HexStringToBytes(id),
+  Manifest manifest{.cluster_id = compat::HexToBytes(id),
                     .is_final = final == "true",
                     .sha256 = fields["sha256"].text()};
   GCS_ASSIGN_OR_RETURN(manifest.revision, fields["revision"].ToNumber());

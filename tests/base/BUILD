@@ -30,3 +30,11 @@ gcs_test(
     name = "terminal_text_test",
     deps = ["//base:terminal_text"],
 )
+
+gcs_test(
+    name = "ray_release_test",
+    deps = [
+        "//base:ray_release",
+        "//tests/support:matchers",
+    ],
+)

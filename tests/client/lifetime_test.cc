@@ -2,6 +2,7 @@
 #include <latch>
 #include <thread>
 
+#include "absl/strings/str_cat.h"
 #include "accessors/key_value_accessor.h"
 #include "accessors/node_info_accessor.h"
 #include "base/random.h"

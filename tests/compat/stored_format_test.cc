@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "absl/strings/str_cat.h"
 #include "accessors/job_info_accessor.h"
 #include "base/files.h"
 #include "storage/batch.h"

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "accessors/actor_info_accessor.h"
 #include "accessors/admin_accessor.h"
 #include "accessors/key_value_accessor.h"

@@ -5,10 +5,10 @@ gcs_test(
     deps = [
         "//accessors:key_value_accessor",
         "//accessors:node_info_accessor",
+        "//proto:grpc_health",
         "//tests/support:certificates",
         "//tests/support:live_store",
         "//tests/support:plain_call",
-        "//third_party:grpc_health",
     ],
 )
 
@@ -61,12 +61,12 @@ gcs_test(
         "//accessors:admin_accessor",
         "//accessors:key_value_accessor",
         "//base:grpc_bytes",
+        "//proto:grpc_health",
+        "//proto:grpc_reflection",
         "//proto:job",
         "//tests/support:live_store",
         "//tests/support:plain_call",
         "//third_party:grpc",
-        "//third_party:grpc_health",
-        "//third_party:grpc_reflection",
         "//third_party:protobuf",
     ],
 )

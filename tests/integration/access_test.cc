@@ -57,6 +57,13 @@ TEST_F(AccessTest, OneTokenAllowsEverythingAndTheOtherOnlyLooking) {
   EXPECT_THAT(live.server().process().err(), testing::Not(HasSubstr("secret")));
 }
 
+TEST_F(AccessTest, TlsWithoutAClientAuthorityAsksForNoCertificate) {
+  Authority authority;
+  const TlsFiles files = authority.Issue();
+  LiveStore live("memory", {"--tls-cert=" + files.certificate, "--tls-key=" + files.key});
+  EXPECT_OK(TryPut({.address = live.server().address(), .tls = {files.ca}}));
+}
+
 TEST_F(AccessTest, MutualTlsTakesOnlyCertificatesOfItsAuthority) {
   Authority authority;
   Authority other;

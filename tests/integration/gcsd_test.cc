@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "absl/strings/str_cat.h"
 #include "accessors/admin_accessor.h"
 #include "accessors/key_value_accessor.h"
 #include "base/files.h"

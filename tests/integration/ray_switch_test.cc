@@ -1,3 +1,4 @@
+#include <elf.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -32,11 +33,17 @@ class RaySwitchTest : public testing::Test {
     flags.insert(flags.begin(), {"cli/gcsctl", "-o", "json", "ray", command, "--python", python_});
     return std::make_unique<Process>(flags);
   }
-  // Yields which server is in place.
-  std::string Run(const std::string& command, std::vector<std::string> flags = {}) {
+  // The command's result, with its standard error under "advice".
+  nlohmann::json Report(const std::string& command, std::vector<std::string> flags = {}) {
     const auto process = Start(command, std::move(flags));
     EXPECT_EQ(process->Wait(), 0) << process->err();
-    return nlohmann::json::parse(process->out())["server"];
+    nlohmann::json report = nlohmann::json::parse(process->out());
+    report["advice"] = process->err();
+    return report;
+  }
+  // Yields which server is in place.
+  std::string Run(const std::string& command, std::vector<std::string> flags = {}) {
+    return Report(command, std::move(flags))["server"];
   }
   void ExpectRefusal(const std::string& command, const std::string& cause,
                      std::vector<std::string> flags = {}) {
@@ -77,6 +84,54 @@ TEST_F(RaySwitchTest, AnUntestedReleaseNeedsForce) {
   ExpectRefusal("enable", "Ray 9.9.9 is untested");
   EXPECT_EQ(Run("status"), "stock");
   EXPECT_EQ(Run("enable", {"--force"}), "gcsd");
+}
+
+TEST_F(RaySwitchTest, AnyPatchOfASupportedMinorIsAccepted) {
+  for (const char* version : {"2.50.0", "2.55.1", "2.57.42"}) {
+    Install(version);
+    EXPECT_EQ(Run("enable"), "gcsd") << version;
+  }
+}
+
+TEST_F(RaySwitchTest, AnOlderReleaseIsRefusedEvenWithForce) {
+  Install("2.49.2");
+  ExpectRefusal("enable", "Ray 2.49.2 is too old");
+  ExpectRefusal("enable", "Ray 2.49.2 is too old", {"--force"});
+  EXPECT_EQ(Run("status"), "stock");
+}
+
+TEST_F(RaySwitchTest, AServerThatDoesNotRunIsNotPutInPlace) {
+  std::string program = Must(ReadFile(kGcsd));
+  program[offsetof(Elf64_Ehdr, e_machine)] = EM_S390;
+  Must(WriteFileSynced(site_.Path("foreign"), program));
+  ExpectRefusal("enable", "gcsd does not run", {"--gcsd", site_.Path("foreign")});
+  EXPECT_EQ(Must(ReadFile(server_)), "stock 2.54.0");
+  const std::filesystem::directory_iterator files(std::filesystem::path(server_).parent_path());
+  EXPECT_EQ(std::distance(files, {}), 1);
+}
+
+TEST_F(RaySwitchTest, StatusNoticesAStaleCopy) {
+  Must(WriteFileSynced(site_.Path("earlier"), Must(ReadFile(kGcsd)) + "of another build"));
+  EXPECT_EQ(Report("enable", {"--gcsd", site_.Path("earlier")})["stale"], false);
+  EXPECT_EQ(Report("status")["stale"], true);
+  EXPECT_THAT(Report("status")["advice"].get<std::string>(), HasSubstr("is stale"));
+  Run("enable");
+  EXPECT_EQ(Report("status")["advice"], "");
+}
+
+TEST_F(RaySwitchTest, StatusNoticesThatRayWasUpgraded) {
+  EXPECT_EQ(Report("enable")["ray_reinstalled"], false);
+  Install("2.60.0");
+  EXPECT_EQ(Report("status")["ray_reinstalled"], true);
+  EXPECT_THAT(Report("status")["advice"].get<std::string>(), HasSubstr("from 2.54.0 to 2.60.0"));
+  EXPECT_EQ(Report("enable")["advice"], "");
+}
+
+TEST_F(RaySwitchTest, TheServerOfAnotherReleaseIsNotBroughtBack) {
+  Run("enable");
+  Must(WriteFileSynced(site_.Path("ray/_version.py"), "version = \"2.60.0\"\n"));
+  EXPECT_EQ(Report("status")["ray_reinstalled"], true);
+  ExpectRefusal("disable", "is of Ray 2.54.0");
 }
 
 TEST_F(RaySwitchTest, EachRefusalNamesItsCause) {

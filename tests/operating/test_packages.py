@@ -49,6 +49,15 @@ def test_every_header_of_the_package_builds_with_pkg_config(debs, server, hello)
     assert run("./a.out", server.address) == "hello\n"
 
 
+def test_the_cmake_build_from_source_has_the_sources_of_the_library(prefix):
+    listed = re.findall(r"(?:base|proto)/(\w+)\.cc", (CHECKOUT / "CMakeLists.txt").read_text())
+    patterns = ["accessors/*.cc", "client/**/*.cc"]
+    found = [path.stem for pattern in patterns for path in CHECKOUT.glob(pattern)]
+    members = run("ar", "t", prefix / "lib/libgcs.a").split()
+    built = [name.split(".")[0] for name in members if ".pb." not in name]
+    assert sorted([*listed, *found, "server_tls"]) == sorted(built)
+
+
 def test_a_bazel_workspace_takes_the_repository_by_its_git_url(tmp_path, server, hello):
     repository = tmp_path / "repository"
     unwanted = shutil.ignore_patterns(".git", "bazel-*", "dist", "gcs-data")

@@ -1,9 +1,10 @@
 import os
 import secrets
-from importlib.metadata import version
 from pathlib import Path
 
 import pytest
+
+from harness.release import MINOR
 
 if os.environ.get("GCS_TEST_ISOLATED") != "1":
     raise pytest.UsageError("Ray contacts cloud metadata addresses: run this with tools/isolated")
@@ -23,7 +24,7 @@ os.environ.update(
     RAY_memory_monitor_refresh_ms="0",
 )
 # There a head that finds a token asks for it, but those who join present it only if they are told.
-if version("ray").startswith("2.60."):
+if MINOR == 60:
     os.environ["RAY_AUTH_MODE"] = "token"
 
 import ray
@@ -60,11 +61,11 @@ def pytest_collection_modifyitems(config, items):
     unmet = {
         "gcsd_only": config.getoption("server") != "gcsd",
         "ray_stop": os.environ.get("GCS_TEST_OWN_PROCESS_TABLE") != "1",
-        "newer_ray": ray.__version__.startswith("2.54."),
     }
     for item in items:
         for marker in item.iter_markers():
-            if unmet.get(marker.name):
+            first, last = marker.kwargs.get("since", 0), marker.kwargs.get("until", MINOR)
+            if unmet.get(marker.name) or (marker.name == "ray" and not first <= MINOR <= last):
                 item.add_marker(pytest.mark.skip(reason=marker.name))
                 break
 

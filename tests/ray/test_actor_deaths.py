@@ -119,6 +119,7 @@ def test_an_actor_dies_with_its_owners_node(cluster, server, add_node):
 
 
 @pytest.mark.core
+@pytest.mark.smoke
 def test_kill_ends_the_process_for_good(server):
     actor = Counter.options(max_restarts=-1).remote()
     pid = get(actor.pid.remote())

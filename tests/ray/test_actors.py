@@ -14,6 +14,7 @@ pytestmark = pytest.mark.usefixtures("cluster")
 
 
 @pytest.mark.core
+@pytest.mark.smoke
 def test_an_actor_keeps_its_state_and_its_record_describes_it(cluster, server):
     actor = Counter.options(name="described", num_cpus=0.5, max_restarts=3).remote(10)
     assert get([actor.add.remote() for _ in range(3)]) == [11, 12, 13]

@@ -27,7 +27,7 @@ def deploy(port):
 
 
 def session_name():
-    return ray.get_runtime_context().get_session_name()
+    return ray._private.worker._global_node.session_name
 
 
 @pytest.mark.core

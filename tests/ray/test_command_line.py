@@ -1,12 +1,12 @@
 """A cluster as an operator has it: started by `ray start`, and used from outside."""
 
 import json
+import os
 import sys
 from types import SimpleNamespace
 
 import pytest
 import requests
-from ray._private.authentication.http_token_authentication import get_auth_headers_if_auth_enabled
 from ray.job_submission import JobStatus, JobSubmissionClient
 
 from harness.children import Driver, head_flags, node_flags, ray_command, ray_start, run_driver
@@ -31,7 +31,7 @@ def started():
 
 
 def page(started, path):
-    headers = get_auth_headers_if_auth_enabled({})
+    headers = {"Authorization": f"Bearer {os.environ['RAY_AUTH_TOKEN']}"}
     reply = requests.get(started.dashboard + path, headers=headers, timeout=LIMIT_S)
     reply.raise_for_status()
     return reply.json()["data"]

@@ -1,156 +1,166 @@
 """Checks every name, number and type in proto/ray against the installed release's own."""
 
-import importlib
 import os
-import pkgutil
 import re
 from pathlib import Path
 
 import pytest
-import ray
-from google.protobuf.descriptor_pb2 import (
-    FieldDescriptorProto,
-    FileDescriptorProto,
-    FileDescriptorSet,
-)
-from ray._private import services
-from ray.core import generated
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
-pytestmark = pytest.mark.core
+from harness.descriptors import catalogue, fields_within, installed_files, scope_of
+from harness.release import MINOR
 
-RELEASE = tuple(int(part) for part in ray.__version__.split(".")[:2])
+pytestmark = [pytest.mark.core, pytest.mark.smoke]
+
+NEWEST = 61
+STORED_FIELDS = Path(__file__).parents[2] / "proto/ray/stored_fields.txt"
+# The server keeps these as Ray encodes them.
+STORED = ["ActorTableData", "GcsNodeInfo", "JobTableData", "TaskSpec", "WorkerTableData"]
+# The first release that stores each as the newest does. base/ray_release.cc refuses a store from
+# the other side of these.
+STORED_SINCE = {
+    ("TaskSpec", 43): 52,
+    ("ObjectReference", 4): 54,
+    ("TaskArg", 6): 54,
+    ("TaskSpec", 44): 54,
+}
+
+# Their types differ between releases, so we declare a number or bytes.
+READ_RAW = {
+    "Command.channel_type",
+    "LeaseSpec.label_selector",
+    "PubMessage.channel_type",
+    "TaskSpec.label_selector",
+}
+# The syncer's stream carried single messages.
+DIFFERS_BEFORE = {"syncer.RaySyncer.StartSync": 53}
 
 # What only some releases have, with all that is declared inside it.
-ONLY_OLDER = {
-    "CancelResourceReserveReply",
-    "CancelResourceReserveRequest",
-    "InternalPubSubGcsService",
-    "JobInfoGcsService.ReportJobError",
-    "NodeManagerService.CancelResourceReserve",
+REMOVED_IN = {
+    56: {
+        "CancelResourceReserveReply",
+        "CancelResourceReserveRequest",
+        "InternalPubSubGcsService",
+        "JobInfoGcsService.ReportJobError",
+        "NodeManagerService.CancelResourceReserve",
+    },
 }
-FROM_2_61 = {"autoscaler.ClusterResourceState.placement_group_load"}
-ONLY_NEWER = {
-    "ActorTableData.fallback_strategy",
-    "ActorTableData.labels",
-    "ActorTableData.previous_incarnations",
-    "CheckAliveReply.is_leader",
-    "ControlPlanePubSubGcsService",
-    "NodeManagerService.RemovePlacementGroupBundles",
-    "ObservabilityPubSubService",
-    "PlacementGroupSpec.topology_strategy",
-    "PlacementGroupTableData.topology_assignments",
-    "PlacementGroupTableData.topology_strategy",
-    "PreviousActorIncarnation",
-    "RemovePlacementGroupBundlesReply",
-    "RemovePlacementGroupBundlesRequest",
-    "RequestWorkerLeaseReply.SchedulingFailureType.SCHEDULING_CANCELLED_WORKER_STARTUP_FAILED",
-    "TaskInfoEntry.fallback_strategy",
-    "TaskInfoEntry.is_detached_actor",
-    "WorkerTableData.job_id",
-    "autoscaler.AutoscalerStateService.ResizeRayletResourceInstances",
-    "autoscaler.BundleSelector.locality_requirement",
-    "autoscaler.LocalityConstraint",
-    "autoscaler.LocalityRequirement",
-    "autoscaler.ResizeRayletResourceInstancesReply",
-    "autoscaler.ResizeRayletResourceInstancesRequest",
-    "events.ActorTaskDefinitionEvent.fallback_strategy",
-    "events.ActorTaskDefinitionEvent.is_detached_actor",
-    "events.TaskDefinitionEvent.fallback_strategy",
-    "events.TaskDefinitionEvent.is_detached_actor",
+ADDED_IN = {
+    51: {
+        "GcsNodeAddressAndLiveness",
+        "GetAllNodeAddressAndLivenessReply",
+        "GetAllNodeAddressAndLivenessRequest",
+        "NodeInfoGcsService.GetAllNodeAddressAndLiveness",
+        "events.RayEvent.task_lifecycle_event",
+        "events.TaskLifecycleEvent",
+    },
+    52: {
+        "FallbackStrategy",
+        "KillLocalActorReply",
+        "KillLocalActorRequest",
+        "LeaseSpec.fallback_strategy",
+        "NodeManagerService.KillLocalActor",
+        "TaskSpec.fallback_strategy",
+    },
+    53: {"syncer.RaySyncMessageBatch"},
+    54: {
+        "GcsNodeInfo.metrics_agent_port",
+        "GetAllNodeInfoRequest.NodeSelector.is_head_node",
+        "events.ActorTaskDefinitionEvent.call_site",
+        "events.ActorTaskDefinitionEvent.label_selector",
+        "events.TaskDefinitionEvent.call_site",
+        "events.TaskDefinitionEvent.label_selector",
+        "events.TaskLifecycleEvent.TaskLogInfo",
+        "events.TaskLifecycleEvent.actor_repr_name",
+        "events.TaskLifecycleEvent.is_debugger_paused",
+        "events.TaskLifecycleEvent.task_log_info",
+    },
+    55: {
+        "ActorTableData.fallback_strategy",
+        "ActorTableData.labels",
+        "RequestWorkerLeaseReply.SchedulingFailureType.SCHEDULING_CANCELLED_WORKER_STARTUP_FAILED",
+        "TaskInfoEntry.fallback_strategy",
+        "autoscaler.AutoscalerStateService.ResizeRayletResourceInstances",
+        "autoscaler.ResizeRayletResourceInstancesReply",
+        "autoscaler.ResizeRayletResourceInstancesRequest",
+        "events.ActorTaskDefinitionEvent.fallback_strategy",
+        "events.TaskDefinitionEvent.fallback_strategy",
+    },
+    56: {
+        "ControlPlanePubSubGcsService",
+        "NodeManagerService.RemovePlacementGroupBundles",
+        "ObservabilityPubSubService",
+        "RemovePlacementGroupBundlesReply",
+        "RemovePlacementGroupBundlesRequest",
+        "TaskInfoEntry.is_detached_actor",
+        "autoscaler.BundleSelector.locality_requirement",
+        "autoscaler.LocalityConstraint",
+        "autoscaler.LocalityRequirement",
+        "events.ActorTaskDefinitionEvent.is_detached_actor",
+        "events.TaskDefinitionEvent.is_detached_actor",
+    },
+    57: {
+        "PlacementGroupSpec.topology_strategy",
+        "PlacementGroupTableData.topology_assignments",
+        "PlacementGroupTableData.topology_strategy",
+    },
+    58: {"WorkerTableData.job_id"},
+    59: {"CheckAliveReply.is_leader"},
+    60: {"ActorTableData.previous_incarnations", "PreviousActorIncarnation"},
+    61: {"autoscaler.ClusterResourceState.placement_group_load"},
 }
-# An enum whose values differ between releases is read as its number.
-READ_AS_NUMBERS = {"PubMessage.channel_type", "Command.channel_type"}
+# Fields of ours whose numbers a release uses under another name.
+RENAMED_FROM = {
+    # Its map of states is encoded as the list of transitions is.
+    "events.RayEvent.task_lifecycle_event": "events.RayEvent.task_execution_event",
+    # These two are in group_2_56.proto.
+    "PlacementGroupTableData.topology_assignments": (
+        "PlacementGroupTableData.label_domain_assignments"
+    ),
+    "PlacementGroupTableData.topology_strategy": "PlacementGroupTableData.label_domain_key",
+}
 
 
-def short(name):
-    return re.sub(r"^\.?ray\.rpc(\.from_\w+)?\.", "", name)
-
-
-def describe_field(field, message):
-    for entry in message.nested_type:
-        if entry.options.map_entry and field.type_name.endswith(f".{entry.name}"):
-            return field.number, "map", [describe_field(part, entry) for part in entry.field]
-    kind = short(field.type_name) or FieldDescriptorProto.Type.Name(field.type)
-    label = FieldDescriptorProto.Label.Name(field.label)
-    return field.number, label, kind, field.HasField("oneof_index")
-
-
-def declarations(scope, container, messages):
-    """Yields the name of each thing in a file or message, and what must be the same about it."""
-    for enum in container.enum_type:
-        yield f"{scope}.{enum.name}", ("enum",)
-        for value in enum.value:
-            yield f"{scope}.{enum.name}.{value.name}", (value.number,)
-    for message in messages:
-        if message.options.map_entry:
-            continue
-        name = f"{scope}.{message.name}"
-        yield name, ("message",)
-        for field in message.field:
-            yield f"{name}.{field.name}", describe_field(field, message)
-        yield from declarations(name, message, message.nested_type)
-
-
-def catalogue(files):
-    found = {}
-    for file in files:
-        found.update(declarations(file.package, file, file.message_type))
-        for service in file.service:
-            found[f"{file.package}.{service.name}"] = ("service",)
-            for method in service.method:
-                found[f"{file.package}.{service.name}.{method.name}"] = (
-                    short(method.input_type),
-                    short(method.output_type),
-                    method.client_streaming,
-                    method.server_streaming,
-                )
-    return {short(name): facts for name, facts in found.items()}
-
-
-def syncer_file():
-    """Python has no module for the syncer, but the raylet carries its descriptor."""
-    program = Path(services.RAYLET_EXECUTABLE).read_bytes()
-    pattern = rb"\n.src/ray/protobuf/ray_syncer\.proto\x12.*?b\x06proto3"
-    return FileDescriptorProto.FromString(re.search(pattern, program, re.DOTALL).group())
+def is_for_this_release(file):
+    span = re.search(r"\.from_2_(\d+)(?:_to_2_(\d+))?$", file.package)
+    return not span or int(span[1]) <= MINOR <= int(span[2] or MINOR)
 
 
 @pytest.fixture(scope="module")
 def theirs():
-    names = [found.name for found in pkgutil.iter_modules(generated.__path__)]
-    modules = [
-        importlib.import_module(f"{generated.__name__}.{name}")
-        for name in names
-        if name.endswith("_pb2")
-    ]
-    files = [FileDescriptorProto.FromString(module.DESCRIPTOR.serialized_pb) for module in modules]
-    return catalogue([*files, syncer_file()])
+    return catalogue(installed_files())
 
 
 @pytest.fixture(scope="module")
 def ours():
     files = FileDescriptorSet.FromString(Path(os.environ["GCS_RAY_DESCRIPTORS"]).read_bytes()).file
-    other_numbers = "ray.rpc.from_2_54" if RELEASE >= (2, 57) else "ray.rpc.from_2_57"
-    rays = [file for file in files if file.package.startswith("ray.")]
-    return catalogue(file for file in rays if file.package != other_numbers)
+    used = [file for file in files if file.package.startswith(("ray.", "opencensus."))]
+    # What is declared for particular releases comes last, and so prevails.
+    return catalogue(sorted(filter(is_for_this_release, used), key=lambda one: len(one.package)))
 
 
 def test_what_both_declare_is_the_same(ours, theirs):
     shared = ours.keys() & theirs.keys()
     assert len(shared) > 900
     differences = {name for name in shared if ours[name] != theirs[name]}
-    assert differences == READ_AS_NUMBERS
-    assert all(ours[name][0] == theirs[name][0] for name in READ_AS_NUMBERS)
+    # selector_2_50.proto has the task's selector as the first two releases do.
+    raw = READ_RAW - ({"TaskSpec.label_selector"} if MINOR < 52 else set())
+    assert differences == raw | {name for name, minor in DIFFERS_BEFORE.items() if minor > MINOR}
+    assert all(ours[name][0] == theirs[name][0] for name in READ_RAW)
 
 
 def test_what_this_release_lacks_is_known_and_its_numbers_are_free(ours, theirs):
-    lacking = {name for name in ours.keys() - theirs.keys() if name.rpartition(".")[0] not in ours}
-    lacking |= {name for name in ours.keys() - theirs.keys() if name.rpartition(".")[0] in theirs}
-    expected = ONLY_NEWER if RELEASE < (2, 55) else ONLY_OLDER
-    assert lacking == expected | (FROM_2_61 if RELEASE < (2, 61) else set())
-    numbers = {(name.rpartition(".")[0], facts[0]) for name, facts in theirs.items()}
+    def outermost(names):
+        return {name for name in names if scope_of(name) not in ours or scope_of(name) in theirs}
+
+    lacking = outermost(ours.keys() - theirs.keys())
+    expected = [names for minor, names in ADDED_IN.items() if minor > MINOR]
+    expected += [names for minor, names in REMOVED_IN.items() if minor <= MINOR]
+    assert lacking == outermost(set().union(*expected))
+    by_number = {(scope_of(name), facts[0]): name for name, facts in theirs.items()}
     for name in lacking:
         if isinstance(number := ours[name][0], int):
-            assert (name.rpartition(".")[0], number) not in numbers, name
+            assert by_number.get((scope_of(name), number)) in (None, RENAMED_FROM.get(name)), name
 
 
 def test_every_method_of_rays_server_is_declared(ours, theirs):
@@ -158,3 +168,22 @@ def test_every_method_of_rays_server_is_declared(ours, theirs):
     methods = {name for name in theirs if served.fullmatch(name)}
     assert len(methods) > 50
     assert methods - ours.keys() == set()
+
+
+def test_stored_fields_differ_from_the_newest_only_where_that_is_known(theirs, tmp_path):
+    types = fields_within(theirs, STORED)
+    types |= {(scope_of(name), theirs[name][0]): theirs[name][1] for name in READ_RAW}
+    lines = [f"{scope} {number} {kind}\n" for (scope, number), kind in sorted(types.items())]
+    listed = [line for line in STORED_FIELDS.read_text().splitlines(True) if line[0] != "#"]
+    if MINOR == NEWEST:
+        (tmp_path / "stored_fields.txt").write_text("".join(lines))
+        assert listed == lines, f"the right lines are in {tmp_path}"
+    newest = {(scope, int(number)): kind for scope, number, kind in map(parse, listed)}
+    stored = fields_within(theirs, STORED).keys() & newest.keys()
+    assert len(stored) > 200
+    differences = {field for field in stored if types[field] != newest[field]}
+    assert differences == {field for field, minor in STORED_SINCE.items() if minor > MINOR}
+
+
+def parse(line):
+    return line.strip().split(" ", 2)

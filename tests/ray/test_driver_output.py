@@ -44,6 +44,7 @@ def create_detached_actor(gate):
 
 
 @pytest.mark.core
+@pytest.mark.smoke
 def test_what_tasks_and_actors_print_reaches_the_driver(server, gate):
     with Driver(server.address, print_everywhere, gate) as driver:
         for text in ("a task's output", "a task's complaint", "an actor's output"):

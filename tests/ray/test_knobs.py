@@ -92,7 +92,7 @@ def test_the_autoscalers_configuration_is_kept_under_a_key(server):
     assert autoscaler_pb2.ClusterConfig.FromString(stored) == config
 
 
-@pytest.mark.newer_ray
+@pytest.mark.ray(since=55)
 def test_a_raylet_can_be_resized(cluster, server):
     reply = server.call(
         "AutoscalerStateService.ResizeRayletResourceInstances",

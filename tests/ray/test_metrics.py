@@ -7,6 +7,7 @@ import urllib.request
 import pytest
 import ray
 
+from harness.children import run_driver
 from harness.cluster import Cluster, free_port
 from harness.programs import Counter, placed
 from harness.waiting import LIMIT_S, get, wait_for_value
@@ -51,3 +52,9 @@ def test_groups_and_jobs_are_counted(total):
     ray.util.remove_placement_group(group)
     wait_for_value(lambda: total("ray_placement_groups", State="REMOVED"), 1)
     wait_for_value(lambda: total("ray_running_jobs"), 1)
+
+
+def test_each_finished_job_is_counted_once(total):
+    for count in (1, 2):
+        run_driver(ray.get_runtime_context().gcs_address, int)
+        wait_for_value(lambda: total("ray_finished_jobs_total"), count, retry_on=OSError)

@@ -4,11 +4,13 @@ from unittest import mock
 import grpc
 import pytest
 import ray
+from ray._private import services
 from ray.core.generated import autoscaler_pb2
 
 from harness.children import Driver
 from harness.cluster import process_of
 from harness.programs import Counter, hold, on_node, placed, preferring, where
+from harness.release import MINOR
 from harness.server import enum_name
 from harness.waiting import get, wait_for_value, wait_until
 
@@ -49,6 +51,7 @@ def start_movable_actor(node):
 
 
 @pytest.mark.core
+@pytest.mark.smoke
 def test_a_new_node_adds_its_resources_and_takes_work(add_node):
     node = add_node(resources={"special": 3}, labels={"kind": "new"})
     (listed,) = (each for each in ray.nodes() if each["NodeID"] == node.node_id)
@@ -171,7 +174,11 @@ def test_a_drain_with_a_negative_deadline_is_refused(cluster, server):
 def drive_from(node_id, address, gate):
     """Starts a second job. Left to itself, Ray attaches every driver to the head node."""
     ray.shutdown()
-    with mock.patch("ray._private.services.find_node_ids", return_value={node_id}):
+    if MINOR >= 54:
+        chooser, choice = "find_node_ids", {node_id}
+    else:
+        chooser, choice = "get_node_to_connect_for_driver", services.get_node(address, node_id)
+    with mock.patch.object(services, chooser, return_value=choice):
         ray.init(address=address)
     gate.pass_through()
 

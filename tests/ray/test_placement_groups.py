@@ -85,6 +85,7 @@ def test_a_group_that_can_never_fit_stays_pending_and_holds_up_no_other(server, 
 
 
 @pytest.mark.core
+@pytest.mark.smoke
 def test_tasks_and_actors_run_on_the_node_of_their_bundle(server):
     group = placement_group([SLOT] * 3, strategy="STRICT_SPREAD")
     get(group.ready())
@@ -262,27 +263,27 @@ def test_strict_spread_does_not_move_a_lost_bundle_beside_another(cluster, serve
     assert replacement.node_id in server.bundle_nodes(group)
 
 
-@pytest.mark.newer_ray
+@pytest.mark.ray(since=57)
 def test_a_topology_strategy_keeps_a_group_within_one_domain(server):
     group = placed([SLOT] * 3, topology_strategy={"rack": "STRICT_PACK"})
     assert set(node_names(server, group)) == {"a", "b"}
     assert server.group(group).topology_assignments == {"rack": "left"}
 
 
-@pytest.mark.newer_ray
+@pytest.mark.ray(since=57)
 def test_a_topology_strategy_can_spread_over_the_nodes_of_its_domain(server):
     strategy = {"rack": "STRICT_PACK", "ray.io/node-id": "STRICT_SPREAD"}
     assert sorted(node_names(server, placed([SLOT] * 2, topology_strategy=strategy))) == ["a", "b"]
 
 
-@pytest.mark.newer_ray
+@pytest.mark.ray(since=57)
 def test_a_group_too_large_for_any_domain_stays_pending(server):
     group = placement_group([SLOT] * 5, topology_strategy={"rack": "STRICT_PACK"})
     server.wait_for_scheduling_state(group, "INFEASIBLE")
     assert server.bundle_nodes(group) == [""] * 5
 
 
-@pytest.mark.newer_ray
+@pytest.mark.ray(since=57)
 def test_a_lost_bundle_waits_for_a_node_in_its_groups_domain(cluster, server, add_node):
     def add(rack):
         return add_node(resources={"spare": 1}, labels={"rack": rack})
@@ -298,7 +299,7 @@ def test_a_lost_bundle_waits_for_a_node_in_its_groups_domain(cluster, server, ad
     assert server.bundle_nodes(group)[1] == replacement.node_id
 
 
-@pytest.mark.newer_ray
+@pytest.mark.ray(since=57)
 def test_a_group_that_lost_every_bundle_may_change_its_domain(cluster, server, add_node):
     lost = add_node(resources={"spare": 1}, labels={"rack": "left"})
     group = placed([{"spare": 1}], topology_strategy={"rack": "STRICT_PACK"})
@@ -306,3 +307,19 @@ def test_a_group_that_lost_every_bundle_may_change_its_domain(cluster, server, a
     cluster.kill_node(lost)
     wait_for_value(lambda: server.bundle_nodes(group), [other.node_id])
     assert server.wait_for_group(group, "CREATED").topology_assignments == {"rack": "right"}
+
+
+@pytest.mark.ray(since=56, until=56)
+def test_a_group_of_linked_gpus_stays_within_one_domain_unasked(server, add_node):
+    linked = {"ray.io/accelerator-type": "GB200"}
+
+    def add(domain, size):
+        return add_node(resources={"linked": size}, labels=linked | {"ray.io/gpu-domain": domain})
+
+    # Packing alone would begin with the largest node.
+    add("small", 3)
+    large = {add("large", 2).node_id for _ in range(2)}
+    group = placed([{"linked": 1}] * 4, bundle_label_selector=[linked] * 4)
+    assert set(server.bundle_nodes(group)) == large
+    assert server.group(group).label_domain_key == "ray.io/gpu-domain"
+    assert server.group(group).label_domain_assignments == {"ray.io/gpu-domain": "large"}

@@ -37,6 +37,7 @@ def status_of(server, method="NodeInfoGcsService.GetClusterId"):
     return server.send(method, request_for(method)).code()
 
 
+@pytest.mark.ray(since=52)
 class TestToken:
     @pytest.fixture(scope="class")
     @classmethod

@@ -12,7 +12,7 @@ from harness.server import Server
 from harness.waiting import LIMIT_S, get
 
 DISK = pytest.param("disk", marks=pytest.mark.gcsd_only)
-ROCKSDB = pytest.param("rocksdb", marks=[pytest.mark.gcsd_only, pytest.mark.newer_ray])
+ROCKSDB = pytest.param("rocksdb", marks=[pytest.mark.gcsd_only, pytest.mark.ray(since=57)])
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import pytest
 from ray.core.generated import common_pb2, gcs_pb2
 
 from harness.cluster import Cluster
+from harness.release import MINOR
 from harness.waiting import wait_for_value
 
 KEPT = 4
@@ -59,11 +60,12 @@ def test_events_from_the_aggregator_make_one_attempt(server, job):
     task = {"task_id": os.urandom(20) + job, "job_id": job}
     function = {"python_function_descriptor": {"class_name": "m.A", "function_name": "m.A.f"}}
     finished = {"state": "FINISHED", "timestamp": {"seconds": 2, "nanos": 3}}
+    progress = {"task_lifecycle_event": {**task, "worker_pid": 7, "state_transitions": [finished]}}
+    if MINOR == 50:
+        states = {common_pb2.FINISHED: finished["timestamp"]}
+        progress = {"task_execution_event": {**task, "worker_pid": 7, "task_state": states}}
     events = [
-        {
-            "event_type": "TASK_LIFECYCLE_EVENT",
-            "task_lifecycle_event": {**task, "worker_pid": 7, "state_transitions": [finished]},
-        },
+        {"event_type": next(iter(progress)).upper(), **progress},
         {
             "event_type": "TASK_DEFINITION_EVENT",
             "task_definition_event": {**task, "task_name": "name", "task_func": function},

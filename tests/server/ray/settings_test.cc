@@ -52,5 +52,18 @@ TEST(SettingsTest, StoredSettingsComeBackWhole) {
   EXPECT_FAILS(Settings::Decode("junk"), kDataLoss);
 }
 
+// The first release of gcsd parses "release" as a version, and would then speak the wrong protocol.
+TEST(SettingsTest, AClusterThatAnOlderServerCannotServeIsMarkedSo) {
+  Settings settings;
+  settings.release = Must(RayRelease::Parse("2.51.2"));
+  settings.metrics_agent_port = 8080;
+  EXPECT_THAT(settings.Encode(), HasSubstr(R"("release":"upgrade gcsd to serve Ray 2.51.2")"));
+  EXPECT_FAILS(RayRelease::Parse("upgrade gcsd to serve Ray 2.51.2"), kInvalidArgument);
+  const Settings back = Must(Settings::Decode(settings.Encode()));
+  EXPECT_EQ(back.release.text(), "2.51.2");
+  EXPECT_EQ(back.metrics_agent_port, 8080);
+  EXPECT_THAT(Must(Make("")).Encode(), HasSubstr(R"("release":"2.54.0")"));
+}
+
 }  // namespace
 }  // namespace gcs::ray
