@@ -1,0 +1,167 @@
+# shellcheck shell=bash
+# For ./dev: runs each kind of test, and counts the results.
+
+# The last patch of each minor in base/ray_release.cc, oldest first.
+readonly RAY_RELEASES=(
+  2.50.1 2.51.2 2.52.1 2.53.0 2.54.1 2.55.1 2.56.1 2.57.1 2.58.2 2.59.0 2.60.1 2.61.0
+)
+# Serve in the older releases fails with protobuf 7.
+readonly TEST_PACKAGES=(pytest==9.2.0 "protobuf<7")
+readonly CLOUD_PACKAGES=(
+  pytest==9.2.0 "moto[s3]==5.2.7" flask==3.1.3 flask-cors==6.0.5 gcp-storage-emulator==2026.7.19
+)
+readonly OPERATING_PACKAGES=(pytest==9.2.0 grpcio-tools==1.86.0 playwright==1.66.1)
+
+passed=0
+failed=0
+
+# Adds up the JUnit reports that follow $1, which is the exit code of the run that wrote them.
+count_results() {
+  local good bad
+  read -r good bad < <(cat /dev/null "${@:2}" | awk -v RS='<testcase ' '
+    NR > 1 { if (/<(failure|error)[ >]/) bad++; else if (!/<skipped[ >]/) good++ }
+    END { print good + 0, bad + 0 }')
+  # A broken build, or a leak found at exit, fails no single case.
+  (($1 == 0 || bad > 0)) || bad=1
+  passed=$((passed + good))
+  failed=$((failed + bad))
+}
+
+report_results() {
+  echo "$passed passed, $failed failed"
+  ((failed == 0))
+}
+
+test_cpp() {
+  local arguments=() targets=(//...) argument events reports status=0
+  need openssl python3 redis-server
+  for argument in "$@"; do
+    case $argument in
+      --asan | --tsan)
+        need libclang-rt-19-dev llvm-19
+        arguments+=(--config="${argument#--}")
+        ;;
+      //*) targets=() arguments+=("$argument") ;;
+      *) arguments+=("$argument") ;;
+    esac
+  done
+  events=$(mktemp)
+  run_bazel test --keep_going --build_event_json_file="$events" \
+    "${arguments[@]}" "${targets[@]}" || status=$?
+  mapfile -t reports < <(grep -oP '(?<="file://)[^"]*/test\.xml' "$events" | sort -u)
+  count_results "$status" "${reports[@]}"
+  rm -f "$events"
+}
+
+# Runs the tests in $2 with the Python environment $1. The arguments that follow go to pytest.
+run_pytest() {
+  local report status=0
+  need hostname iproute2
+  report=$(mktemp)
+  GCSCTL=$(realpath bazel-bin/cli/gcsctl) GCSD=$(realpath bazel-bin/server/gcsd) \
+    tools/isolated "$1/bin/python" -m pytest --junitxml="$report" "${@:2}" || status=$?
+  count_results "$status" "$report"
+  rm -f "$report"
+}
+
+test_cloud() {
+  need time
+  need_python "$CACHE/cloud" "${CLOUD_PACKAGES[@]}"
+  build //server:gcsd //cli:gcsctl //tests/storage/blob:contract_test
+  GCS_BLOB_CONTRACT=$(realpath bazel-bin/tests/storage/blob/contract_test) \
+    run_pytest "$CACHE/cloud" tests/cloud "$@"
+}
+
+test_operating() {
+  need chromium cmake dpkg-dev fonts-dejavu-core git jq make openssl pkg-config redis-server \
+    shellcheck
+  need_program prometheus
+  need_program systemd libsystemd-shared
+  need_python "$CACHE/operating" "${OPERATING_PACKAGES[@]}"
+  build_to_install
+  GCS_BAZEL_CACHE=$CACHE/bazel-outside/$(library_versions) GCS_SYSTEMD=$CACHE/systemd \
+    PATH=$CACHE/prometheus/usr/bin:$PATH run_pytest "$CACHE/operating" tests/operating "$@"
+}
+
+# The root that tests/portable runs in is $1. Without one, it is an empty folder.
+test_portable() {
+  need openssl redis-server
+  need_python "$CACHE/portable" "${TEST_PACKAGES[0]}"
+  make_portable_packages "$scratch/dist" >/dev/null
+  GCS_DIST=$scratch/dist GCS_FOREIGN_ROOT=$1 run_pytest "$CACHE/portable" tests/portable "${@:2}"
+}
+
+# A bare Debian 11, with conda's Python in /opt/python and Ray's wheels in /opt/wheels.
+test_foreign() {
+  local root=$CACHE/debian-11
+  need debootstrap
+  if [[ ! -e $root/opt/wheels ]]; then
+    as_root rm -rf "$root"
+    as_root debootstrap --variant=minbase bullseye "$root" >/dev/null
+    as_root chown "$EUID" "$root/opt"
+    need_conda "$root/opt/python" python=3.13 pip
+    "$root/opt/python/bin/python" -m pip download --quiet --dest "$root/opt/wheels.new" \
+      "ray[default]==${RAY_RELEASES[-1]}"
+    mv "$root/opt/wheels.new" "$root/opt/wheels"
+  fi
+  test_portable "$root" "$@"
+}
+
+# Runs the demo with nodes that are built with conda-forge's compiler and libraries.
+test_current_grpc() {
+  local prefix=$CACHE/current-grpc tools
+  tools=$prefix/bin/$(uname -m)-conda-linux-gnu
+  need cmake ninja-build
+  need_conda "$prefix" libgrpc libprotobuf libabseil openssl cxx-compiler
+  cmake -S tests/current_grpc -B "$prefix-build" -G Ninja --log-level=WARNING \
+    -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_C_COMPILER="$tools-gcc" -DCMAKE_CXX_COMPILER="$tools-g++"
+  cmake --build "$prefix-build" --parallel "$(nproc)"
+  find "$prefix/conda-meta" -regex '.*/lib\(grpc\|protobuf\|abseil\)-.*' \
+    -printf 'dev: with %f\n' >&2
+  build //examples:demo
+  bazel-bin/examples/demo bazel-bin/server/gcsd "$prefix-build/task_node"
+}
+
+need_ray() { need_python "$CACHE/ray/$1" "ray[default,serve]==$1" "${TEST_PACKAGES[@]}"; }
+
+# Ray gets the portable gcsd, as it does from the wheel.
+test_ray() {
+  local environment=$CACHE/ray/$1 server=gcsd switch=enable
+  need openssl procps redis-server
+  need_ray "$1"
+  shift
+  if [[ ${1:-} == --stock ]]; then
+    server=stock switch=disable
+    shift
+  fi
+  build_portable
+  build //proto:ray_descriptors
+  "$scratch/portable/bin/gcsctl" ray "$switch" --python "$environment/bin/python" >/dev/null
+  GCS_RAY_DESCRIPTORS=$(realpath bazel-bin/proto/ray_descriptors.binpb) \
+    run_pytest "$environment" tests/ray --server="$server" "$@"
+}
+
+test_every_ray() {
+  local release
+  for release in "${RAY_RELEASES[@]}"; do test_ray "$release" "$@" -m core; done
+}
+
+run_tests() {
+  local release
+  if (($# == 0)); then
+    test_cpp
+    test_cloud
+    test_operating
+    test_portable ""
+    test_ray "${RAY_RELEASES[-1]}" -m core
+    test_ray "${RAY_RELEASES[0]}" -m smoke
+  elif [[ $1 == --all ]]; then
+    test_cpp "${@:2}"
+    test_cloud
+    test_operating
+    test_portable ""
+    for release in "${RAY_RELEASES[0]}" 2.56.1 "${RAY_RELEASES[-1]}"; do test_ray "$release"; done
+  else
+    test_cpp "$@"
+  fi
+}
