@@ -26,7 +26,7 @@ file(GLOB sources CONFIGURE_DEPENDS accessors/*.cc client/*.cc client/remote/*.c
 add_library(gcs_client STATIC
   ${generated} ${sources}
   base/bytes.cc base/event_loop.cc base/files.cc base/grpc_bytes.cc base/grpc_loop.cc
-  base/host_certificates.cc base/host_port.cc base/pem_files.cc base/strand.cc base/tls.cc
+  base/host_certificates.cc base/host_port.cc base/pem_files.cc base/tls.cc
   base/token.cc base/worker_thread.cc proto/methods.cc)
 add_library(gcs::client ALIAS gcs_client)
 set_target_properties(gcs_client PROPERTIES POSITION_INDEPENDENT_CODE ON)

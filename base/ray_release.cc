@@ -114,4 +114,15 @@ absl::Status RayRelease::CheckReadsStoreOf(const RayRelease& writer) const {
   return absl::OkStatus();
 }
 
+absl::Status RayRelease::CheckIsServedAs(const RayRelease& leader) const {
+  const auto differs = [&](const Difference& row) {
+    // A server that Ray did not start has flags of its own for tokens.
+    return row.trait != RayTrait::kTokenByDefault && Has(row.trait) != leader.Has(row.trait);
+  };
+  if (std::ranges::none_of(kDifferences, differs)) return absl::OkStatus();
+  return FailedPrecondition(
+      "the store's leader serves Ray ", leader.text_, ", which Ray ", text_,
+      " would not understand; stop the other servers of the store, and start this head first");
+}
+
 }  // namespace gcs

@@ -63,6 +63,8 @@ class RayRelease {
   // FAILED_PRECONDITION, with both versions, if this release would misread the messages that were
   // stored under `writer`.
   absl::Status CheckReadsStoreOf(const RayRelease& writer) const;
+  // Likewise, if this release's processes would not understand a server that speaks as `leader`.
+  absl::Status CheckIsServedAs(const RayRelease& leader) const;
 
  private:
   std::string text_;

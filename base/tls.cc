@@ -14,7 +14,9 @@ absl::StatusOr<ClientCredentials> ClientCredentials::Load(TlsFiles files) {
   // gRPC heeds a variable of its own, but not SSL_CERT_FILE.
   if (!result.files_.empty() && result.files_.ca.empty() &&
       !GetEnvironment("GRPC_DEFAULT_SSL_ROOTS_FILE_PATH")) {
-    result.files_.ca = HostCaFile();
+    const TlsFiles host{.ca = HostCaFile()};
+    // A variable that was left over must not stop a server that never makes a call.
+    if (ReadPemFiles(host).ok()) result.files_.ca = host.ca;
   }
   GCS_RETURN_IF_ERROR(result.Reload());
   return result;

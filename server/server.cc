@@ -150,17 +150,28 @@ class Term {
     port_->OnLeaderSeen(address);
     if (settings_.ray.settings && !has_joined_ && head_keys_.empty()) {
       head_keys_ = ray::KeysOfNewHead(*settings_.ray.settings);
-      PutHeadKeys();
+      JoinLeader();
     }
   }
 
-  // After a failure, the next sign of a leader starts it again.
+  // After a failure of this or of PutHeadKeys, the next sign of a leader starts it again.
+  void JoinLeader() {
+    port_->CallLeader(ray::ReleaseQuestion(), [this](const absl::StatusOr<std::string>& answer) {
+      if (absl::IsUnauthenticated(answer.status()))
+        return Check(Within("the leader", answer.status()));
+      if (!answer.ok() || has_resigned_ || front_) return head_keys_.clear();
+      const absl::Status fit = ray::CheckLeadersRelease(*settings_.ray.settings, *answer);
+      fit.ok() ? PutHeadKeys() : Check(fit);
+    });
+  }
+
   void PutHeadKeys() {
     if (head_keys_.empty()) {
       has_joined_ = true;
       return Check(WritePortFile());
     }
-    port_->CallLeader(head_keys_.back(), [this](const absl::Status& status) {
+    port_->CallLeader(head_keys_.back(), [this](const absl::StatusOr<std::string>& answer) {
+      const absl::Status& status = answer.status();
       if (absl::IsUnauthenticated(status)) return Check(Within("the leader", status));
       const bool is_settled = status.ok() || absl::IsAborted(status);
       if (!is_settled || has_resigned_ || front_) return head_keys_.clear();

@@ -90,6 +90,28 @@ struct NoLog final : rocksdb::Logger {
   void Logv(const char* /*format*/, va_list /*arguments*/) override {}
 };
 
+absl::Status CheckLogIsWhole(const fs::path& directory, Revision loaded) {
+  const std::string path = directory / kSyncedFile;
+  Revision synced = 0;
+  if (!absl::SimpleAtoi(ReadFile(path).value_or(""), &synced) || synced <= loaded)
+    return absl::OkStatus();
+  return DataLoss("the store's log is damaged: it ends at revision ", loaded, ", and revision ",
+                  synced, " had been stored; delete ", path, " to go on without the rest");
+}
+
+// Any other fault is left for the real opening to report.
+absl::Status CheckLogWithoutWriting(const fs::path& directory, const rocksdb::Options& options) {
+  rocksdb::DB* opened = nullptr;
+  if (!rocksdb::DB::OpenForReadOnly(options, directory / kDatabaseFolder, &opened).ok())
+    return absl::OkStatus();
+  const std::unique_ptr<rocksdb::DB> database(opened);
+  std::string head;
+  const rocksdb::Status found = database->Get({}, kRevisionKey, &head);
+  Revision loaded = 0;
+  const bool is_known = found.IsNotFound() || (found.ok() && absl::SimpleAtoi(head, &loaded));
+  return is_known ? CheckLogIsWhole(directory, loaded) : absl::OkStatus();
+}
+
 absl::StatusOr<std::unique_ptr<rocksdb::DB>> OpenDatabase(const fs::path& directory, bool create) {
   rocksdb::Options options;
   options.info_log = std::make_shared<NoLog>();
@@ -107,6 +129,8 @@ absl::StatusOr<std::unique_ptr<rocksdb::DB>> OpenDatabase(const fs::path& direct
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
   // So that a damaged log is still there after it has been refused.
   options.avoid_flush_during_recovery = true;
+  // RocksDB 9 would still delete one whose first record is damaged. Version 7 is spared the time.
+  if (ROCKSDB_MAJOR > 7 && !create) GCS_RETURN_IF_ERROR(CheckLogWithoutWriting(directory, options));
   rocksdb::DB* database = nullptr;
   GCS_RETURN_IF_ERROR(Convert(rocksdb::DB::Open(options, directory / kDatabaseFolder, &database)));
   return std::unique_ptr<rocksdb::DB>(database);
@@ -166,12 +190,8 @@ class DiskBackend final : public Backend {
 
  private:
   absl::Status OpenSyncedFile(Revision loaded) {
+    GCS_RETURN_IF_ERROR(CheckLogIsWhole(directory_, loaded));
     const std::string path = fs::path(directory_) / kSyncedFile;
-    Revision synced = 0;
-    if (absl::SimpleAtoi(ReadFile(path).value_or(""), &synced) && synced > loaded) {
-      return DataLoss("the store's log is damaged: it ends at revision ", loaded, ", and revision ",
-                      synced, " had been stored; delete ", path, " to go on without the rest");
-    }
     synced_ = FileDescriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0644));
     return synced_.get() >= 0 ? absl::OkStatus() : FileError("open", path);
   }

@@ -38,13 +38,13 @@ std::string LastError() {
 }
 
 absl::Status LoadFiles(const RedisTls& tls, SSL_CTX* context) {
-  const bool trusts_host = tls.ca_file.empty() && tls.ca_directory.empty();
-  const std::string ca_file = trusts_host ? HostCaFile() : tls.ca_file;
-  // This one adds $SSL_CERT_DIR.
-  if (trusts_host) SSL_CTX_set_default_verify_dir(context);
-  if ((!trusts_host || !ca_file.empty()) &&
-      SSL_CTX_load_verify_locations(context, OrNull(ca_file), OrNull(tls.ca_directory)) != 1) {
-    return Invalid("cannot load ", ca_file, tls.ca_directory, ": ", LastError());
+  if (tls.ca_file.empty() && tls.ca_directory.empty()) {
+    // Either may be absent. The folder is $SSL_CERT_DIR, if that is set.
+    SSL_CTX_set_default_verify_dir(context);
+    if (SSL_CTX_load_verify_file(context, HostCaFile().c_str()) != 1) ERR_clear_error();
+  } else if (SSL_CTX_load_verify_locations(context, OrNull(tls.ca_file),
+                                           OrNull(tls.ca_directory)) != 1) {
+    return Invalid("cannot load ", tls.ca_file, tls.ca_directory, ": ", LastError());
   }
   if (tls.certificate.empty()) return absl::OkStatus();
   if (SSL_CTX_use_certificate_chain_file(context, tls.certificate.c_str()) == 1 &&

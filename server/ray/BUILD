@@ -232,6 +232,7 @@ cc_library(
         ":keys",
         ":nodes",
         ":owners",
+        ":records",
         ":resources",
         ":task_queries",
         ":unary",

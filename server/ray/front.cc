@@ -15,6 +15,7 @@
 #include "server/ray/keys.h"
 #include "server/ray/nodes.h"
 #include "server/ray/owners.h"
+#include "server/ray/records.h"
 #include "server/ray/resources.h"
 #include "server/ray/task_queries.h"
 #include "server/ray/unary.h"
@@ -139,6 +140,16 @@ absl::StatusOr<std::unique_ptr<Front>> Front::Create(control::World& world, Grpc
   GCS_ASSIGN_OR_RETURN(auto credentials, ClientCredentials::Load(listen.OutboundTls()));
   return std::make_unique<Parts>(world, loop, background, std::move(settings), options,
                                  listen.token, std::move(credentials));
+}
+
+const google::protobuf::Message& ReleaseQuestion() {
+  return wire::CheckAliveRequest::default_instance();
+}
+
+absl::Status CheckLeadersRelease(const Settings& settings, const std::string& answer) {
+  GCS_ASSIGN_OR_RETURN(const RayRelease leader,
+                       RayRelease::Parse(Unpack<wire::CheckAliveReply>(answer).ray_version()));
+  return settings.release.CheckIsServedAs(leader);
 }
 
 std::vector<v1::PutKeyRequest> KeysOfNewHead(const Settings& settings) {

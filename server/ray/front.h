@@ -32,6 +32,10 @@ class Front : public rpc::Protocol {
   virtual const Routes& routes() const = 0;
 };
 
+// A head whose server is only a standby asks the leader this, and checks the encoded answer.
+const google::protobuf::Message& ReleaseQuestion();
+absl::Status CheckLeadersRelease(const Settings& settings, const std::string& answer);
+
 // What a starting head expects its server to have stored, even if that is only a standby.
 std::vector<v1::PutKeyRequest> KeysOfNewHead(const Settings& settings);
 

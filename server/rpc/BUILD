@@ -46,6 +46,7 @@ cc_library(
     deps = [
         ":server_call",
         "//base:direct_channel",
+        "//base:grpc_bytes",
         "//base:grpc_loop",
         "//base:log",
         "//base:status",

@@ -9,6 +9,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "base/direct_channel.h"
+#include "base/grpc_bytes.h"
 #include "base/log.h"
 #include "base/status.h"
 #include "base/token.h"
@@ -175,7 +176,8 @@ std::unique_ptr<ServerCall::Handler> Forwarder::Forward(ServerCall& call) {
 }
 
 void Forwarder::Call(const std::string& path, const grpc::ByteBuffer& request,
-                     const std::string& token, std::function<void(const absl::Status&)> done) {
+                     const std::string& token,
+                     std::function<void(const absl::StatusOr<std::string>&)> done) {
   struct Attempt {
     grpc::GenericStub stub;
     grpc::ClientContext context{};
@@ -190,8 +192,9 @@ void Forwarder::Call(const std::string& path, const grpc::ByteBuffer& request,
   call->reader = call->stub.PrepareUnaryCall(&call->context, path, request, &loop_.queue());
   call->reader->StartCall();
   call->reader->Finish(
-      &call->reply, &call->status,
-      loop_.Expect([call, done = std::move(done)](bool /*ok*/) { done(Convert(call->status)); }));
+      &call->reply, &call->status, loop_.Expect([call, done = std::move(done)](bool /*ok*/) {
+        call->status.ok() ? done(Flatten(call->reply)) : done(Convert(call->status));
+      }));
 }
 
 }  // namespace gcs::rpc

@@ -32,9 +32,9 @@ class Forwarder {
 
   // These two need a leader.
   std::unique_ptr<ServerCall::Handler> Forward(ServerCall& call);
-  // A unary call of the standby's own. `token` may be empty.
+  // A unary call of the standby's own, which yields the encoded reply. `token` may be empty.
   void Call(const std::string& path, const grpc::ByteBuffer& request, const std::string& token,
-            std::function<void(const absl::Status&)> done);
+            std::function<void(const absl::StatusOr<std::string>&)> done);
 
  private:
   class Relay;

@@ -111,7 +111,7 @@ class Server final : public GrpcServer {
   void OnLeaderSeen(const std::string& address) override { standby_->OnLeaderSeen(address); }
 
   void CallLeader(const google::protobuf::Message& request,
-                  std::function<void(const absl::Status&)> done) override {
+                  std::function<void(const absl::StatusOr<std::string>&)> done) override {
     standby_->forwarder().Call(PathOf(MethodTaking(*request.GetDescriptor())), ToBuffer(request),
                                options_.token, std::move(done));
   }

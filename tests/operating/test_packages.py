@@ -104,7 +104,7 @@ def test_systemd_takes_the_unit_and_finds_it_hardened(prefix):
     systemd = Path(os.environ["GCS_SYSTEMD"])
     env = {
         "LD_LIBRARY_PATH": str(next(systemd.rglob("libsystemd-core*")).parent),
-        "SYSTEMD_UNIT_PATH": f"{systemd}/lib/systemd/system",
+        "SYSTEMD_UNIT_PATH": str(next(systemd.rglob("systemd/system/sysinit.target")).parent),
     }
     analyze = systemd / "usr/bin/systemd-analyze"
     assert run("sh", "-c", f"{analyze} verify --man=no {unit} 2>&1", env=env) == ""

@@ -33,10 +33,11 @@ def pems(tmp_path_factory):
 
 class Bucket(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
-        body = b"<ListBucketResult><Contents><Key>found</Key><Size>1</Size></Contents>"
+        body = b"<ListBucketResult><IsTruncated>false</IsTruncated></ListBucketResult>"
         self.send_response(200)
+        self.send_header("Content-Length", len(body))
         self.end_headers()
-        self.wfile.write(body + b"<IsTruncated>false</IsTruncated></ListBucketResult>")
+        self.wfile.write(body)
 
 
 @contextlib.contextmanager
@@ -127,3 +128,9 @@ def test_the_hosts_configuration_of_openssl_loads_no_module(connect, host):
     host.write("/mnt/openssl.cnf", f"openssl_conf = init\nconfig_diagnostics = 1\n{sections}")
     env = {"OPENSSL_CONF": "/mnt/openssl.cnf", "SSL_CERT_FILE": "/mnt/pems/authority.crt"}
     assert succeeds(connect(**env))
+
+
+def test_a_server_with_tls_starts_although_ssl_cert_file_names_nothing(host, pems):
+    shutil.copytree(pems, host.work / "pems")
+    tls = ["--tls-cert=/mnt/pems/server.crt", "--tls-key=/mnt/pems/server.key"]
+    assert host.serve(*tls, SSL_CERT_FILE="/removed/cacert.pem")

@@ -155,6 +155,15 @@ def test_a_store_is_refused_by_a_release_that_would_misread_it(tmp_path, first, 
         assert server.keys(b"kept") == {b"kept"}
 
 
+def test_a_head_does_not_stand_by_for_a_leader_that_serves_another_protocol(tmp_path, redis):
+    env = {"GCS_STORE": f"redis://{redis.address}", "RAY_AUTH_MODE": "disabled"}
+    with Package(tmp_path / "leader", "2.56.1").start(**env) as leader:
+        leader.wait_for_output("serving redis")
+        with Package(tmp_path / "head", "2.57.0").start(**env) as head:
+            assert head.wait() == 1
+            assert "the store's leader serves Ray 2.56.1, which Ray 2.57.0" in head.output()
+
+
 @pytest.mark.parametrize(
     ("version", "mode", "outcome"),
     [

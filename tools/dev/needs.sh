@@ -77,7 +77,7 @@ need_conda() {
 }
 
 # Bazel does not track system headers, so their versions go into every cache key.
-library_versions() { dpkg-query -W "${LIBRARIES[@]}" | sha256sum | cut -c1-16; }
+library_versions() { dpkg-query -W "${LIBRARIES[@]}" "$@" | sha256sum | cut -c1-16; }
 
 need_libraries() { need bazel-bootstrap libssl-dev mold "${LIBRARIES[@]}"; }
 

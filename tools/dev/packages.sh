@@ -56,7 +56,7 @@ package_aarch64() {
   local sysroot
   need_libraries
   need python3-wheel qemu-user-static
-  sysroot=$CACHE/sysroot/aarch64-$(library_versions)
+  sysroot=$CACHE/sysroot/aarch64-$(library_versions libc6-dev libssl-dev)
   if [[ ! -d $sysroot ]]; then
     echo "dev: unpacking Debian's libraries for aarch64" >&2
     as_root apt-get update -qq

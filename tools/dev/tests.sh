@@ -75,7 +75,9 @@ test_cloud() {
 test_operating() {
   need chromium cmake dpkg-dev fonts-dejavu-core git jq make openssl pkg-config redis-server \
     shellcheck
-  need_program prometheus
+  # Debian 13 has promtool in a package of its own.
+  # shellcheck disable=SC2046
+  need_program prometheus $(apt-cache search --names-only '^promtool$' | cut -d' ' -f1)
   need_program systemd libsystemd-shared
   need_python "$CACHE/operating" "${OPERATING_PACKAGES[@]}"
   build_to_install
