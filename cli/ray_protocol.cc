@@ -115,7 +115,7 @@ std::map<std::pair<std::string, std::string>, std::string> StoredFields() {
 
 bool IsServedByGcs(absl::string_view service) {
   return absl::EndsWith(service, "GcsService") || absl::EndsWith(service, "PubSubService") ||
-         absl::StartsWith(service, "autoscaler.") || absl::StartsWith(service, "syncer.");
+         service == "autoscaler.AutoscalerStateService" || absl::StartsWith(service, "syncer.");
 }
 
 }  // namespace

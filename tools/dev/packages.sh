@@ -16,14 +16,15 @@ install_to() {
   echo "dev: gcsd and gcsctl are in $prefix/bin" >&2
 }
 
+# So that what a script has made is made again when the script changes.
+recipe() { sha256sum <"packaging/$1" | cut -c1-8; }
+
 # Sets `static_libraries` to a folder that packaging/build_static_libraries has filled for the
 # architecture $1 with the compiler $2.
 need_static_libraries() {
   need_libraries
   need cmake dpkg-dev libbrotli-dev make nasm python3
-  local recipe
-  recipe=$(sha256sum <packaging/build_static_libraries | cut -c1-8)
-  static_libraries=$CACHE/static/$1-$(library_versions)-$recipe
+  static_libraries=$CACHE/static/$1-$(library_versions)-$(recipe build_static_libraries)
   [[ ! -d $static_libraries ]] || return 0
   echo "dev: building static libraries from Debian's sources" >&2
   as_root apt-get update -qq
@@ -55,8 +56,8 @@ package() {
 package_aarch64() {
   local sysroot
   need_libraries
-  need python3-wheel qemu-user-static
-  sysroot=$CACHE/sysroot/aarch64-$(library_versions libc6-dev libssl-dev)
+  need binutils-aarch64-linux-gnu python3-wheel qemu-user-static
+  sysroot=$CACHE/sysroot/aarch64-$(library_versions libc6-dev libssl-dev)-$(recipe make_sysroot)
   if [[ ! -d $sysroot ]]; then
     echo "dev: unpacking Debian's libraries for aarch64" >&2
     as_root apt-get update -qq
