@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.programs import LIMIT_S, wait_until
+from harness.programs import CHECKOUT, LIMIT_S, wait_until
 
 pytestmark = pytest.mark.skipif(not os.environ["GCS_FOREIGN_ROOT"], reason="./dev test-foreign")
 
@@ -81,6 +81,10 @@ def test_the_wheel_puts_ray_on_gcsd_and_may_then_be_removed(shell):
     assert head["gcs"]["pid"] == pid
     shell("ray stop")
     wait_until(lambda: not Path(f"/proc/{pid}/exe").exists())
+
+    # The commands of the example for Ray's image.
+    shell("gcsctl ray disable && pip uninstall --yes gcsd && cp dist/gcsd-*.whl /tmp/")
+    shell((CHECKOUT / "packaging/ray.Containerfile").read_text().partition("RUN ")[2].strip())
 
     shell("pip uninstall --yes gcsd && ray start --head")
     assert "hello from an actor" in shell(drive)

@@ -102,7 +102,9 @@ test_foreign() {
     as_root debootstrap --variant=minbase bullseye "$root" >/dev/null
     as_root chown "$EUID" "$root/opt"
     need_conda "$root/opt/python" python=3.13 pip
+    # This machine's pip would choose wheels for a newer glibc.
     "$root/opt/python/bin/python" -m pip download --quiet --dest "$root/opt/wheels.new" \
+      --only-binary=:all: --platform={manylinux2014,manylinux_2_28}_"$(uname -m)" \
       "ray[default]==${RAY_RELEASES[-1]}"
     mv "$root/opt/wheels.new" "$root/opt/wheels"
   fi
