@@ -113,7 +113,7 @@ absl::StatusOr<Group> FromRay(const RayRelease& release, const wire::PlacementGr
 }
 
 absl::StatusOr<Data> ParseGroup(const RayRelease& release, const std::string& stored) {
-  const absl::Status damaged = DataLoss("it is not a placement group of Ray ", release.text());
+  absl::Status damaged = DataLoss("it is not a placement group of Ray ", release.text());
   Data data;
   if (!release.Has(RayTrait::kImpliedGpuDomain)) {
     if (!data.ParseFromString(stored)) return damaged;

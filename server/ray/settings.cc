@@ -178,7 +178,7 @@ absl::StatusOr<Settings> Settings::Decode(absl::string_view stored) {
     const bool is_text = object.contains(name) && object[name].is_string();
     return is_text ? std::optional(object[name].get<std::string>()) : std::nullopt;
   };
-  const absl::Status damaged = DataLoss("Ray's stored settings are damaged");
+  absl::Status damaged = DataLoss("Ray's stored settings are damaged");
   if (!all.contains("environment")) return damaged;
   const std::string version = text_in(all, "release").value_or("");
   GCS_ASSIGN_OR_RETURN(RayRelease release,

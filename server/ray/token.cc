@@ -48,8 +48,7 @@ absl::StatusOr<std::string> LoadToken(const Settings& settings) {
                    " is not supported; use a token of Ray's own");
   }
   if (!mode.empty() && mode != "token") {
-    const absl::Status unknown =
-        Invalid("RAY_AUTH_MODE is ", Quoted(mode), "; use token or disabled");
+    absl::Status unknown = Invalid("RAY_AUTH_MODE is ", Quoted(mode), "; use token or disabled");
     if (is_default) return unknown;
     Log(Severity::kWarning, unknown.message(), ". Like Ray, this server takes it for disabled");
     return "";
