@@ -24,7 +24,7 @@ os.environ.update(
     RAY_memory_monitor_refresh_ms="0",
 )
 # There a head that finds a token asks for it, but those who join present it only if they are told.
-if MINOR == 60:
+if MINOR in (59, 60):
     os.environ["RAY_AUTH_MODE"] = "token"
 
 import ray

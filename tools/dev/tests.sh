@@ -5,8 +5,8 @@
 readonly RAY_RELEASES=(
   2.50.1 2.51.2 2.52.1 2.53.0 2.54.1 2.55.1 2.56.1 2.57.1 2.58.2 2.59.0 2.60.1 2.61.0
 )
-# Serve in the older releases fails with protobuf 7.
-readonly TEST_PACKAGES=(pytest==9.2.0 "protobuf<7")
+# Serve fails with protobuf 7 in the older releases, and without Jinja in 2.57 and 2.58.
+readonly TEST_PACKAGES=(pytest==9.2.0 "protobuf<7" jinja2==3.1.6)
 readonly CLOUD_PACKAGES=(
   pytest==9.2.0 "moto[s3]==5.2.7" flask==3.1.3 flask-cors==6.0.5 gcp-storage-emulator==2026.7.19
 )

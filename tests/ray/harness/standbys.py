@@ -21,7 +21,7 @@ class Standby(Child):
         program = directory / f"gcsd-{self.port}"
         program.symlink_to(services.GCS_SERVER_EXECUTABLE)
         flags = [f"--listen=127.0.0.1:{self.port}", f"--store={store}"]
-        if MINOR >= 60:
+        if MINOR >= 59:
             (directory / "token").write_text(os.environ["RAY_AUTH_TOKEN"])
             flags.append(f"--token-file={directory / 'token'}")
         super().__init__([program, *flags])
