@@ -2,6 +2,7 @@
 
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from subprocess import CalledProcessError
 
 import pytest
 import ray
@@ -76,7 +77,11 @@ def test_actors_are_created_through_the_deaths_of_the_leader_and_of_redis(tmp_pa
                 workload.wait_for_progress()
                 cluster.start_server()
                 primary.kill()
-                wait_until(lambda: "role:master" in replica.run("INFO", "replication"))
+                # The Sentinel closes the clients' connections as it promotes the replica.
+                wait_until(
+                    lambda: "role:master" in replica.run("INFO", "replication"),
+                    retry_on=CalledProcessError,
+                )
                 workload.wait_for_progress()
             finally:
                 workload.stop()
