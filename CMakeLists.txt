@@ -22,12 +22,9 @@ add_custom_command(
   DEPENDS ${proto_paths}
   COMMAND_EXPAND_LISTS VERBATIM)
 
-file(GLOB sources CONFIGURE_DEPENDS accessors/*.cc client/*.cc client/remote/*.cc)
-add_library(gcs_client STATIC
-  ${generated} ${sources}
-  base/bytes.cc base/event_loop.cc base/files.cc base/grpc_bytes.cc base/grpc_loop.cc
-  base/host_certificates.cc base/host_port.cc base/pem_files.cc base/tls.cc
-  base/token.cc base/worker_thread.cc proto/methods.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS accessors/*.cc base/*.cc client/*.cc net/*.cc)
+list(FILTER sources EXCLUDE REGEX "/(command_line|server_tls)\\.cc$")
+add_library(gcs_client STATIC ${generated} ${sources} proto/methods.cc)
 add_library(gcs::client ALIAS gcs_client)
 set_target_properties(gcs_client PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(gcs_client PUBLIC cxx_std_20)

@@ -1,12 +1,4 @@
 #pragma once
 
-#include <grpcpp/security/credentials.h>
-
-#include "base/tls.h"
-
-namespace gcs {
-
-// The content of the files. While they are unfit, it is what they held when they last were fit.
-absl::StatusOr<grpc::SslCredentialsOptions> ReadPemFiles(const TlsFiles& files);
-
-}  // namespace gcs
+// Installed under this path.
+#include "net/pem_files.h"

@@ -10,7 +10,7 @@
 #include "accessors/admin_accessor.h"
 #include "accessors/await.h"
 #include "accessors/key_value_accessor.h"
-#include "base/event_loop.h"
+#include "base/async/event_loop.h"
 #include "base/program.h"
 #include "base/random.h"
 #include "base/status.h"

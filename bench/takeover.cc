@@ -12,7 +12,7 @@
 #include "accessors/await.h"
 #include "accessors/key_value_accessor.h"
 #include "accessors/task_info_accessor.h"
-#include "base/event_loop.h"
+#include "base/async/event_loop.h"
 #include "base/program.h"
 #include "base/status.h"
 #include "client/gcs_client.h"

@@ -8,7 +8,7 @@
 #include "accessors/await.h"
 #include "cli/arguments.h"
 #include "cli/ids.h"
-#include "cli/output.h"
+#include "cli/output/output.h"
 #include "cli/selection.h"
 #include "client/options.h"
 

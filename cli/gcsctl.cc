@@ -1,5 +1,5 @@
 #include "base/program.h"
-#include "cli/commands.h"
+#include "cli/commands/commands.h"
 #include "cli/examples.h"
 
 int main(int argc, char** argv) {

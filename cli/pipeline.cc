@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "accessors/await.h"
-#include "base/event_loop.h"
+#include "base/async/event_loop.h"
 #include "base/status.h"
 
 namespace gcs::cli {

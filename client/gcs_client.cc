@@ -3,13 +3,13 @@
 #include <future>
 #include <thread>
 
+#include "base/async/worker_thread.h"
 #include "base/bytes.h"
-#include "base/grpc_loop.h"
 #include "base/host_port.h"
-#include "base/worker_thread.h"
-#include "client/connection.h"
-#include "client/grpc_transport.h"
+#include "client/internal/connection.h"
+#include "client/internal/grpc_transport.h"
 #include "client/remote/remote.h"
+#include "net/grpc_loop.h"
 
 namespace gcs {
 namespace {

@@ -5,10 +5,11 @@ load(":link_inputs.bzl", "gather")
 def _client_kit(ctx):
     linked = ctx.attr.library[CcInfo]
     objects, flags = gather(ctx, [linked])
-    headers = depset(
-        linked.compilation_context.direct_public_headers,
-        transitive = [part[CcInfo].compilation_context.headers for part in ctx.attr.public],
-    ).to_list()
+    headers = [
+        header
+        for header in linked.compilation_context.headers.to_list()
+        if any([header.short_path.startswith(start) for start in ctx.attr.public])
+    ]
     kit = ctx.actions.declare_directory(ctx.label.name)
 
     # With `q`, objects of one name from different folders are all kept.
@@ -28,5 +29,5 @@ def _client_kit(ctx):
 
 client_kit = rule(_client_kit, attrs = {
     "library": attr.label(providers = [CcInfo]),
-    "public": attr.label_list(providers = [CcInfo], doc = "Whose headers are installed too."),
+    "public": attr.string_list(doc = "How the paths of the installed headers start."),
 })

@@ -145,7 +145,7 @@ cc_library(
     hdrs = ["methods.h"],
     deps = [
         ":common",
-        "//base:check",
+        "//base",
         "//third_party:absl",
     ],
 )
@@ -165,7 +165,7 @@ cc_library(
     hdrs = ["json.h"],
     deps = [
         ":enums",
-        "//base:bytes",
+        "//base",
         "//third_party:json",
         "//third_party:protobuf",
     ],
@@ -178,5 +178,15 @@ cc_library(
     deps = [
         "//third_party:absl",
         "//third_party:protobuf",
+    ],
+)
+
+cc_library(
+    name = "ray_release",
+    srcs = ["ray_release.cc"],
+    hdrs = ["ray_release.h"],
+    deps = [
+        "//base",
+        "//third_party:absl",
     ],
 )

@@ -1,8 +1,8 @@
 #include "base/program.h"
-#include "server/flags.h"
-#include "server/logging.h"
-#include "server/ray_flags.h"
-#include "server/server.h"
+#include "server/app/flags.h"
+#include "server/app/logging.h"
+#include "server/app/ray_flags.h"
+#include "server/app/server.h"
 
 namespace {
 

@@ -2,10 +2,10 @@
 
 #include "absl/strings/escaping.h"
 #include "base/status.h"
-#include "storage/disk_backend.h"
-#include "storage/memory_backend.h"
-#include "storage/redis_store.h"
-#include "storage/replica.h"
+#include "storage/local/disk_backend.h"
+#include "storage/local/memory_backend.h"
+#include "storage/redis/store.h"
+#include "storage/replication/replica.h"
 
 namespace gcs::storage {
 

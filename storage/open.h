@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "base/event_loop.h"
+#include "base/async/event_loop.h"
 #include "base/random.h"
 #include "storage/backend.h"
 #include "storage/store_url.h"

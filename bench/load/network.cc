@@ -4,7 +4,7 @@
 
 #include <thread>
 
-#include "base/direct_channel.h"
+#include "net/direct_channel.h"
 
 namespace gcs::bench {
 namespace {

@@ -5,9 +5,9 @@
 #include <memory>
 #include <string>
 
-#include "base/grpc_bytes.h"
-#include "base/grpc_loop.h"
 #include "bench/load/workload.h"
+#include "net/grpc_bytes.h"
+#include "net/grpc_loop.h"
 #include "proto/methods.h"
 
 namespace gcs::bench {

@@ -5,7 +5,7 @@
 #include "accessors/node_info_accessor.h"
 #include "bench/load/network.h"
 #include "client/gcs_client.h"
-#include "client/grpc_transport.h"
+#include "client/internal/grpc_transport.h"
 #include "client/remote/remote.h"
 #include "tools/process/process.h"
 

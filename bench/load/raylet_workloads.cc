@@ -15,7 +15,7 @@
 #include "ray/node.pb.h"
 #include "ray/raylet.pb.h"
 #include "ray/syncer.pb.h"
-#include "server/rpc/server_call.h"
+#include "server/transport/server_call.h"
 #include "tools/process/process.h"
 
 namespace gcs::bench {

@@ -7,7 +7,7 @@
 #include <iostream>
 
 #include "absl/strings/str_join.h"
-#include "base/event_loop.h"
+#include "base/async/event_loop.h"
 #include "base/limits.h"
 
 namespace gcs::bench {

@@ -3,7 +3,7 @@
 #include "absl/strings/escaping.h"
 #include "accessors/node_handler.h"
 #include "base/bytes.h"
-#include "client/connection.h"
+#include "client/internal/connection.h"
 #include "client/remote/remote.h"
 
 namespace gcs::client {

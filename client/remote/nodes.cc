@@ -1,5 +1,5 @@
 #include "accessors/node_info_accessor.h"
-#include "client/heartbeats.h"
+#include "client/internal/heartbeats.h"
 #include "client/remote/remote.h"
 
 namespace gcs::client {

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "accessors/accessors.h"
-#include "client/stub.h"
+#include "client/internal/stub.h"
 
 // The accessors, as calls to a server.
 namespace gcs::client {

@@ -3,10 +3,10 @@
 #include <atomic>
 #include <optional>
 
+#include "base/async/worker_thread.h"
 #include "base/mutex.h"
-#include "base/worker_thread.h"
+#include "server/checkpoints/restoration.h"
 #include "server/checkpoints/settings.h"
-#include "server/control/restoration.h"
 
 namespace gcs::checkpoints {
 

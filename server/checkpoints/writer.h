@@ -4,10 +4,10 @@
 #include <optional>
 #include <vector>
 
-#include "base/worker_thread.h"
+#include "base/async/worker_thread.h"
 #include "server/checkpoints/settings.h"
-#include "server/control/checkpoints.h"
-#include "server/control/world.h"
+#include "server/engine/world.h"
+#include "server/entities/admin/checkpoints.h"
 #include "server/state/snapshot.h"
 #include "storage/checkpoint/archive.h"
 

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 
-#include "base/event_loop.h"
+#include "base/async/event_loop.h"
 #include "base/files.h"
 #include "base/limits.h"
 #include "base/status.h"

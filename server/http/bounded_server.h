@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "absl/status/status.h"
-#include "base/tls.h"
+#include "net/tls.h"
 
 namespace gcs::http {
 

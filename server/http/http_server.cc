@@ -8,7 +8,7 @@
 #include "absl/strings/numbers.h"
 #include "base/files.h"
 #include "base/log.h"
-#include "base/token.h"
+#include "net/token.h"
 #include "server/http/bounded_server.h"
 #include "server/http/metrics.h"
 #include "server/http/page_data.h"

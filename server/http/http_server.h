@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "server/http/window.h"
-#include "server/rpc/listen_options.h"
+#include "server/transport/listen_options.h"
 
 namespace gcs::http {
 

@@ -7,10 +7,13 @@
 #include "base/bytes.h"
 #include "proto/enums.h"
 #include "proto/json.h"
-#include "server/control/census.h"
-#include "server/control/id_prefix.h"
-#include "server/control/resources.h"
+#include "server/engine/world.h"
+#include "server/entities/admin/census.h"
+#include "server/entities/common/id_prefix.h"
 #include "server/http/report.h"
+#include "server/schema/nodes.h"
+#include "server/state/change_log.h"
+#include "server/state/database.h"
 
 namespace gcs::http {
 namespace {

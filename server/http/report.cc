@@ -1,7 +1,7 @@
 #include "server/http/report.h"
 
-#include "server/control/admin.h"
-#include "server/control/census.h"
+#include "server/entities/admin/admin.h"
+#include "server/entities/admin/census.h"
 
 namespace gcs::http {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "gcs/v1/admin.pb.h"
-#include "server/control/call_tally.h"
+#include "server/engine/call_tally.h"
 #include "server/http/window.h"
 
 namespace gcs::http {

@@ -1,5 +1,7 @@
 #include "server/http/window.h"
 
+#include "server/engine/world.h"
+
 namespace gcs::http {
 namespace {
 

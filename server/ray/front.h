@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "gcs/v1/kv.pb.h"
-#include "server/control/world.h"
+#include "server/engine/world.h"
 #include "server/ray/front_options.h"
-#include "server/rpc/listen_options.h"
-#include "server/rpc/protocol.h"
+#include "server/transport/listen_options.h"
+#include "server/transport/protocol.h"
 
 namespace gcs::ray {
 

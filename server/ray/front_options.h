@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "server/ray/settings.h"
+#include "server/ray/config/settings.h"
 
 namespace gcs::ray {
 

@@ -5,9 +5,9 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "base/check.h"
-#include "base/grpc_bytes.h"
 #include "base/log.h"
-#include "server/ray/wire.h"
+#include "net/grpc_bytes.h"
+#include "server/ray/convert/wire.h"
 
 namespace gcs::ray {
 namespace {

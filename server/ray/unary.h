@@ -5,10 +5,10 @@
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
-#include "server/ray/routes.h"
-#include "server/ray/settings.h"
-#include "server/ray/shared.h"
-#include "server/rpc/server_call.h"
+#include "server/ray/config/settings.h"
+#include "server/ray/raylet/shared.h"
+#include "server/ray/transport/routes.h"
+#include "server/transport/server_call.h"
 
 namespace gcs::ray {
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "base/event_loop.h"
+#include "base/async/event_loop.h"
 #include "base/histogram.h"
 #include "server/state/database.h"
 #include "storage/backend.h"

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "base/event_loop.h"
+#include "base/async/event_loop.h"
 
 namespace gcs::state {
 namespace {

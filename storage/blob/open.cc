@@ -3,9 +3,9 @@
 #include "absl/strings/numbers.h"
 #include "base/bytes.h"
 #include "base/status.h"
-#include "storage/blob/file_store.h"
-#include "storage/blob/gs_store.h"
-#include "storage/blob/s3_store.h"
+#include "storage/blob/aws/s3_store.h"
+#include "storage/blob/file/file_store.h"
+#include "storage/blob/google/gs_store.h"
 
 namespace gcs::blob {
 

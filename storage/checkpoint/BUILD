@@ -1,50 +1,19 @@
-package(default_visibility = [
-    "//cli:__pkg__",
-    "//server/checkpoints:__pkg__",
-    "//tests:__subpackages__",
-])
-
 cc_library(
-    name = "archive",
-    srcs = ["archive.cc"],
-    hdrs = ["archive.h"],
-    deps = [
-        ":codec",
-        ":manifest",
-        "//base:bytes",
-        "//base:status",
-        "//storage/blob:digests",
-        "//storage/blob:open",
-        "//storage/blob:options",
-        "//storage/blob:store",
-        "//storage/blob:url",
-        "//third_party:absl",
+    name = "checkpoint",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = [
+        "//cli/commands:__pkg__",
+        "//server/checkpoints:__pkg__",
+        "//tests:__subpackages__",
     ],
-)
-
-cc_library(
-    name = "codec",
-    srcs = ["codec.cc"],
-    hdrs = ["codec.h"],
     deps = [
-        "//base:bytes",
-        "//base:status",
-        "//storage:batch",
+        "//base",
+        "//storage",
+        "//storage/blob",
+        "//storage/blob:store",
+        "//storage/blob/http",
         "//third_party:absl",
         "//third_party:zstd",
-    ],
-)
-
-cc_library(
-    name = "manifest",
-    srcs = ["manifest.cc"],
-    hdrs = ["manifest.h"],
-    deps = [
-        "//base:compat",
-        "//base:status",
-        "//storage:batch",
-        "//storage/blob:digests",
-        "//storage/blob:documents",
-        "//third_party:absl",
     ],
 )

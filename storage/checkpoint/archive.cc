@@ -8,7 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/status.h"
-#include "storage/blob/digests.h"
+#include "storage/blob/http/digests.h"
 #include "storage/blob/open.h"
 
 namespace gcs::checkpoint {

@@ -7,8 +7,8 @@
 #include "absl/strings/str_format.h"
 #include "base/compat.h"
 #include "base/status.h"
-#include "storage/blob/digests.h"
-#include "storage/blob/documents.h"
+#include "storage/blob/http/digests.h"
+#include "storage/blob/http/documents.h"
 
 namespace gcs::checkpoint {
 namespace {

@@ -5,8 +5,8 @@
 #include "absl/strings/str_cat.h"
 #include "accessors/key_value_accessor.h"
 #include "accessors/node_info_accessor.h"
+#include "base/async/worker_thread.h"
 #include "base/random.h"
-#include "base/worker_thread.h"
 #include "tests/support/live_store.h"
 
 namespace gcs {

@@ -1,6 +1,5 @@
 #include "accessors/admin_accessor.h"
 #include "accessors/key_value_accessor.h"
-#include "server/control/world.h"
 #include "tests/support/cluster_test.h"
 
 namespace gcs {

@@ -1,6 +1,7 @@
 #include "tests/compat/sample.h"
 
 #include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
 #include "accessors/actor_info_accessor.h"
 #include "accessors/admin_accessor.h"
 #include "accessors/job_info_accessor.h"
@@ -9,6 +10,7 @@
 #include "accessors/object_info_accessor.h"
 #include "accessors/task_info_accessor.h"
 #include "accessors/worker_info_accessor.h"
+#include "storage/batch.h"
 #include "tests/support/live_store.h"
 
 namespace gcs {

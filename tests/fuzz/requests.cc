@@ -1,14 +1,14 @@
 // An input is a series of calls of both protocols to one new server, with time passing between
 // them. No socket is opened. At the end, what the server has stored must load again.
 
-#include "base/grpc_loop.h"
 #include "base/log.h"
 #include "base/program.h"
+#include "net/grpc_loop.h"
+#include "server/native/session.h"
 #include "server/ray/front.h"
-#include "server/ray/routes.h"
+#include "server/ray/transport/routes.h"
 #include "server/ray/unary.h"
-#include "server/rpc/session.h"
-#include "storage/memory_backend.h"
+#include "storage/local/memory_backend.h"
 #include "tests/fuzz/choices.h"
 #include "tests/support/manual_loop.h"
 

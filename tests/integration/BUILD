@@ -3,12 +3,10 @@ load("//tests:test.bzl", "gcs_test")
 gcs_test(
     name = "access_test",
     deps = [
-        "//accessors:key_value_accessor",
-        "//accessors:node_info_accessor",
+        "//accessors",
         "//proto:grpc_health",
-        "//tests/support:certificates",
+        "//tests/support",
         "//tests/support:live_store",
-        "//tests/support:plain_call",
     ],
 )
 
@@ -19,75 +17,23 @@ gcs_test(
         "//examples:actor_node",
     ],
     deps = [
-        "//accessors:actor_info_accessor",
-        "//accessors:admin_accessor",
-        "//accessors:job_info_accessor",
-        "//accessors:key_value_accessor",
-        "//accessors:node_info_accessor",
-        "//accessors:placement_group_info_accessor",
-        "//accessors:task_info_accessor",
-        "//accessors:worker_info_accessor",
-        "//base:random",
+        "//accessors",
+        "//base",
+        "//storage",
         "//tests/compat:sample",
+        "//tests/support",
         "//tests/support:live_store",
-        "//tests/support:recorder",
     ],
 )
 
 gcs_test(
     name = "crash_test",
     deps = [
-        "//accessors:job_info_accessor",
-        "//accessors:key_value_accessor",
-        "//accessors:task_info_accessor",
-        "//base:random",
+        "//accessors",
+        "//base",
+        "//storage",
+        "//tests/support",
         "//tests/support:live_store",
-        "//tests/support:recorder",
-    ],
-)
-
-gcs_test(
-    name = "large_value_test",
-    deps = [
-        "//accessors:admin_accessor",
-        "//accessors:key_value_accessor",
-        "//tests/support:live_store",
-    ],
-)
-
-gcs_test(
-    name = "plain_grpc_test",
-    deps = [
-        "//accessors:admin_accessor",
-        "//accessors:key_value_accessor",
-        "//base:grpc_bytes",
-        "//proto:grpc_health",
-        "//proto:grpc_reflection",
-        "//proto:job",
-        "//tests/support:live_store",
-        "//tests/support:plain_call",
-        "//third_party:grpc",
-        "//third_party:protobuf",
-    ],
-)
-
-gcs_test(
-    name = "gcsd_test",
-    deps = [
-        "//accessors:admin_accessor",
-        "//accessors:key_value_accessor",
-        "//base:files",
-        "//tests/support:live_store",
-    ],
-)
-
-gcs_test(
-    name = "gcsctl_test",
-    data = ["//cli:gcsctl"],
-    deps = [
-        "//tests/support:live_store",
-        "//third_party:absl",
-        "//third_party:json",
     ],
 )
 
@@ -103,10 +49,53 @@ gcs_test(
         "//examples:leader_election",
     ],
     deps = [
-        "//accessors:key_value_accessor",
-        "//base:files",
+        "//accessors",
+        "//base",
+        "//storage",
         "//tests/support:live_store",
         "//third_party:absl",
+    ],
+)
+
+gcs_test(
+    name = "gcsctl_test",
+    data = ["//cli:gcsctl"],
+    deps = [
+        "//tests/support:live_store",
+        "//third_party:absl",
+        "//third_party:json",
+    ],
+)
+
+gcs_test(
+    name = "gcsd_test",
+    deps = [
+        "//accessors",
+        "//base",
+        "//tests/support:live_store",
+        "//third_party:absl",
+    ],
+)
+
+gcs_test(
+    name = "large_value_test",
+    deps = [
+        "//accessors",
+        "//tests/support:live_store",
+    ],
+)
+
+gcs_test(
+    name = "plain_grpc_test",
+    deps = [
+        "//accessors",
+        "//net",
+        "//proto:grpc_health",
+        "//proto:grpc_reflection",
+        "//proto:job",
+        "//tests/support",
+        "//tests/support:live_store",
+        "//third_party:protobuf",
     ],
 )
 
@@ -114,7 +103,7 @@ gcs_test(
     name = "ray_switch_test",
     data = ["//cli:gcsctl"],
     deps = [
-        "//base:files",
+        "//base",
         "//tests/support:live_store",
         "//third_party:json",
     ],

@@ -13,6 +13,7 @@
 #include "accessors/task_info_accessor.h"
 #include "accessors/worker_info_accessor.h"
 #include "base/random.h"
+#include "storage/batch.h"
 #include "tests/compat/sample.h"
 #include "tests/support/live_store.h"
 #include "tests/support/recorder.h"

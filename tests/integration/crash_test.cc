@@ -5,6 +5,7 @@
 #include "accessors/key_value_accessor.h"
 #include "accessors/task_info_accessor.h"
 #include "base/random.h"
+#include "storage/batch.h"
 #include "tests/support/live_store.h"
 #include "tests/support/recorder.h"
 

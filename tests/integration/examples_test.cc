@@ -2,6 +2,7 @@
 #include "absl/strings/str_split.h"
 #include "accessors/key_value_accessor.h"
 #include "base/files.h"
+#include "storage/batch.h"
 #include "tests/support/live_store.h"
 
 namespace gcs {

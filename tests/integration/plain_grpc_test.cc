@@ -2,10 +2,10 @@
 
 #include "accessors/admin_accessor.h"
 #include "accessors/key_value_accessor.h"
-#include "base/grpc_bytes.h"
 #include "gcs/v1/job.pb.h"
 #include "grpc/health/v1/health.pb.h"
 #include "grpc/reflection/v1/reflection.pb.h"
+#include "net/grpc_bytes.h"
 #include "tests/support/live_store.h"
 #include "tests/support/plain_call.h"
 

@@ -40,6 +40,8 @@ def test_every_header_of_the_package_builds_with_pkg_config(debs, server, hello)
     include = Path("root/usr/include/gcs")
     headers = {str(path.relative_to(include)) for path in include.rglob("*.h")}
     assert headers >= {f"accessors/{path.name}" for path in CHECKOUT.glob("accessors/*.h")}
+    released = ["environment", "executor", "files", "limits", "mutex", "pem_files", "status", "tls"]
+    assert headers >= {f"base/{name}.h" for name in released}
     assert Path("root/usr/share/gcs/proto/gcs/v1/kv.proto").is_file()
     hello.write_text("".join(f'#include "{name}"\n' for name in headers) + hello.read_text())
     flags = run(
@@ -50,12 +52,13 @@ def test_every_header_of_the_package_builds_with_pkg_config(debs, server, hello)
 
 
 def test_the_cmake_build_from_source_has_the_sources_of_the_library(prefix):
-    listed = re.findall(r"(?:base|proto)/(\w+)\.cc", (CHECKOUT / "CMakeLists.txt").read_text())
-    patterns = ["accessors/*.cc", "client/**/*.cc"]
-    found = [path.stem for pattern in patterns for path in CHECKOUT.glob(pattern)]
+    text = (CHECKOUT / "CMakeLists.txt").read_text()
+    folders = re.findall(r"(\w+)/\*\.cc", text)
+    listed = {path.stem for folder in folders for path in (CHECKOUT / folder).rglob("*.cc")}
+    listed |= set(re.findall(r"proto/(\w+)\.cc", text))
     members = run("ar", "t", prefix / "lib/libgcs.a").split()
-    built = [name.split(".")[0] for name in members if ".pb." not in name]
-    assert sorted([*listed, *found, "server_tls"]) == sorted(built)
+    built = {name.split(".")[0] for name in members if ".pb." not in name}
+    assert listed - {"command_line"} == built
 
 
 def test_a_bazel_workspace_takes_the_repository_by_its_git_url(tmp_path, server, hello):

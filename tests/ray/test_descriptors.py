@@ -16,7 +16,7 @@ NEWEST = 61
 STORED_FIELDS = Path(__file__).parents[2] / "proto/ray/stored_fields.txt"
 # The server keeps these as Ray encodes them.
 STORED = ["ActorTableData", "GcsNodeInfo", "JobTableData", "TaskSpec", "WorkerTableData"]
-# The first release that stores each as the newest does. base/ray_release.cc refuses a store from
+# The first release that stores each as the newest does. proto/ray_release.cc refuses a store from
 # the other side of these.
 STORED_SINCE = {
     ("TaskSpec", 43): 52,

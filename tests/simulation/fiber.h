@@ -4,8 +4,8 @@
 
 #include <memory>
 
-#include "base/event_loop.h"
-#include "base/strand.h"
+#include "base/async/event_loop.h"
+#include "base/async/strand.h"
 
 namespace gcs::simulation {
 

@@ -1,9 +1,9 @@
 #include "tests/simulation/host.h"
 
 #include "base/log.h"
-#include "server/rpc/dispatcher.h"
-#include "server/rpc/lobby.h"
-#include "storage/replica.h"
+#include "server/native/dispatcher.h"
+#include "server/transport/lobby.h"
+#include "storage/replication/replica.h"
 #include "tests/simulation/fiber.h"
 
 namespace gcs::simulation {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "server/control/options.h"
+#include "server/engine/options.h"
 #include "tests/simulation/store.h"
 #include "tests/simulation/universe.h"
 

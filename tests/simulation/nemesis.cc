@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/log.h"
-#include "server/control/world.h"
 
 namespace gcs::simulation {
 namespace {

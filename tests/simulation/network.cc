@@ -5,7 +5,7 @@
 
 #include "base/status.h"
 #include "proto/capabilities.h"
-#include "server/rpc/session.h"
+#include "server/native/session.h"
 
 namespace gcs::simulation {
 

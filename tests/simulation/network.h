@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "client/transport.h"
+#include "client/internal/transport.h"
 #include "tests/simulation/host.h"
 
 namespace gcs::simulation {

@@ -4,7 +4,7 @@
 #include "base/bytes.h"
 #include "base/log.h"
 #include "client/remote/remote.h"
-#include "server/control/world.h"
+#include "server/engine/world.h"
 #include "tests/faults/traffic.h"
 #include "tests/simulation/nemesis.h"
 #include "tests/simulation/tenants.h"

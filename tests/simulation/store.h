@@ -3,8 +3,8 @@
 #include <deque>
 #include <memory>
 
-#include "storage/memory_backend.h"
-#include "storage/shared_store.h"
+#include "storage/local/memory_backend.h"
+#include "storage/replication/shared_store.h"
 #include "tests/simulation/universe.h"
 
 namespace gcs::simulation {

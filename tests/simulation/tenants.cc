@@ -7,15 +7,14 @@
 #include "accessors/node_info_accessor.h"
 #include "accessors/task_info_accessor.h"
 #include "base/status.h"
-#include "server/control/actor_table.h"
-#include "server/control/checks.h"
-#include "server/control/cleanups.h"
-#include "server/control/jobs.h"
-#include "server/control/keys.h"
-#include "server/control/nodes.h"
-#include "server/control/task_leases.h"
-#include "server/control/tasks.h"
-#include "server/control/world.h"
+#include "server/engine/world.h"
+#include "server/entities/common/checks.h"
+#include "server/schema/actors.h"
+#include "server/schema/bookkeeping.h"
+#include "server/schema/jobs.h"
+#include "server/schema/keys.h"
+#include "server/schema/nodes.h"
+#include "server/schema/tasks.h"
 
 namespace gcs::simulation {
 namespace {

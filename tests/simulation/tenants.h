@@ -8,7 +8,7 @@
 
 #include "absl/status/status.h"
 #include "accessors/accessors.h"
-#include "base/later.h"
+#include "base/async/later.h"
 #include "tests/simulation/universe.h"
 
 namespace gcs::control {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "base/event_loop.h"
+#include "base/async/event_loop.h"
 #include "base/random.h"
 
 namespace gcs::simulation {

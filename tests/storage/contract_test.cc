@@ -1,5 +1,5 @@
 #include "absl/strings/str_cat.h"
-#include "storage/memory_backend.h"
+#include "storage/local/memory_backend.h"
 #include "tests/storage/opened.h"
 
 namespace gcs::storage {

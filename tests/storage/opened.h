@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "base/status.h"
-#include "storage/memory_backend.h"
+#include "storage/local/memory_backend.h"
 #include "storage/open.h"
 #include "tests/support/manual_loop.h"
 #include "tests/support/matchers.h"

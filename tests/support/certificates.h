@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "base/tls.h"
+#include "net/tls.h"
 #include "tests/support/matchers.h"
 #include "tools/process/process.h"
 

@@ -8,7 +8,7 @@
 #include "accessors/task_info_accessor.h"
 #include "accessors/worker_info_accessor.h"
 #include "client/remote/remote.h"
-#include "server/rpc/dispatcher.h"
+#include "server/native/dispatcher.h"
 
 namespace gcs {
 

@@ -8,7 +8,7 @@
 #include "accessors/accessors.h"
 #include "accessors/subscription.h"
 #include "client/options.h"
-#include "server/control/options.h"
+#include "server/engine/options.h"
 #include "tests/support/manual_loop.h"
 #include "tests/support/matchers.h"
 #include "tests/support/recorder.h"

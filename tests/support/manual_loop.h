@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "base/event_loop.h"
+#include "base/async/event_loop.h"
 #include "base/mutex.h"
 
 namespace gcs {

@@ -7,7 +7,7 @@
 #include <memory>
 #include <string>
 
-#include "base/grpc_bytes.h"
+#include "net/grpc_bytes.h"
 #include "tests/support/matchers.h"
 
 namespace gcs {

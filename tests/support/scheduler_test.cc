@@ -2,7 +2,6 @@
 
 #include "absl/strings/str_join.h"
 #include "accessors/node_info_accessor.h"
-#include "server/control/world.h"
 
 namespace gcs {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "server/rpc/session.h"
+#include "server/native/session.h"
 
 namespace gcs {
 

@@ -3,8 +3,8 @@
 #include <list>
 #include <memory>
 
-#include "base/event_loop.h"
-#include "client/transport.h"
+#include "base/async/event_loop.h"
+#include "client/internal/transport.h"
 
 namespace gcs {
 

@@ -3,7 +3,7 @@
 #include <deque>
 #include <memory>
 
-#include "storage/memory_backend.h"
+#include "storage/local/memory_backend.h"
 
 namespace gcs {
 

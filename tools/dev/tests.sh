@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # For ./dev: runs each kind of test, and counts the results.
 
-# The last patch of each minor in base/ray_release.cc, oldest first.
+# The last patch of each minor in proto/ray_release.cc, oldest first.
 readonly RAY_RELEASES=(
   2.50.1 2.51.2 2.52.1 2.53.0 2.54.1 2.55.1 2.56.1 2.57.1 2.58.2 2.59.0 2.60.1 2.61.0
 )

@@ -1,29 +1,16 @@
-package(default_visibility = [
-    "//bench:__subpackages__",
-    "//examples:__pkg__",
-    "//tests:__subpackages__",
-])
-
 cc_library(
     name = "process",
-    srcs = ["process.cc"],
-    hdrs = ["process.h"],
-    deps = [
-        "//base:check",
-        "//base:event_loop",
-        "//base:files",
-        "//base:status",
-        "//third_party:absl",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = [
+        "//bench/load:__pkg__",
+        "//bench:__pkg__",
+        "//examples:__pkg__",
+        "//tests:__subpackages__",
     ],
-)
-
-cc_library(
-    name = "servers",
-    srcs = ["servers.cc"],
-    hdrs = ["servers.h"],
     deps = [
-        ":process",
-        "//base:check",
+        "//base",
+        "//base/async",
         "//third_party:absl",
     ],
 )

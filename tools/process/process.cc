@@ -10,8 +10,8 @@
 #include <optional>
 
 #include "absl/time/clock.h"
+#include "base/async/event_loop.h"
 #include "base/check.h"
-#include "base/event_loop.h"
 #include "base/status.h"
 
 namespace gcs {

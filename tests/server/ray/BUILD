@@ -3,17 +3,18 @@ load("//tests:test.bzl", "gcs_test")
 gcs_test(
     name = "publisher_test",
     deps = [
-        "//accessors:key_value_accessor",
+        "//accessors",
         "//proto:ray_channels_2_57",
-        "//server/ray:publisher",
-        "//tests/support:cluster_test",
+        "//server/ray/pubsub",
+        "//tests/support:cluster",
     ],
 )
 
 gcs_test(
     name = "settings_test",
     deps = [
-        "//server/ray:settings",
-        "//tests/support:matchers",
+        "//server/ray/config",
+        "//server/ray/convert",
+        "//tests/support",
     ],
 )

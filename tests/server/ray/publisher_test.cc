@@ -1,4 +1,4 @@
-#include "server/ray/publisher.h"
+#include "server/ray/pubsub/publisher.h"
 
 #include "accessors/key_value_accessor.h"
 #include "ray/channels_2_57.pb.h"

@@ -1,5 +1,6 @@
-#include "server/ray/settings.h"
+#include "server/ray/config/settings.h"
 
+#include "server/ray/convert/wire.h"
 #include "tests/support/matchers.h"
 
 namespace gcs::ray {

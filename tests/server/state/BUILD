@@ -1,12 +1,13 @@
 load("//tests:test.bzl", "gcs_test")
 
-gcs_test(
-    name = "row_tree_test",
+package(default_testonly = True)
+
+cc_library(
+    name = "things",
+    hdrs = ["things.h"],
     deps = [
-        "//base:random",
-        "//server/state:row_tree",
-        "//tests/support:matchers",
-        "//third_party:absl",
+        "//proto:common",
+        "//server/state",
     ],
 )
 
@@ -14,11 +15,19 @@ gcs_test(
     name = "database_test",
     deps = [
         ":things",
-        "//base:random",
-        "//server/state:committer",
-        "//tests/support:manual_loop",
-        "//tests/support:matchers",
-        "//tests/support:test_storage",
+        "//base",
+        "//server/state",
+        "//tests/support",
+        "//third_party:absl",
+    ],
+)
+
+gcs_test(
+    name = "row_tree_test",
+    deps = [
+        "//base",
+        "//server/state",
+        "//tests/support",
         "//third_party:absl",
     ],
 )
@@ -28,18 +37,8 @@ gcs_test(
     deps = [
         ":things",
         "//proto:enums",
-        "//server/state:watch_hub",
-        "//tests/support:matchers",
+        "//server/state",
+        "//tests/support",
         "//third_party:absl",
-    ],
-)
-
-cc_library(
-    name = "things",
-    testonly = True,
-    hdrs = ["things.h"],
-    deps = [
-        "//proto:common",
-        "//server/state:transaction",
     ],
 )

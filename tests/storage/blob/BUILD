@@ -1,25 +1,34 @@
 load("//tests:test.bzl", "gcs_test")
 
+package(default_testonly = True)
+
+cc_library(
+    name = "tree",
+    hdrs = ["tree.h"],
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        "//base",
+        "//tests/support",
+        "//tools/process",
+    ],
+)
+
 gcs_test(
     name = "contract_test",
     deps = [
         ":tree",
-        "//base:environment",
-        "//base:limits",
-        "//base:random",
-        "//base:status",
-        "//storage/blob:open",
-        "//storage/blob:transfer",
+        "//base",
+        "//storage/blob",
+        "//storage/blob:store",
     ],
 )
 
 gcs_test(
     name = "timing_test",
     deps = [
-        "//base:status",
-        "//storage/blob:refreshing",
-        "//storage/blob:retry",
-        "//tests/support:matchers",
+        "//base",
+        "//storage/blob/http",
+        "//tests/support",
     ],
 )
 
@@ -27,20 +36,8 @@ gcs_test(
     name = "transfer_test",
     deps = [
         ":tree",
-        "//base:status",
-        "//storage/blob:open",
-        "//storage/blob:transfer",
-    ],
-)
-
-cc_library(
-    name = "tree",
-    testonly = True,
-    visibility = ["//tests/storage/checkpoint:__pkg__"],
-    hdrs = ["tree.h"],
-    deps = [
-        "//base:files",
-        "//tests/support:matchers",
-        "//tools/process",
+        "//base",
+        "//storage/blob",
+        "//storage/blob:store",
     ],
 )

@@ -1,6 +1,6 @@
 #include "base/status.h"
-#include "storage/blob/refreshing.h"
-#include "storage/blob/retry.h"
+#include "storage/blob/http/refreshing.h"
+#include "storage/blob/http/retry.h"
 #include "tests/support/matchers.h"
 
 namespace gcs::blob {

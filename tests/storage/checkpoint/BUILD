@@ -3,9 +3,8 @@ load("//tests:test.bzl", "gcs_test")
 gcs_test(
     name = "archive_test",
     deps = [
-        "//base:random",
-        "//base:status",
-        "//storage/checkpoint:archive",
+        "//base",
+        "//storage/checkpoint",
         "//tests/storage/blob:tree",
         "//third_party:absl",
     ],

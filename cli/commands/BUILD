@@ -1,0 +1,23 @@
+cc_library(
+    name = "commands",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = ["//cli:__pkg__"],
+    deps = [
+        "//accessors",
+        "//base",
+        "//cli",
+        "//cli/output",
+        "//cli/ray",
+        "//proto:actor",
+        "//proto:enums",
+        "//proto:group",
+        "//proto:label_selector",
+        "//proto:node",
+        "//proto:task",
+        "//storage/blob",
+        "//storage/blob:store",
+        "//storage/checkpoint",
+        "//third_party:absl",
+    ],
+)

@@ -1,0 +1,25 @@
+cc_library(
+    name = "internal",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = [
+        "//bench/load:__pkg__",
+        "//client/remote:__pkg__",
+        "//client:__pkg__",
+        "//tests:__subpackages__",
+    ],
+    deps = [
+        "//accessors",
+        "//base",
+        "//base/async",
+        "//client:options",
+        "//net",
+        "//proto:capabilities",
+        "//proto:methods",
+        "//proto:node",
+        "//proto:session",
+        "//third_party:absl",
+        "//third_party:grpc",
+        "//third_party:protobuf",
+    ],
+)

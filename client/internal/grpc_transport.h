@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "client/internal/transport.h"
+#include "net/grpc_loop.h"
+#include "net/tls.h"
+
+namespace gcs::client {
+
+// `token` may be empty.
+absl::StatusOr<std::unique_ptr<Transport>> MakeGrpcTransport(GrpcLoop& loop, std::string token,
+                                                             const TlsFiles& tls);
+
+}  // namespace gcs::client

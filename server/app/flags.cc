@@ -1,0 +1,183 @@
+#include "server/app/flags.h"
+
+#include <iostream>
+
+#include "base/command_line.h"
+#include "base/environment.h"
+#include "base/files.h"
+#include "base/status.h"
+#include "server/checkpoints/flags.h"
+
+namespace gcs {
+namespace {
+
+constexpr char kVariablePrefix[] = "GCS_";
+
+Command::Parser IntoTerm(absl::Duration& term) {
+  return [&term](const std::string& text) {
+    GCS_RETURN_IF_ERROR(ParseValue(text, term));
+    if (term >= kMinTerm && term <= kMaxTerm) return absl::OkStatus();
+    return Invalid("use ", absl::FormatDuration(kMinTerm), " to ", absl::FormatDuration(kMaxTerm));
+  };
+}
+
+void AddOptions(Command& command, control::Options& options) {
+  command
+      .Optional("--node-timeout", "The silence after which a node is dead. Default: 10s",
+                IntoTerm(options.node_timeout))
+      .Optional("--client-record-ttl", "How long a client's retries are recognised. Default: 10m",
+                IntoTerm(options.client_record_ttl))
+      .Optional(
+          "--change-log-bytes",
+          absl::StrCat("How far subscribers may fall behind. Default: ", options.change_log_bytes),
+          Into(options.change_log_bytes));
+  command.Optional(
+      "--memory-quota",
+      absl::StrCat("The bytes of data past which none is added. Default: ", options.memory_quota),
+      Into(options.memory_quota));
+  const auto keep = [&](const char* flag, const char* what, control::Retention& retention) {
+    command.Optional(flag, absl::StrCat("How many ", what, " are kept. Default: ", retention.rows),
+                     Into(retention.rows));
+  };
+  keep("--keep-nodes", "dead nodes", options.dead_nodes);
+  keep("--keep-jobs", "finished jobs", options.finished_jobs);
+  keep("--keep-workers", "dead workers", options.dead_workers);
+  keep("--keep-actors", "destroyed actors", options.dead_actors);
+  keep("--keep-groups", "removed placement groups", options.removed_groups);
+  keep("--keep-tasks", "ended tasks", options.finished_tasks);
+  keep("--keep-task-events", "task attempts' events", options.task_events);
+}
+
+Command::Parser IntoAddress(HostPort& address, int default_port = -1) {
+  return [&address, default_port](const std::string& text) {
+    GCS_ASSIGN_OR_RETURN(address, HostPort::Parse(text, default_port));
+    return absl::OkStatus();
+  };
+}
+
+Command::Parser IntoToken(std::string& token) {
+  return [&token](const std::string& path) {
+    GCS_ASSIGN_OR_RETURN(token, ReadSecret(path));
+    return absl::OkStatus();
+  };
+}
+
+void AddAccess(Command& command, rpc::ListenOptions& listen, bool& is_open) {
+  command
+      .Optional("--token-file", "A file whose first line callers must present",
+                IntoToken(listen.token))
+      .Optional("--read-token-file", "The same, for callers that may only read",
+                IntoToken(listen.read_token))
+      .Optional("--tls-cert", "Use TLS with this PEM certificate", Into(listen.tls.certificate))
+      .Optional("--tls-key", "Its key", Into(listen.tls.key))
+      .Optional("--tls-client-ca", "Take only callers with a certificate that this has signed",
+                Into(listen.tls.ca))
+      .Optional("--tls-ca", "What has signed the other servers. Default: --tls-client-ca",
+                Into(listen.peer_ca))
+      .Flag("--allow-unauthenticated", "Listen beyond loopback without a token or client CA",
+            [&is_open] { is_open = true; })
+      .Optional("--max-calls",
+                absl::StrCat("How many plain gRPC calls may be open. Default: ", listen.max_calls),
+                Into(listen.max_calls));
+}
+
+// Those whose variables also apply to a server that Ray has started.
+void AddOwnFlags(Command& command, ServerSettings& settings) {
+  command
+      .Optional("--store",
+                "memory:, disk:DIRECTORY, redis[s]://[USER@]HOST:PORT or "
+                "redis[s]+sentinel://HOST:PORT,.../NAME. Default: disk:./gcs-data",
+                [&settings](const std::string& text) {
+                  GCS_ASSIGN_OR_RETURN(settings.store, storage::ParseStoreUrl(text));
+                  return absl::OkStatus();
+                })
+      .Optional("--http", "HOST:PORT for the status page, /metrics, /healthz and /readyz",
+                [&settings](const std::string& text) {
+                  return IntoAddress(settings.http.emplace())(text);
+                });
+  checkpoints::AddFlags(command, settings.checkpoints);
+  AddOptions(command, settings.options);
+}
+
+absl::Status CheckAccess(const ServerSettings& settings, bool is_open) {
+  const rpc::ListenOptions& listen = settings.listen;
+  if (!listen.read_token.empty() && (listen.token.empty() || listen.token == listen.read_token)) {
+    return Invalid("--read-token-file needs a --token-file with another token");
+  }
+  if (!listen.peer_ca.empty() && listen.tls.empty()) return Invalid("--tls-ca needs --tls-cert");
+  if (is_open || !listen.token.empty() || !listen.tls.ca.empty()) return absl::OkStatus();
+  const auto refuse = [](const HostPort& address, const char* power) {
+    return Invalid("anyone who reaches ", address.ToString(), " could ", power,
+                   "; use --token-file or --tls-client-ca, or --allow-unauthenticated");
+  };
+  if (!listen.address.IsLoopback()) return refuse(listen.address, "read and change everything");
+  if (settings.http && !settings.http->IsLoopback()) {
+    return refuse(*settings.http, "read the records");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+void CompleteStore(const std::string& password_file, ServerSettings& settings) {
+  auto* redis = std::get_if<storage::RedisUrl>(&settings.store);
+  if (redis == nullptr) return;
+  redis->timing.doubts_empty_store = settings.checkpoints.restore_from.has_value();
+  if (redis->password_file.empty()) redis->password_file = password_file;
+  if (redis->password.empty() && redis->password_file.empty()) {
+    redis->password = GetEnvironment("GCS_REDIS_PASSWORD").value_or("");
+  }
+  redis->imports_ray = GetEnvironment("GCS_IMPORT_RAY") == "1";
+}
+
+absl::Status ReadOwnVariables(ServerSettings& settings) {
+  Command command("gcsd", "");
+  AddOwnFlags(command, settings);
+  return command.ReadEnvironment(kVariablePrefix);
+}
+
+std::variant<ServerSettings, int> ParseServerFlags(int argc, const char* const* argv) {
+  ServerSettings settings;
+  std::string password_file;
+  bool is_open = false;
+  // `gcsctl ray` knows this program by its description.
+  Command command("gcsd", "The Global Control Store's server.");
+  command
+      .Optional("--listen", "HOST:PORT, where port 0 picks a free one. Default: 127.0.0.1:7379",
+                IntoAddress(settings.listen.address))
+      .Optional("--advertise",
+                "HOST[:PORT] at which standbys and clients reach it. Default: as --listen",
+                IntoAddress(settings.advertised, 0));
+  AddOwnFlags(command, settings);
+  command
+      .Optional("--log-format", "text or json. Default: text",
+                [&](const std::string& text) {
+                  settings.logs_json = text == "json";
+                  return settings.logs_json || text == "text" ? absl::OkStatus()
+                                                              : Invalid("use text or json");
+                })
+      .Optional("--redis-password-file",
+                "A file whose first line is Redis's password. Default: $GCS_REDIS_PASSWORD",
+                [&](const std::string& path) {
+                  password_file = path;
+                  return ReadSecret(path).status();
+                })
+      .Optional("--wait-for-store", "How long to wait at the start for a Redis that is not there",
+                Into(settings.store_patience));
+  AddAccess(command, settings.listen, is_open);
+  command.Note(
+      "Each flag can also be set in the environment, such as --token-file as GCS_TOKEN_FILE.\n\n"
+      "Example:\n  gcsd --store=disk:/var/lib/gcsd --http=127.0.0.1:7380");
+  if (const std::optional<int> exit_code = command.Parse(argc, argv)) return *exit_code;
+  absl::Status status = command.ReadEnvironment(kVariablePrefix);
+  status.Update(CheckAccess(settings, is_open));
+  status.Update(checkpoints::Check(settings.checkpoints));
+  if (!status.ok()) {
+    std::cerr << "gcsd: " << status.message() << "\n";
+    return Command::kUsageError;
+  }
+  CompleteStore(password_file, settings);
+  return settings;
+}
+
+}  // namespace gcs

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "server/checkpoints/settings.h"
+#include "server/engine/options.h"
+#include "server/ray/front_options.h"
+#include "server/transport/listen_options.h"
+#include "storage/store_url.h"
+
+namespace gcs {
+
+struct ServerSettings {
+  rpc::ListenOptions listen;
+  // Where other servers and clients reach this one. Port 0 stands for the one that it listens on.
+  HostPort advertised;
+  std::optional<HostPort> http;
+  storage::StoreUrl store = storage::DiskUrl{"./gcs-data"};
+  // How long to go on trying when the store cannot be reached at the start.
+  absl::Duration store_patience;
+  control::Options options;
+  checkpoints::Settings checkpoints;
+  ray::FrontOptions ray;
+  // If set, the port is written there once the server is serving or forwarding.
+  std::string port_file;
+  bool logs_json = false;
+};
+
+}  // namespace gcs

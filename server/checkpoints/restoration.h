@@ -1,0 +1,34 @@
+#pragma once
+
+#include "server/engine/world.h"
+#include "server/maintenance/cascades.h"
+
+namespace gcs::control {
+
+// Fills a store that holds no cluster with a checkpoint's records, in bounded steps. The caller
+// lets storage keep up between them. Until the cluster is founded, a mark says that it is
+// unfinished.
+class Restoration {
+ public:
+  static bool IsUnfinished(const World& world);
+
+  // Unless the identity is kept, all that lived in the old cluster ends.
+  Restoration(World& world, Revision checkpoint_revision, bool keeps_identity);
+
+  // Call them in this order, and the first and last until they return true.
+  bool ClearLeftovers();
+  absl::Status Add(const storage::Batch& page);
+  bool EndOldCluster();
+
+ private:
+  absl::Status Add(state::Transaction& txn, const state::Database::Stored& stored) const;
+  // Returns false if nothing was left to do.
+  bool EndSome(Context& context);
+
+  World& world_;
+  const Revision checkpoint_revision_;
+  const bool keeps_identity_;
+  Cascades cascades_;
+};
+
+}  // namespace gcs::control

@@ -1,0 +1,19 @@
+cc_library(
+    name = "kv",
+    srcs = ["keys.cc"],
+    hdrs = ["keys.h"],
+    visibility = [
+        "//server/app:__pkg__",
+        "//server/maintenance:__pkg__",
+        "//server/ray/migrate:__pkg__",
+        "//server/ray/services:__pkg__",
+        "//server/ray:__pkg__",
+    ],
+    deps = [
+        "//proto:kv",
+        "//server/engine",
+        "//server/entities/common",
+        "//server/schema",
+        "//third_party:absl",
+    ],
+)

@@ -1,0 +1,111 @@
+#include "server/entities/nodes/resources.h"
+
+#include <algorithm>
+
+#include "server/entities/common/checks.h"
+#include "server/entities/common/paging.h"
+#include "server/entities/nodes/nodes.h"
+#include "server/schema/nodes.h"
+
+namespace gcs::control {
+namespace {
+
+using Quantities = google::protobuf::Map<std::string, double>;
+
+bool Equal(const Quantities& a, const Quantities& b) {
+  return a.size() == b.size() && std::all_of(a.begin(), a.end(), [&](const auto& entry) {
+           return b.contains(entry.first) && b.at(entry.first) == entry.second;
+         });
+}
+
+absl::Status Update(Context& context, const v1::UpdateResourcesRequest& request,
+                    v1::UpdateResourcesReply& reply) {
+  GCS_RETURN_IF_ERROR(CheckQuantities(request.set()));
+  v1::Node node;
+  GCS_RETURN_IF_ERROR(RequireLiveNode(context, request.node_id(), request.if_revision(), node));
+  GCS_RETURN_IF_ERROR(RequireNative(node));
+  for (const auto& [name, total] : request.set()) (*node.mutable_total_resources())[name] = total;
+  for (const std::string& name : request.remove()) node.mutable_total_resources()->erase(name);
+  reply.set_revision(context.txn.revision());
+  return PutChecked(context.txn, kNodes, "the node", node.id(), node);
+}
+
+absl::Status Report(Context& context, const v1::ReportResourcesRequest& request,
+                    v1::ReportResourcesReply& /*reply*/) {
+  GCS_RETURN_IF_ERROR(CheckQuantities(request.available()));
+  auto resources = context.soft.Get(kResources, request.node_id());
+  if (!resources) {
+    GCS_RETURN_IF_ERROR(RequireLive(context.txn, kNodes, "node", request.node_id()));
+    return context.Wait();  // For its registration to be stored.
+  }
+  *resources->mutable_available() = request.available();
+  resources->set_load(request.load());
+  resources->set_report_time_ms(context.now_ms);
+  return PutChecked(context.soft, kResources, "the report", request.node_id(), *resources);
+}
+
+absl::Status Get(Context& context, const v1::GetResourcesRequest& request,
+                 v1::GetResourcesReply& reply) {
+  v1::Node node;
+  GCS_RETURN_IF_ERROR(RequireLiveNode(context, request.node_id(), 0, node));
+  *reply.mutable_resources() = ResourcesOf(context.soft, node);
+  return absl::OkStatus();
+}
+
+absl::Status List(Context& context, const v1::ListResourcesRequest& request,
+                  v1::ListResourcesReply& reply) {
+  size_t report_bytes = 0;
+  const auto add = [&](const state::Row& row) {
+    report_bytes +=
+        (*reply.add_resources() = ResourcesOf(context.soft, kNodes.Decode(row))).ByteSizeLong();
+    return true;
+  };
+  return ListPage(context.txn,
+                  state::Selector{&kNodes}.Where(kByState, StateTerm(v1::NODE_STATE_ALIVE)),
+                  request.page(), *reply.mutable_page(), add, &report_bytes);
+}
+
+FeedOrError Watch(Context& context, const v1::WatchResourcesRequest& request) {
+  GCS_RETURN_IF_ERROR(CheckOptionalId("node", request.node_id()));
+  return context.world.soft_hub.Watch(state::Selector{&kResources}.Only(request.node_id()),
+                                      ResumeFrom(request));
+}
+
+}  // namespace
+
+v1::NodeResources ResourcesOf(state::Transaction& soft, const v1::Node& node) {
+  v1::NodeResources resources = soft.Get(kResources, node.id()).value_or(v1::NodeResources());
+  resources.set_node_id(node.id());
+  // A raylet's reports have totals of their own, with the resources of its bundles among them.
+  if (node.runtime() == v1::NODE_RUNTIME_RAY && resources.report_time_ms() != 0) return resources;
+  if (resources.report_time_ms() == 0) *resources.mutable_available() = node.total_resources();
+  for (const auto& [name, quantity] : resources.total()) {
+    if (!node.total_resources().contains(name)) resources.mutable_available()->erase(name);
+  }
+  *resources.mutable_total() = node.total_resources();
+  return resources;
+}
+
+void AddResourceRules(Rules& rules) { rules.AddAll(Update, Report, Get, List, Watch); }
+
+void TrackNodeResources(World& world) {
+  world.durable.ObserveDurable(kNodes, [&world](const state::Change& change) {
+    const v1::Node node = change.after ? kNodes.Decode(change.after) : v1::Node();
+    state::Transaction soft(world.soft);
+    if (node.state() != v1::NODE_STATE_ALIVE) {
+      soft.Erase(kResources, change.key());
+    } else if (!change.before ||
+               !Equal(kNodes.Decode(change.before).total_resources(), node.total_resources())) {
+      v1::NodeResources resources = ResourcesOf(soft, node);
+      soft.Put(kResources, node.id(), resources);
+    }
+    soft.Commit();
+  });
+}
+
+bool HasResourceReport(Context& context, absl::string_view node_id) {
+  const auto resources = context.soft.Get(kResources, node_id);
+  return resources && resources->report_time_ms() != 0;
+}
+
+}  // namespace gcs::control

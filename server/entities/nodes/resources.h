@@ -1,0 +1,16 @@
+#pragma once
+
+#include "gcs/v1/node.pb.h"
+#include "server/engine/rule.h"
+
+namespace gcs::control {
+
+// The node's last report, brought in line with its totals.
+v1::NodeResources ResourcesOf(state::Transaction& soft, const v1::Node& node);
+
+void AddResourceRules(Rules& rules);
+void TrackNodeResources(World& world);
+
+bool HasResourceReport(Context& context, absl::string_view node_id);
+
+}  // namespace gcs::control

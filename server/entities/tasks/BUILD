@@ -1,0 +1,17 @@
+cc_library(
+    name = "tasks",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = [
+        "//server/app:__pkg__",
+        "//server/maintenance:__pkg__",
+    ],
+    deps = [
+        "//proto:enums",
+        "//proto:task",
+        "//server/engine",
+        "//server/entities/common",
+        "//server/entities/nodes",
+        "//server/schema",
+    ],
+)

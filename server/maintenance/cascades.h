@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "server/engine/context.h"
+
+namespace gcs::control {
+
+// Works off the clean-up markers, a bounded transaction at a time, taking them in turns. How far it
+// has come is not stored: after a crash it starts again, and finds done what was done.
+class Cascades {
+ public:
+  bool HasWork(const World& world) const;
+  void Step(Context& context);
+
+ private:
+  struct Progress {
+    size_t sweep = 0;
+    std::string position;
+  };
+
+  // Returns whether the marker is finished. Each row looked at costs one of `budget`.
+  static bool Advance(Context& context, absl::string_view marker, Progress& progress, int& budget);
+
+  std::map<std::string, Progress, std::less<>> progress_;
+  std::string last_marker_;
+};
+
+}  // namespace gcs::control

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <vector>
+
+#include "server/engine/context.h"
+#include "server/schema/schema.h"
+
+namespace gcs::control {
+
+// Keeps each table's finished rows, those under kEnded, within the limits in the options.
+class Evictor {
+ public:
+  // Create it before the database is recovered. `on_excess` is called when a limit is passed.
+  Evictor(World& world, std::function<void()> on_excess);
+
+  // For the soft tables, or for the durable ones.
+  bool HasWork(bool soft) const;
+  void Step(Context& context, bool soft);
+
+ private:
+  struct Shelf {
+    bool Exceeds(uint64_t fewer_rows = 0, uint64_t fewer_bytes = 0) const {
+      return rows - fewer_rows > limit.rows || bytes - fewer_bytes > limit.bytes;
+    }
+
+    bool Holds(const state::Row& row) const {
+      return row.HasTermStartingWith(state::TermPrefix(order));
+    }
+
+    const state::TableSpec* table;
+    Retention limit;
+    bool soft = false;
+    state::Index order = kEnded;
+    uint64_t rows = 0;
+    uint64_t bytes = 0;
+  };
+
+  std::vector<Shelf> shelves_;
+};
+
+}  // namespace gcs::control

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "server/engine/receipts.h"
+#include "server/maintenance/cascades.h"
+#include "server/maintenance/evictor.h"
+
+namespace gcs::control {
+
+// Does the work that no request asks for: it ends what has run out, finishes cascades, and drops
+// old finished records. It takes short turns between requests, and no faster than storage does.
+class Janitor {
+ public:
+  // Create it before the database is recovered.
+  Janitor(World& world, Receipts& receipts);
+
+  void Wake() { turn_.FireSoon(); }
+
+ private:
+  void TakeTurn();
+  void ExpireDue(Context& context);
+  void Commit(absl::FunctionRef<void(Context&)> step);
+  bool HasDurableWork();
+
+  World& world_;
+  Receipts& receipts_;
+  Timer turn_;
+  Cascades cascades_;
+  Evictor evictor_;
+  // After writing, it waits for storage to get this far, which is one commit further.
+  Revision resume_at_ = 0;
+};
+
+}  // namespace gcs::control

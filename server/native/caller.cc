@@ -1,0 +1,362 @@
+#include "server/native/caller.h"
+
+#include <algorithm>
+
+#include "server/engine/quota.h"
+
+namespace gcs::rpc {
+namespace {
+
+using control::Outcome;
+using google::protobuf::Message;
+
+// What a call or reply is charged on top of its bytes.
+constexpr size_t kOverhead = 128;
+constexpr size_t kMaxQueuedBytes = 32 * kMiB;
+constexpr size_t kMaxSmallReplyBytes = 16 * kMiB;
+constexpr size_t kMaxLargeCalls = 2;
+// Then the other clients get their turn.
+constexpr int kCallsPerTurn = 2048;
+constexpr int kCallsWarmedAtOnce = 16;
+constexpr absl::Duration kRetryDelay = absl::Milliseconds(20);
+
+absl::Status Malformed(const Method& method) {
+  return Invalid("the request is not a valid ", method.request->GetTypeName(),
+                 "; is a text field not UTF-8?");
+}
+
+}  // namespace
+
+Caller::Caller(Dispatcher& dispatcher, std::string client_id, Access access, Listener& listener)
+    : dispatcher_(dispatcher),
+      world_(dispatcher.world()),
+      client_id_(std::move(client_id)),
+      access_(access),
+      listener_(listener),
+      run_(world_.loop, [this] { Run(); }) {}
+
+Caller::~Caller() = default;
+
+void Caller::Submit(Method& method, uint64_t sequence, Revision resent_since, std::string request) {
+  if (!arrival_) arrival_ = world_.loop.Monotonic();
+  const bool is_large = control::IsLarge(request.size());
+  const size_t cost = kOverhead + (is_large ? 0 : request.size());
+  Call call{&method, sequence, resent_since, *arrival_, std::move(request), nullptr, cost};
+  if (const absl::Status refusal = CheckAccess(access_, *method.rule); !refusal.ok()) {
+    return Refuse(call, refusal);
+  }
+  if (is_large && (large_calls_ >= kMaxLargeCalls || set_aside_.contains(sequence))) {
+    return Refuse(call, Exhausted("this client has too many large requests under way"));
+  }
+  queued_bytes_ += cost;
+  if (IsSoft(method.rule->kind)) ++queued_soft_calls_;
+  if (is_large) {
+    ParseInBackground(std::move(call));
+  } else {
+    queue_.push_back(std::move(call));
+  }
+}
+
+void Caller::Refuse(uint64_t sequence, const absl::Status& status) {
+  Answer({sequence, Outcome::Failure(status)});
+}
+
+void Caller::Refuse(const Call& call, const absl::Status& status) {
+  Answer(call, Outcome::Failure(status));
+}
+
+void Caller::Withdraw(uint64_t sequence) {
+  const auto call = std::ranges::find(queue_, sequence, &Call::sequence);
+  if (call == queue_.end() || call->method->rule->kind != v1::METHOD_KIND_WATCH) return;
+  Release(*call);
+  queue_.erase(call);
+}
+
+bool Caller::saturated() const {
+  return queued_bytes_ >= kMaxQueuedBytes || small_.bytes >= 2 * kMaxSmallReplyBytes;
+}
+
+void Caller::Run() {
+  arrival_.reset();
+  // Every queued call arrived before this instant, so each may take effect at it.
+  const bool holds_lease = world_.HoldsLease();
+  for (int turn = 0; !queue_.empty(); ++turn) {
+    if (turn == kCallsPerTurn) {
+      run_.FireSoon();
+      break;
+    }
+    if (turn % kCallsWarmedAtOnce == 0 && queue_.size() >= kCallsWarmedAtOnce) WarmNextCalls();
+    Call& call = queue_.front();
+    if (!MayRun(call.method->rule->kind, holds_lease) || !Attempt(call)) {
+      RunSoftCalls();
+      RetryLater();
+      break;
+    }
+    Release(call);
+    queue_.pop_front();
+  }
+  CloseGroup();
+}
+
+// Calls tend to come in runs of one method.
+void Caller::WarmNextCalls() {
+  Method& method = *queue_.front().method;
+  const control::Rule::Hint& hint = method.rule->hint;
+  if (hint.table == nullptr) return;
+  thread_local std::array<std::string, kCallsWarmedAtOnce> keys;
+  absl::InlinedVector<absl::string_view, kCallsWarmedAtOnce> views;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const Call& call = queue_[i];
+    if (call.method != &method || call.request.size() > kKiB) continue;
+    if (!method.request->ParseFromString(call.request)) continue;
+    hint.find_key(*method.request, keys[i]);
+    views.push_back(keys[i]);
+  }
+  world_.durable.rows(*hint.table).Warm(views);
+}
+
+bool Caller::MayRun(v1::MethodKind kind, bool holds_lease) {
+  if (IsSoft(kind)) return true;
+  if (kind == v1::METHOD_KIND_WRITE && world_.committer.backlogged()) return false;
+  return holds_lease && small_.bytes < kMaxSmallReplyBytes && large_.bytes < kMaxValueBytes;
+}
+
+void Caller::RunSoftCalls() {
+  if (queued_soft_calls_ == 0) return;
+  std::deque<Call> waiting;
+  for (Call& call : queue_) {
+    if (IsSoft(call.method->rule->kind) && Attempt(call)) {
+      Release(call);
+    } else {
+      waiting.push_back(std::move(call));
+    }
+  }
+  queue_ = std::move(waiting);
+}
+
+void Caller::RetryLater() {
+  run_.FireWithin(kRetryDelay);
+  if (std::exchange(awaits_commit_, true)) return;
+  world_.durable.WhenDurable(world_.durable.durable() + 1, lifeline_.Guard([this] {
+    awaits_commit_ = false;
+    run_.FireSoon();
+  }));
+}
+
+void Caller::Release(Call& call) {
+  if (call.method == nullptr) return;  // It was set aside, and still counts.
+  queued_bytes_ -= call.cost;
+  if (IsSoft(call.method->rule->kind)) --queued_soft_calls_;
+  if (!call.large) return;
+  --large_calls_;
+  call.large->upload.reset();
+  dispatcher_.Discard(std::move(call.large->message));
+}
+
+void Caller::CloseGroup() {
+  if (group_ && !group_->empty() && !client_id_.empty()) dispatcher_.receipts().Save(client_id_);
+  group_.reset();
+}
+
+control::CallId Caller::IdOf(const Call& call) const {
+  return {client_id_, call.sequence, lowest_awaited_, call.resent_since};
+}
+
+bool Caller::Attempt(Call& call) {
+  // An answer would let a node believe that the leader has had its heartbeat.
+  if (dispatcher_.may_be_replaced() && !IsStatus(*call.method->rule) && !world_.HoldsLease())
+    return false;
+  if (call.sequence < lowest_awaited_) {
+    Refuse(call, Aborted("call ", call.sequence, " is no longer awaited by its client"));
+    return true;
+  }
+  if (!client_id_.empty() && MustRunOnce(call.method->rule->kind)) {
+    if (std::optional<Outcome> earlier = dispatcher_.receipts().Recall(IdOf(call))) {
+      Answer(call, *std::move(earlier));
+      return true;
+    }
+  }
+  const Message* request = call.method->request.get();
+  if (call.large) {
+    request = call.large->message.get();
+  } else if (!call.method->request->ParseFromString(call.request)) {
+    request = nullptr;
+  }
+  if (request == nullptr) {
+    Refuse(call, Malformed(*call.method));
+    return true;
+  }
+  if (group_ && group_->full()) CloseGroup();
+  if (!group_) group_.emplace(world_.durable);
+  return Execute(call, *request);
+}
+
+bool Caller::Execute(Call& call, const Message& request) {
+  const control::Rule& rule = *call.method->rule;
+  const bool is_staged = call.large && call.large->upload;
+  control::Context context(
+      world_, is_staged ? call.large->upload->values() : absl::Span<const control::StagedValue>());
+  absl::Status status;
+  if (rule.watch) {
+    control::FeedOrError feed = rule.watch(context, request);
+    if (feed.ok()) {
+      listener_.OnFeed(call.sequence, *std::move(feed));
+      Answer(call, {});
+      return true;
+    }
+    status = feed.status();
+  } else {
+    call.method->reply->Clear();
+    const int64_t weight = world_.durable.weight();
+    status = rule.run(context, request, *call.method->reply);
+    if (status.ok() && rule.kind == v1::METHOD_KIND_WRITE)
+      status = control::CheckQuota(context, weight);
+  }
+  if (context.waiting) return false;
+  // What a renewal does not find here may have been made by our successor.
+  const bool is_denial =
+      absl::IsNotFound(status) || absl::IsFailedPrecondition(status) || absl::IsAborted(status);
+  if (is_denial && IsSoft(rule.kind) && !world_.HoldsLease()) return false;
+  if (!status.ok()) {
+    Finish(call, Outcome::Failure(status, context.txn.depends_on()));
+  } else if (!context.unstaged.empty()) {
+    Stage(call, std::move(context.unstaged));
+  } else if (context.answer_later) {
+    context.Commit();
+    context.answer_later(AnswerFor(call));
+  } else if (control::IsLarge(context.deferred_bytes)) {
+    AssembleInBackground(call, context);
+  } else {
+    context.Commit();
+    for (Work& fill : context.deferred) fill();
+    Finish(call, {.body = call.method->reply->SerializeAsString(),
+                  .depends_on = context.txn.depends_on()});
+  }
+  return true;
+}
+
+void Caller::ParseInBackground(Call call) {
+  ++large_calls_;
+  const uint64_t sequence = call.sequence;
+  std::shared_ptr<Message> message(call.method->request->New());
+  std::string request = std::move(call.request);
+  call.large = std::make_unique<LargeRequest>();
+  set_aside_.emplace(sequence, std::move(call));
+  auto resume = lifeline_.Guard([this, sequence](std::shared_ptr<Message> parsed) {
+    set_aside_.at(sequence).large->message = std::move(parsed);
+    Requeue(sequence);
+  });
+  dispatcher_.background().Post([&loop = world_.loop, message = std::move(message),
+                                 request = std::move(request), resume]() mutable {
+    if (!message->ParseFromString(request)) message.reset();
+    loop.Post([message = std::move(message), resume]() mutable { resume(std::move(message)); });
+  });
+}
+
+void Caller::Stage(Call& call, std::vector<control::StagedValue> values) {
+  const uint64_t sequence = call.sequence;
+  call.large->upload = std::make_unique<control::Upload>(world_, std::move(values),
+                                                         [this, sequence] { Requeue(sequence); });
+  if (set_aside_.try_emplace(sequence, std::move(call)).second) {
+    call.method = nullptr;  // NOLINT(bugprone-use-after-move): marks it as moved.
+  } else {
+    Refuse(sequence, Invalid("two large requests have the sequence number ", sequence));
+  }
+}
+
+void Caller::Requeue(uint64_t sequence) {
+  queue_.push_back(std::move(set_aside_.extract(sequence).mapped()));
+  run_.FireSoon();
+}
+
+void Caller::AssembleInBackground(Call& call, control::Context& context) {
+  GCS_CHECK(call.method->rule->kind == v1::METHOD_KIND_READ);
+  std::unique_ptr<Message> reply(call.method->reply->New());
+  std::swap(reply, call.method->reply);
+  large_.bytes += context.deferred_bytes;
+  auto answer = lifeline_.Guard([this, method = call.method, sequence = call.sequence,
+                                 arrival = call.arrival, bytes = context.deferred_bytes,
+                                 depends_on = context.txn.depends_on()](std::string body) {
+    large_.bytes -= bytes;
+    Answer({method, sequence, 0, arrival}, {.body = std::move(body), .depends_on = depends_on});
+  });
+  dispatcher_.background().Post([&loop = world_.loop, reply = std::move(reply),
+                                 fills = std::move(context.deferred), answer]() mutable {
+    for (Work& fill : fills) fill();
+    loop.Post([body = reply->SerializeAsString(), answer]() mutable { answer(std::move(body)); });
+  });
+}
+
+control::Context::Answer Caller::AnswerFor(const Call& call) {
+  return lifeline_.Guard([this, method = call.method, sequence = call.sequence,
+                          since = call.resent_since,
+                          arrival = call.arrival](const absl::StatusOr<std::string>& reply) {
+    Finish({method, sequence, since, arrival},
+           reply.ok() ? Outcome{.body = *reply} : Outcome::Failure(reply.status()));
+  });
+}
+
+void Caller::Finish(const Call& call, Outcome outcome) {
+  const v1::MethodKind kind = call.method->rule->kind;
+  if (!client_id_.empty() && MustRunOnce(kind)) {
+    dispatcher_.receipts().Remember(IdOf(call), outcome, kind == v1::METHOD_KIND_WRITE);
+  }
+  Answer(call, std::move(outcome));
+}
+
+void Caller::Answer(const Call& call, Outcome outcome) {
+  Answer({call.sequence, std::move(outcome), call.method->tally, call.arrival});
+}
+
+Caller::Outbox& Caller::OutboxFor(const Reply& reply) {
+  return control::IsLarge(reply.outcome.body.size()) ? large_ : small_;
+}
+
+void Caller::Answer(Reply reply) {
+  Outbox& outbox = OutboxFor(reply);
+  outbox.bytes += kOverhead + reply.outcome.body.size();
+  if (reply.outcome.depends_on > world_.durable.durable()) {
+    AwaitDurable(reply.outcome.depends_on);
+    held_.push_back(std::move(reply));
+  } else {
+    outbox.ready.push_back(std::move(reply));
+    listener_.OnReply();
+  }
+}
+
+void Caller::AwaitDurable(Revision revision) {
+  if (awaited_ != 0 && awaited_ <= revision) return;
+  awaited_ = revision;
+  world_.durable.WhenDurable(revision, lifeline_.Guard([this, revision] {
+    if (awaited_ == revision) ReleaseHeld();
+  }));
+}
+
+void Caller::ReleaseHeld() {
+  awaited_ = 0;
+  size_t kept = 0;
+  for (Reply& reply : held_) {
+    if (reply.outcome.depends_on <= world_.durable.durable()) {
+      OutboxFor(reply).ready.push_back(std::move(reply));
+    } else {
+      AwaitDurable(reply.outcome.depends_on);
+      std::swap(held_[kept++], reply);
+    }
+  }
+  held_.resize(kept);
+  listener_.OnReply();
+}
+
+std::optional<Caller::Reply> Caller::Take(Outbox& outbox) {
+  if (outbox.ready.empty()) return std::nullopt;
+  Reply reply = std::move(outbox.ready.front());
+  outbox.ready.pop_front();
+  outbox.bytes -= kOverhead + reply.outcome.body.size();
+  if (reply.tally != nullptr) {
+    reply.tally->Add(reply.outcome.code, world_.loop.Monotonic() - reply.arrival);
+  }
+  if (!queue_.empty()) run_.FireSoon();
+  return reply;
+}
+
+}  // namespace gcs::rpc

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "gcs/v1/session.pb.h"
+#include "server/app/core.h"
+#include "server/native/pacer.h"
+
+namespace gcs::rpc {
+
+class Session;
+
+// A rule, with a request and a reply that all its small calls reuse.
+struct Method {
+  const control::Rule* rule;
+  control::CallTally* tally;
+  std::unique_ptr<google::protobuf::Message> request{};
+  std::unique_ptr<google::protobuf::Message> reply{};
+};
+
+// What all callers of gcs.v1 share. It must outlive them.
+class Dispatcher {
+ public:
+  // `background` parses, assembles and frees large messages, which would hold up the loop.
+  Dispatcher(control::Core& core, Executor& background)
+      : core_(core), background_(background), pacer_(core.world().loop) {
+    for (const control::Rule& rule : core.rules()) {
+      Method& method =
+          methods_.emplace_back(Method{&rule, &core.world().calls[rule.method->full_name()]});
+      method.request.reset(rule.request_prototype->New());
+      if (rule.reply_prototype != nullptr) method.reply.reset(rule.reply_prototype->New());
+    }
+  }
+
+  control::World& world() { return core_.world(); }
+  control::Receipts& receipts() { return core_.receipts(); }
+  bool may_be_replaced() const { return core_.may_be_replaced(); }
+  Executor& background() { return background_; }
+  std::vector<Method>& methods() { return methods_; }
+
+  Pacer& pacer() { return pacer_; }
+  // Each session builds its frames in this, which saves allocations and stays in the cache.
+  v1::ServerFrame& frame() { return frame_; }
+
+  // Frees `garbage` off the loop.
+  template <typename T>
+  void Discard(T garbage) {
+    background_.Post([garbage = std::move(garbage)] {});
+  }
+
+  // The open session of each client.
+  absl::flat_hash_map<std::string, Session*>& sessions() { return sessions_; }
+
+  // Those that are not part of a session.
+  size_t& open_calls() { return open_calls_; }
+
+ private:
+  control::Core& core_;
+  Executor& background_;
+  Pacer pacer_;
+  v1::ServerFrame frame_;
+  std::vector<Method> methods_;
+  absl::flat_hash_map<std::string, Session*> sessions_;
+  size_t open_calls_ = 0;
+};
+
+}  // namespace gcs::rpc

@@ -1,0 +1,163 @@
+#include "server/native/handlers.h"
+
+#include "absl/strings/numbers.h"
+#include "net/grpc_bytes.h"
+#include "server/entities/common/checks.h"
+#include "server/native/session.h"
+
+namespace gcs::rpc {
+namespace {
+
+// Larger requests come in pieces, because a frame is parsed on the loop.
+constexpr size_t kMaxFrameBytes = 16 * kMiB;
+
+// A plain call names itself in metadata, if its client wants to retry it safely.
+absl::StatusOr<control::CallId> ReadCallId(const ServerCall& call) {
+  control::CallId id{.client = call.Metadata("gcs-client-id"), .sequence = 1};
+  if (id.client.empty()) return id;
+  GCS_RETURN_IF_ERROR(control::CheckId("client", id.client));
+  const auto read = [&](const char* key, uint64_t& number) {
+    return call.Metadata(key).empty() || absl::SimpleAtoi(call.Metadata(key), &number);
+  };
+  id.sequence = 0;
+  if (read("gcs-sequence", id.sequence) && id.sequence != 0 &&
+      read("gcs-lowest-awaited", id.lowest_awaited) && read("gcs-resent-since", id.resent_since)) {
+    return id;
+  }
+  return Invalid(
+      "with gcs-client-id, gcs-sequence must be a number from 1, and gcs-lowest-awaited "
+      "and gcs-resent-since numbers or absent");
+}
+
+class MethodHandler final : public ServerCall::Handler, private Caller::Listener {
+ public:
+  MethodHandler(ServerCall& call, Dispatcher& dispatcher, Method& method, const control::CallId& id,
+                Access access)
+      : call_(call),
+        dispatcher_(dispatcher),
+        method_(method),
+        id_(id),
+        caller_(dispatcher, std::string(id.client), access, *this) {
+    ++dispatcher.open_calls();
+    caller_.Acknowledge(id.lowest_awaited);
+    call.Read();
+  }
+  ~MethodHandler() override { --dispatcher_.open_calls(); }
+
+  void OnMessage(grpc::ByteBuffer& message) override {
+    if (!control::IsLarge(message.Length())) {
+      Submit(Flatten(message));
+      return;
+    }
+    auto taken = std::make_unique<grpc::ByteBuffer>();
+    taken->Swap(&message);
+    dispatcher_.background().Post(
+        [&loop = dispatcher_.world().loop, taken = std::move(taken),
+         submit = lifeline_.Guard([this](std::string request) { Submit(std::move(request)); })] {
+          loop.Post([submit, request = Flatten(*taken)]() mutable { submit(std::move(request)); });
+        });
+  }
+
+  void OnEndOfMessages() override { call_.Finish(Invalid("the call has no request")); }
+
+  void OnWritten() override {
+    writing_ = false;
+    if (more_) pull_->FireSoon();
+  }
+
+ private:
+  void Submit(std::string request) {
+    caller_.Submit(method_, id_.sequence, id_.resent_since, std::move(request));
+    caller_.Run();
+  }
+
+  void OnReply() override {
+    std::optional<Caller::Reply> reply = caller_.TakeReply();
+    if (!reply) reply = caller_.TakeLargeReply();
+    control::Outcome& outcome = reply->outcome;
+    if (outcome.code != absl::StatusCode::kOk) {
+      call_.Finish({outcome.code, outcome.body});
+    } else if (!subscription_) {
+      call_.WriteAndFinish(ToBuffer(std::move(outcome.body)));
+    }
+  }
+
+  void OnFeed(uint64_t /*sequence*/, std::unique_ptr<state::Feed> feed) override {
+    const auto wake = [this] {
+      more_ = true;
+      if (!writing_) pull_->FireSoon();
+    };
+    peer_ = call_.peer();
+    pull_.emplace(dispatcher_.world().loop, [this] { Pull(); });
+    subscription_.emplace(dispatcher_.world(), peer_, std::move(feed), wake);
+    wake();
+  }
+
+  void Pull() {
+    more_ = subscription_->feed().Pull([this](absl::string_view change) {
+      writing_ = true;
+      call_.Write(ToBuffer(std::string(change)));
+      return false;
+    });
+    if (more_ && !writing_) pull_->FireSoon();
+  }
+
+  ServerCall& call_;
+  Dispatcher& dispatcher_;
+  Method& method_;
+  const control::CallId id_;
+  Caller caller_;
+  Lifeline lifeline_;
+
+  // For a Watch call.
+  std::string peer_;
+  std::optional<Timer> pull_;
+  std::optional<Subscription> subscription_;
+  bool more_ = false;
+  bool writing_ = false;
+};
+
+class SessionHandler final : public ServerCall::Handler, private Session::Link {
+ public:
+  SessionHandler(ServerCall& call, Dispatcher& dispatcher, Access access)
+      : call_(call), session_(dispatcher, *this, access) {}
+
+  void OnMessage(grpc::ByteBuffer& message) override {
+    if (message.Length() > kMaxFrameBytes) {
+      call_.Finish(control::CheckSize("a frame", message.Length(), kMaxFrameBytes));
+    } else if (Parse(message, frame_)) {
+      session_.OnFrame(frame_);
+    } else {
+      call_.Finish(Invalid("a frame is not a valid gcs.v1.ClientFrame"));
+    }
+  }
+
+  void OnWritten() override { session_.OnWritten(); }
+  void OnEndOfMessages() override { call_.Finish(absl::OkStatus()); }
+
+ private:
+  void Read() override { call_.ReadAfterAnswering(); }
+  void Write(const v1::ServerFrame& frame) override { call_.Write(ToBuffer(frame)); }
+  void Close(const absl::Status& status) override { call_.Finish(status); }
+
+  ServerCall& call_;
+  v1::ClientFrame frame_;  // Reused, to save allocations.
+  Session session_;
+};
+
+}  // namespace
+
+std::unique_ptr<ServerCall::Handler> ServeMethod(ServerCall& call, Dispatcher& dispatcher,
+                                                 Method& method, Access access) {
+  const absl::StatusOr<control::CallId> id = ReadCallId(call);
+  if (id.ok()) return std::make_unique<MethodHandler>(call, dispatcher, method, *id, access);
+  call.Finish(id.status());
+  return nullptr;
+}
+
+std::unique_ptr<ServerCall::Handler> ServeSession(ServerCall& call, Dispatcher& dispatcher,
+                                                  Access access) {
+  return std::make_unique<SessionHandler>(call, dispatcher, access);
+}
+
+}  // namespace gcs::rpc

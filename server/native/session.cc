@@ -1,0 +1,236 @@
+#include "server/native/session.h"
+
+#include "server/entities/common/checks.h"
+
+namespace gcs::rpc {
+namespace {
+
+constexpr size_t kMaxSubscriptions = 1'000'000;
+constexpr int kFeedsPerFrame = 1024;
+// An idle client is told the revision this often, which keeps its cursors and retries fresh.
+constexpr absl::Duration kReportEvery = absl::Seconds(1);
+// Without subscriptions it has no cursors, and its retries can do with less. So a node that sends
+// heartbeats needs no reports at all.
+constexpr int kQuietPeriodsWithoutCursors = 5;
+
+}  // namespace
+
+Session::Session(Dispatcher& dispatcher, Link& link, Access access)
+    : dispatcher_(dispatcher),
+      world_(dispatcher.world()),
+      link_(link),
+      access_(access),
+      flush_(world_.loop, [this] { Flush(); }),
+      report_(world_.loop, [this] { OnReportDue(); }) {
+  ReadIfRoom();
+}
+
+Session::~Session() {
+  if (caller_) dispatcher_.sessions().erase(client_id_);
+}
+
+void Session::OnFrame(v1::ClientFrame& frame) {
+  reading_ = false;
+  if (closed_) return;
+  absl::Status status = caller_ ? absl::OkStatus() : Greet(frame.hello());
+  for (v1::Call& call : *frame.mutable_calls()) {
+    if (status.ok()) status = Accept(call);
+  }
+  if (!status.ok()) {
+    Close(status);
+    return;
+  }
+  for (const uint64_t sequence : frame.cancels()) {
+    if (subscriptions_.erase(sequence) == 0) caller_->Withdraw(sequence);
+  }
+  constexpr uint64_t kMaxCredit = uint64_t{1} << 40;
+  const auto granted = static_cast<int64_t>(std::min(frame.credit(), kMaxCredit));
+  credit_ = std::min<int64_t>(credit_ + granted, kMaxCredit);
+  caller_->Acknowledge(frame.lowest_awaited());
+  caller_->Run();
+  if (!awake_.empty()) flush_.FireSoon();
+  ReadIfRoom();
+}
+
+absl::Status Session::Greet(const v1::Hello& hello) {
+  GCS_RETURN_IF_ERROR(control::CheckId("the first frame's client", hello.client_id()));
+  GCS_RETURN_IF_ERROR(control::CheckName("the client's name", hello.client_name()));
+  client_id_ = hello.client_id();
+  client_name_ = hello.client_name().empty() ? client_id_ : hello.client_name();
+  // Calls that still wait in the old session would otherwise run out of order.
+  if (const auto old = dispatcher_.sessions().find(client_id_);
+      old != dispatcher_.sessions().end()) {
+    old->second->Close(Aborted("the client has opened another stream"));
+  }
+  dispatcher_.sessions()[client_id_] = this;
+  caller_.emplace(dispatcher_, client_id_, access_, static_cast<Listener&>(*this));
+
+  v1::ServerFrame frame;
+  v1::Welcome& welcome = *frame.mutable_welcome();
+  welcome.set_cluster_id(world_.cluster_id);
+  if (world_.hub) welcome.set_history_id(world_.hub->log().history_id());
+  for (const Method& method : dispatcher_.methods()) {
+    welcome.add_methods(method.rule->method->full_name());
+  }
+  frame.set_revision(reported_ = world_.durable.durable());
+  writing_ = true;
+  link_.Write(frame);
+  report_.FireWithin(kReportEvery);
+  return absl::OkStatus();
+}
+
+absl::Status Session::Accept(v1::Call& call) {
+  if (call.sequence() == 0) return Invalid("a call has no sequence number");
+  std::string request = std::move(*call.mutable_request());
+  if (call.total_size() != 0) {
+    GCS_RETURN_IF_ERROR(control::CheckSize("a request", call.total_size(), kMaxRequestBytes));
+    // The client gives up a request, at its deadline, by starting on another.
+    if (!arriving_ || arriving_->sequence != call.sequence()) {
+      arriving_ = Pieces{call.sequence()};
+      arriving_->bytes.reserve(call.total_size());
+    }
+    arriving_->bytes += request;
+    if (arriving_->bytes.size() > call.total_size()) return Invalid("a request outgrew its size");
+    if (arriving_->bytes.size() < call.total_size()) return absl::OkStatus();
+    request = std::move(arriving_->bytes);
+    arriving_.reset();
+  }
+
+  std::vector<Method>& methods = dispatcher_.methods();
+  if (call.method() >= methods.size()) {
+    caller_->Refuse(call.sequence(), Error(absl::StatusCode::kUnimplemented,
+                                           "there is no method number ", call.method()));
+  } else if (methods[call.method()].rule->watch && subscriptions_.size() >= kMaxSubscriptions) {
+    caller_->Refuse(call.sequence(),
+                    Exhausted("a client may have ", kMaxSubscriptions, " subscriptions"));
+  } else {
+    caller_->Submit(methods[call.method()], call.sequence(), call.resent_since(),
+                    std::move(request));
+  }
+  return absl::OkStatus();
+}
+
+void Session::Close(const absl::Status& status) {
+  closed_ = true;
+  if (caller_) dispatcher_.sessions().erase(client_id_);
+  caller_.reset();
+  subscriptions_.clear();
+  report_.Stop();
+  link_.Close(status);
+}
+
+void Session::ReadIfRoom() {
+  if (reading_ || (caller_ && caller_->saturated())) return;
+  reading_ = true;
+  link_.Read();
+}
+
+// A server that is cut off from its store cannot tell whether another leads by now, and would be
+// missing this client's heartbeats. So it has the client look around.
+void Session::OnReportDue() {
+  const bool lacks_lease = world_.leads && !world_.HoldsLease();
+  if (std::exchange(lacked_lease_, lacks_lease) && lacks_lease) {
+    const absl::Status problem = world_.committer.backend().health().problem;
+    Close(Error(absl::StatusCode::kDeadlineExceeded, "the server has lost touch with its store",
+                problem.ok() ? "" : ": ", problem.message()));
+    return;
+  }
+  if (!subscriptions_.empty() || ++quiet_periods_ >= kQuietPeriodsWithoutCursors) {
+    report_due_ = true;
+    flush_.FireSoon();
+  }
+  report_.FireWithin(kReportEvery);
+}
+
+void Session::OnFeed(uint64_t sequence, std::unique_ptr<state::Feed> feed) {
+  const auto wake = [this, sequence] {
+    awake_.push_back(sequence);
+    if (std::exchange(is_paced_, true)) return;
+    dispatcher_.pacer().Add(lifeline_.Guard([this] {
+      is_paced_ = false;
+      Flush();
+    }));
+  };
+  subscriptions_.try_emplace(sequence, world_, client_name_, std::move(feed), wake);
+}
+
+void Session::OnWritten() {
+  writing_ = false;
+  Flush();
+}
+
+void Session::Flush() {
+  if (writing_ || !caller_) return;
+  frame_.Clear();
+  AddReplies();
+  AddNotifications();
+  AddPiece();
+  ReadIfRoom();
+
+  const Revision revision = world_.durable.durable();
+  const bool reports = std::exchange(report_due_, false) && revision != reported_;
+  if (frame_.replies().empty() && frame_.notifications().empty() && !reports) {
+    if (!awake_.empty() && credit_ > 0) flush_.FireSoon();
+    return;
+  }
+  frame_.set_revision(reported_ = revision);
+  frame_.set_caught_up(awake_.empty());
+  quiet_periods_ = 0;
+  writing_ = true;
+  link_.Write(frame_);
+}
+
+void Session::AddReplies() {
+  constexpr size_t kReplyOverhead = 16;
+  for (size_t bytes = 0; bytes < kFrameBytes;) {
+    std::optional<Caller::Reply> taken = caller_->TakeReply();
+    if (!taken) return;
+    bytes += kReplyOverhead + taken->outcome.body.size();
+    // A feed is first pulled now, so that no change comes before the reply that opens it.
+    if (subscriptions_.contains(taken->sequence)) awake_.push_back(taken->sequence);
+    v1::Reply& reply = *frame_.add_replies();
+    reply.set_sequence(taken->sequence);
+    reply.set_code(static_cast<int>(taken->outcome.code));
+    reply.set_body(std::move(taken->outcome.body));
+  }
+}
+
+void Session::AddPiece() {
+  if (!leaving_) {
+    std::optional<Caller::Reply> taken = caller_->TakeLargeReply();
+    if (!taken) return;
+    leaving_ = Pieces{taken->sequence, std::move(taken->outcome.body)};
+  }
+  v1::Reply& reply = *frame_.add_replies();
+  reply.set_sequence(leaving_->sequence);
+  reply.set_total_size(leaving_->bytes.size());
+  reply.set_body(leaving_->bytes.substr(leaving_->sent, kFrameBytes));
+  leaving_->sent += kFrameBytes;
+  if (leaving_->sent < leaving_->bytes.size()) return;
+  dispatcher_.Discard(std::move(leaving_->bytes));
+  leaving_.reset();
+}
+
+void Session::AddNotifications() {
+  size_t bytes = 0;
+  const auto has_room = [&] { return bytes < kFrameBytes && credit_ > 0; };
+  for (size_t turns = std::min<size_t>(awake_.size(), kFeedsPerFrame); turns > 0 && has_room();
+       --turns) {
+    const uint64_t sequence = awake_.front();
+    awake_.pop_front();
+    const auto subscription = subscriptions_.find(sequence);
+    if (subscription == subscriptions_.end()) continue;
+    v1::Notification* notification = nullptr;
+    const bool more = subscription->second.feed().Pull([&](absl::string_view change) {
+      if (notification == nullptr) notification = frame_.add_notifications();
+      notification->add_changes(change.data(), change.size());
+      bytes += change.size();
+      credit_ -= static_cast<int64_t>(change.size());
+      return has_room();
+    });
+    if (notification != nullptr) notification->set_sequence(sequence);
+    if (more) awake_.push_back(sequence);
+  }
+}
+
+}  // namespace gcs::rpc

@@ -1,0 +1,195 @@
+#include "server/ray/config/settings.h"
+
+#include <nlohmann/json.hpp>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
+#include "base/bytes.h"
+#include "base/status.h"
+#include "server/ray/config/unsupported_settings.h"
+
+namespace gcs::ray {
+namespace {
+
+using Json = nlohmann::json;
+
+// Stands before a stored version that the first release of gcsd cannot serve. That one would take
+// the cluster over regardless, but it stops at a version that it cannot parse, and quotes it.
+constexpr absl::string_view kNeedsNewerServer = "upgrade gcsd to serve Ray ";
+
+template <typename Visit>
+void ForEachKnob(Knobs& knobs, Visit visit) {
+  visit("health_check_initial_delay_ms", knobs.probe_delay);
+  visit("health_check_period_ms", knobs.probe_period);
+  visit("health_check_timeout_ms", knobs.probe_timeout);
+  visit("health_check_failure_threshold", knobs.probe_failures);
+  visit("gcs_pull_resource_loads_period_milliseconds", knobs.load_period);
+  visit("gcs_lease_worker_retry_interval_ms", knobs.resend_delay);
+  visit("actor_graceful_shutdown_timeout_ms", knobs.actor_stop_grace);
+  visit("maximum_actor_previous_incarnations", knobs.earlier_actor_addresses);
+  visit("gcs_create_placement_group_retry_min_interval_ms", knobs.first_group_retry);
+  visit("gcs_create_placement_group_retry_max_interval_ms", knobs.max_group_retry);
+  visit("maximum_gcs_dead_node_cached_count", knobs.dead_nodes);
+  visit("maximum_gcs_dead_worker_cached_count", knobs.dead_workers);
+  visit("maximum_gcs_destroyed_actor_cached_count", knobs.dead_actors);
+  visit("task_events_max_num_task_in_gcs", knobs.task_attempts);
+  visit("task_events_max_num_profile_events_per_task", knobs.spans_per_attempt);
+  visit("task_events_max_dropped_task_attempts_tracked_per_job_in_gcs",
+        knobs.lost_attempts_per_job);
+  visit("gcs_mark_task_failed_on_worker_dead_delay_ms", knobs.fail_tasks_after_worker);
+  visit("gcs_mark_task_failed_on_job_done_delay_ms", knobs.fail_tasks_after_job);
+  visit("subscriber_timeout_ms", knobs.subscriber_timeout);
+  visit("publish_batch_size", knobs.messages_per_poll);
+  visit("publisher_entity_buffer_max_bytes", knobs.message_buffer_bytes);
+  visit("enable_autoscaler_v2", knobs.autoscaler_v2);
+  visit("enable_infeasible_task_early_exit", knobs.cancel_infeasible);
+  visit("max_placement_group_load_report_size", knobs.groups_per_report);
+  visit("max_grpc_message_size", knobs.max_message_bytes);
+  visit("grpc_keepalive_time_ms", knobs.keepalive_period);
+  visit("grpc_keepalive_timeout_ms", knobs.keepalive_timeout);
+  visit("enable_cluster_auth", knobs.check_cluster_id);
+  visit("AUTH_MODE", knobs.auth_mode);
+  visit("ENABLE_K8S_TOKEN_AUTH", knobs.kubernetes_auth);
+  visit("USE_TLS", knobs.use_tls);
+  visit("TLS_SERVER_CERT", knobs.tls_certificate);
+  visit("TLS_SERVER_KEY", knobs.tls_key);
+  visit("TLS_CA_CERT", knobs.tls_ca);
+  visit("gcs_storage", knobs.storage);
+  visit("gcs_storage_path", knobs.storage_path);
+  visit("external_storage_namespace", knobs.storage_namespace);
+  visit("REDIS_CA_CERT", knobs.redis_ca_file);
+  visit("REDIS_CA_PATH", knobs.redis_ca_directory);
+  visit("REDIS_CLIENT_CERT", knobs.redis_certificate);
+  visit("REDIS_CLIENT_KEY", knobs.redis_key);
+  visit("REDIS_SERVER_NAME", knobs.redis_server_name);
+  visit("redis_db_connect_retries", knobs.redis_connect_tries);
+  visit("redis_db_connect_wait_milliseconds", knobs.redis_connect_pause);
+  visit("metrics_report_interval_ms", knobs.report_period);
+  visit("enable_metrics_collection", knobs.collect_metrics);
+  visit("enable_open_telemetry", knobs.open_telemetry);
+  visit("event_log_reporter_enabled", knobs.write_events);
+  visit("event_stats", knobs.log_calls);
+  visit("event_stats_print_interval_ms", knobs.log_calls_period);
+  visit("testing_asio_delay_us", knobs.test_delays);
+}
+
+// A negative number means "no limit" or "never".
+void SetNumber(double number, uint64_t& knob) {
+  knob = static_cast<uint64_t>(number >= 0 && number < 1e18 ? number : 1e18);
+}
+void SetNumber(double number, absl::Duration& knob) {
+  knob = number >= 0 ? absl::Milliseconds(number) : absl::InfiniteDuration();
+}
+void SetNumber(double number, bool& knob) { knob = number != 0; }
+
+absl::Status FromJson(const Json& value, std::string& knob) {
+  if (!value.is_string()) return Invalid("it is not a string");
+  knob = value.get<std::string>();
+  return absl::OkStatus();
+}
+
+template <typename Knob>
+absl::Status FromJson(const Json& value, Knob& knob) {
+  if (!value.is_number() && !value.is_boolean()) return Invalid("it is not a number or a boolean");
+  SetNumber(value.is_boolean() ? static_cast<double>(value.get<bool>()) : value.get<double>(),
+            knob);
+  return absl::OkStatus();
+}
+
+absl::Status FromText(const std::string& text, std::string& knob) {
+  knob = text;
+  return absl::OkStatus();
+}
+
+absl::Status FromText(const std::string& text, bool& knob) {
+  knob = text == "1" || absl::EqualsIgnoreCase(text, "true");
+  return absl::OkStatus();
+}
+
+template <typename Knob>
+absl::Status FromText(const std::string& text, Knob& knob) {
+  double number = 0;
+  if (!absl::SimpleAtod(text, &number)) return Invalid(Quoted(text), " is not a number");
+  SetNumber(number, knob);
+  return absl::OkStatus();
+}
+
+Json ParseJson(absl::string_view text) {
+  return Json::parse(text.begin(), text.end(), nullptr, /*allow_exceptions=*/false);
+}
+
+}  // namespace
+
+absl::StatusOr<Settings> Settings::Make(RayRelease release, std::string session_name,
+                                        std::string config_list, const Environment& environment) {
+  const Json entries = config_list.empty() ? Json() : ParseJson(config_list);
+  if (!entries.is_null() && !entries.is_object())
+    return Invalid("config_list is not a JSON object");
+  if (!IsUtf8(session_name)) return Invalid("the session's name is not UTF-8");
+  Settings settings;
+  settings.knobs.open_telemetry = release.Has(RayTrait::kOpenTelemetryByDefault);
+  absl::Status status;
+  ForEachKnob(settings.knobs, [&](const std::string& name, auto& knob) {
+    const std::string variable = "RAY_" + name;
+    if (entries.contains(name)) {
+      status.Update(Within(name + " in config_list", FromJson(entries[name], knob)));
+    } else if (const std::optional<std::string> text = environment(variable)) {
+      status.Update(Within(variable, FromText(settings.variables_[variable] = *text, knob)));
+    }
+  });
+  GCS_RETURN_IF_ERROR(status);
+  settings.release = std::move(release);
+  settings.session_name = std::move(session_name);
+  settings.config_list = std::move(config_list);
+  return settings;
+}
+
+std::vector<std::string> Settings::ListUnsupported(const Environment& environment) const {
+  const Json entries = ParseJson(config_list);
+  std::vector<std::string> lines;
+  for (const UnsupportedSetting& setting : UnsupportedSettings()) {
+    const bool is_entry = entries.contains(setting.name);
+    const std::string variable = absl::StrCat("RAY_", setting.name);
+    const Json value = is_entry ? entries[setting.name] : Json(environment(variable).value_or(""));
+    const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
+    bool is_on = false;
+    FromText(text, is_on).IgnoreError();
+    if (setting.is_switch ? !is_on : text.empty()) continue;
+    lines.push_back(absl::StrCat(is_entry ? setting.name : variable,
+                                 " has no effect on this server: ", setting.reason));
+  }
+  return lines;
+}
+
+std::string Settings::Encode() const {
+  const absl::string_view mark = release.Has(RayTrait::kBatchedSync) ? "" : kNeedsNewerServer;
+  const Json stored = {{"release", absl::StrCat(mark, release.text())},
+                       {"metrics_agent_port", absl::StrCat(metrics_agent_port)},
+                       {"session_name", session_name},
+                       {"config_list", config_list},
+                       {"environment", variables_}};
+  return stored.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+absl::StatusOr<Settings> Settings::Decode(absl::string_view stored) {
+  const Json all = ParseJson(stored);
+  const auto text_in = [](const Json& object, const std::string& name) {
+    const bool is_text = object.contains(name) && object[name].is_string();
+    return is_text ? std::optional(object[name].get<std::string>()) : std::nullopt;
+  };
+  absl::Status damaged = DataLoss("Ray's stored settings are damaged");
+  if (!all.contains("environment")) return damaged;
+  const std::string version = text_in(all, "release").value_or("");
+  GCS_ASSIGN_OR_RETURN(RayRelease release,
+                       RayRelease::Parse(absl::StripPrefix(version, kNeedsNewerServer)));
+  const auto variable = [&](const std::string& name) { return text_in(all["environment"], name); };
+  GCS_ASSIGN_OR_RETURN(Settings settings,
+                       Make(std::move(release), text_in(all, "session_name").value_or(""),
+                            text_in(all, "config_list").value_or(""), variable));
+  const std::string port = text_in(all, "metrics_agent_port").value_or("0");
+  if (!absl::SimpleAtoi(port, &settings.metrics_agent_port)) return damaged;
+  return settings;
+}
+
+}  // namespace gcs::ray

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "server/ray/config/settings.h"
+
+namespace gcs::ray {
+
+// The token from where Ray's own processes take it. Empty if authentication is off.
+absl::StatusOr<std::string> LoadToken(const Settings& settings);
+
+}  // namespace gcs::ray

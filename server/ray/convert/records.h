@@ -1,0 +1,88 @@
+#pragma once
+
+#include "server/engine/context.h"
+#include "server/entities/common/checks.h"
+#include "server/ray/convert/wire.h"
+#include "server/schema/schema.h"
+
+// Ray sees only its own records. It would take the others' ids for damage.
+namespace gcs::ray {
+
+inline bool IsOfRay(const state::Row& row) {
+  return row.HasTermStartingWith(state::TermPrefix(control::kOfRay));
+}
+
+inline bool HasTerm(const state::Row& row, state::Index index, absl::string_view value) {
+  return row.HasTermStartingWith(state::Term(index, value));
+}
+
+inline state::Selector OfRay(const state::TableSpec& table) {
+  return state::Selector{&table}.Where(control::kOfRay, control::kYes);
+}
+
+// Whether the change shows that something of Ray's has begun, and that it has ended.
+inline bool Begins(const state::Change& change) { return !change.before && IsOfRay(change.after); }
+inline bool Ends(const state::Change& change) {
+  return IsOfRay(change.after) && !control::IsLive(change.after) &&
+         (!change.before || control::IsLive(change.before));
+}
+
+// The record with an id from Ray, if Ray has one. An id of the wrong length is an error.
+template <typename Table>
+absl::StatusOr<std::optional<typename Table::Record>> FindOfRay(control::Context& context,
+                                                                const Table& table, IdKind kind,
+                                                                absl::string_view bytes) {
+  GCS_ASSIGN_OR_RETURN(const std::string id, ReadId(kind, bytes));
+  const state::Row row = context.txn.Find(table, id);
+  return IsOfRay(row) ? std::optional(Table::Decode(row)) : std::nullopt;
+}
+
+// ALREADY_EXISTS if the id belongs to a record that is not Ray's.
+inline absl::StatusOr<state::Row> FindOwn(control::Context& context, const state::TableSpec& table,
+                                          const std::string& id) {
+  state::Row row = context.txn.Find(table, id);
+  if (row && !IsOfRay(row)) return AlreadyExists("the id ", Hex(id), " is in use outside Ray");
+  return row;
+}
+
+// Shows `observer` each stored change of Ray's rows, and first each such row as a new one. It may
+// see a row as new twice. It must not start a transaction.
+void Follow(control::World& world, const state::TableSpec& table,
+            state::Database::Observer observer);
+
+struct Tally {
+  int64_t total = 0;
+  int64_t filtered = 0;  // Those that did not match.
+};
+
+template <typename Reply>
+auto TallyIn(Reply& reply) {
+  return [&reply](const Tally& tally) {
+    reply.set_total(tally.total);
+    reply.set_num_filtered(tally.filtered);
+  };
+}
+
+// Offers `add` Ray's rows that match, live ones first. A limit below 1 is none.
+Tally ListOfRay(control::Context& context, const state::TableSpec& table, int64_t limit,
+                absl::FunctionRef<bool(const state::Row&)> matches,
+                absl::FunctionRef<void(const state::Row&)> add);
+
+// The same for a table that may be large, and is then listed off the loop. So the functions must
+// touch only their arguments, the request and the reply.
+void ListManyOfRay(control::Context& context, const state::TableSpec& table, int64_t limit,
+                   std::function<bool(const state::Row&)> matches,
+                   std::function<void(const state::Views&, const state::Row&)> add,
+                   std::function<void(const Tally&)> finish);
+
+inline bool Any(const state::Row& /*row*/) { return true; }
+
+// Ray's form of a record is kept in its payload.
+template <typename Message>
+Message Unpack(const std::string& payload) {
+  Message message;
+  message.ParseFromString(payload);
+  return message;
+}
+
+}  // namespace gcs::ray

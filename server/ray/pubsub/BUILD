@@ -1,0 +1,27 @@
+cc_library(
+    name = "pubsub",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = [
+        "//server/ray/raylet:__pkg__",
+        "//server/ray/services:__pkg__",
+        "//tests:__subpackages__",
+    ],
+    deps = [
+        "//base",
+        "//proto:ray_channels_2_50",
+        "//proto:ray_channels_2_51",
+        "//proto:ray_channels_2_57",
+        "//proto:ray_job",
+        "//proto:ray_pubsub",
+        "//proto:ray_release",
+        "//server/engine",
+        "//server/entities/common",
+        "//server/entities/messages",
+        "//server/ray/config",
+        "//server/ray/convert",
+        "//server/ray/transport",
+        "//server/schema",
+        "//third_party:json",
+    ],
+)

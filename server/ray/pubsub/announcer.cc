@@ -1,0 +1,163 @@
+#include "server/ray/pubsub/announcer.h"
+
+#include "base/log.h"
+#include "server/entities/messages/messages.h"
+#include "server/ray/convert/actors.h"
+#include "server/ray/convert/jobs.h"
+#include "server/ray/convert/nodes.h"
+#include "server/ray/convert/records.h"
+#include "server/ray/convert/workers.h"
+#include "server/ray/pubsub/event_file.h"
+#include "server/schema/actors.h"
+#include "server/schema/jobs.h"
+#include "server/schema/nodes.h"
+#include "server/schema/workers.h"
+
+namespace gcs::ray {
+namespace {
+
+// Raylets learn of the workers that went with a node from the node's death.
+std::optional<wire::WorkerDeltaData> FailureOf(const state::Row& row) {
+  const v1::Worker worker = control::kWorkers.Decode(row);
+  if (control::IsLive(row) || worker.exit_type() == v1::WORKER_EXIT_TYPE_NODE_DIED) {
+    return std::nullopt;
+  }
+  wire::WorkerDeltaData failure;
+  failure.set_worker_id(worker.id());
+  failure.set_node_id(OrNil(kNodeId, worker.node_id()));
+  return failure;
+}
+
+// Subscribers act on every message, so they get none for a change that they could not see.
+bool Differs(const v1::Actor& before, const v1::Actor& after) {
+  return before.state() != after.state() || before.num_restarts() != after.num_restarts() ||
+         before.preempted() != after.preempted() ||
+         before.death_cause().reason() != after.death_cause().reason();
+}
+
+const state::TableSpec& TableOf(Channel channel) {
+  if (channel == Channel::kActors) return control::kActors;
+  if (channel == Channel::kJobs) return control::kJobs;
+  if (channel == Channel::kDeadWorkers) return control::kWorkers;
+  return control::kNodes;
+}
+
+}  // namespace
+
+Announcer::Announcer(control::World& world, const Settings& settings, Routes& routes,
+                     const std::string& log_directory)
+    : world_(world),
+      event_directory_(
+          settings.knobs.write_events && !log_directory.empty() ? log_directory + "/events" : ""),
+      publisher_(world, settings, std::bind_front(&Announcer::Restate, this)) {
+  const auto observe = [&](const state::TableSpec& table, auto observer) {
+    world.durable.ObserveDurable(table, [this, observer](const state::Change& change) {
+      if (IsOfRay(change.after)) (this->*observer)(change);
+    });
+  };
+  observe(control::kNodes, &Announcer::OnNode);
+  observe(control::kJobs, &Announcer::OnJob);
+  observe(control::kWorkers, &Announcer::OnWorker);
+  observe(control::kActors, &Announcer::OnActor);
+  routes.Add(&publisher_, &Publisher::Command);
+  routes.Add(&publisher_, &Publisher::Poll);
+  routes.Add(&publisher_, &Publisher::Relay);
+  routes.Add(kSoft, this, &Announcer::ReportError);
+}
+
+void Announcer::OnNode(const state::Change& change) {
+  if (!Begins(change) && !Ends(change)) return;
+  const v1::Node node = control::kNodes.Decode(change.after);
+  publisher_.Publish(Channel::kNodes, node.id(), ToRay(node), change.revision);
+  publisher_.Publish(Channel::kNodeAddresses, node.id(), ToRayAddress(node), change.revision);
+  const std::string name =
+      absl::StrCat("node with node id: ", Hex(node.id()), " and address: ", node.host(),
+                   " and node name: ", node.name());
+  if (!node.has_death()) return Log(Severity::kInfo, "the ", name, " has registered");
+  publisher_.Dismiss(node.id());
+  if (node.death().reason() != v1::NodeDeath::REASON_UNEXPECTED) {
+    return Log(Severity::kInfo, "the ", name, " has left: ", node.death().message());
+  }
+  const std::string news = absl::StrCat(
+      "The ", name,
+      " has been marked dead because the detector has missed too many heartbeats from it. "
+      "Its raylet may have crashed, or be held up by the network or by load (",
+      node.death().message(), ").");
+  Log(Severity::kWarning, news);
+  Warn("", Hex(node.id()), "node_removed", news);
+  if (event_directory_.empty()) return;
+  AppendEvent(event_directory_, world_, "RAY_NODE_REMOVED", news,
+              {{"node_id", Hex(node.id())}, {"ip", node.host()}});
+}
+
+void Announcer::OnJob(const state::Change& change) {
+  if (!Begins(change) && !Ends(change)) return;
+  publisher_.Publish(Channel::kJobs, change.key(), ToRay(control::kJobs.Decode(change.after)),
+                     change.revision);
+}
+
+void Announcer::OnWorker(const state::Change& change) {
+  if (!Ends(change)) return;
+  publisher_.Dismiss(std::string(change.key()));
+  if (const auto failure = FailureOf(change.after)) {
+    publisher_.Publish(Channel::kDeadWorkers, change.key(), *failure, change.revision);
+  }
+}
+
+void Announcer::OnActor(const state::Change& change) {
+  if (!publisher_.HasAudience(Channel::kActors, change.key())) return;
+  const v1::Actor actor = control::kActors.Decode(change.after);
+  if (change.before && !Differs(control::kActors.Decode(change.before), actor)) return;
+  const bool in_full = !change.before || actor.state() < v1::ACTOR_STATE_ALIVE;
+  publisher_.Publish(
+      Channel::kActors, actor.id(),
+      in_full ? ToRay(world_.durable.views(), actor) : ToRayDelta(world_.durable.views(), actor),
+      change.revision);
+}
+
+void Announcer::Restate(Channel channel, const std::string& key, Publisher::Emit emit) const {
+  world_.ForEach(OfRay(TableOf(channel)).Only(key), [&](const state::Row& row) {
+    if (channel == Channel::kActors) {
+      emit(row.key(), ToRay(world_.durable.views(), control::kActors.Decode(row)));
+    } else if (channel == Channel::kJobs) {
+      emit(row.key(), ToRay(control::kJobs.Decode(row)));
+    } else if (channel == Channel::kNodes) {
+      emit(row.key(), ToRay(control::kNodes.Decode(row)));
+    } else if (channel == Channel::kNodeAddresses) {
+      emit(row.key(), ToRayAddress(control::kNodes.Decode(row)));
+    } else if (const auto failure = FailureOf(row)) {
+      emit(row.key(), *failure);
+    }
+  });
+}
+
+void Announcer::Warn(const std::string& job_id, const std::string& key, const std::string& type,
+                     const std::string& message) {
+  wire::ErrorTableData error;
+  error.set_job_id(OrNil(kJobId, job_id));
+  error.set_type(type);
+  error.set_error_message(message);
+  error.set_timestamp(static_cast<double>(absl::ToUnixMillis(world_.loop.Now())));
+  PublishError(job_id, key, error);
+}
+
+absl::Status Announcer::ReportError(control::Context& /*context*/,
+                                    const wire::ReportJobErrorRequest& request,
+                                    wire::ReportJobErrorReply& /*reply*/) {
+  GCS_ASSIGN_OR_RETURN(const std::string job_id, ReadId(kJobId, request.job_error().job_id()));
+  PublishError(job_id, Hex(OrNil(kJobId, job_id)), request.job_error());
+  return absl::OkStatus();
+}
+
+void Announcer::PublishError(const std::string& job_id, const std::string& key,
+                             const wire::ErrorTableData& error) {
+  publisher_.Publish(Channel::kErrors, key, error);
+  v1::JobError ours;
+  ours.set_job_id(job_id);
+  ours.set_type(error.type());
+  ours.set_message(error.error_message());
+  ours.set_time_ms(absl::ToUnixMillis(world_.loop.Now()));
+  if (ours.ByteSizeLong() <= kMaxRecordBytes) control::PublishJobError(world_, ours);
+}
+
+}  // namespace gcs::ray

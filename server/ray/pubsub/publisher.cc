@@ -1,0 +1,267 @@
+#include "server/ray/pubsub/publisher.h"
+
+#include "server/entities/common/checks.h"
+
+namespace gcs::ray {
+namespace {
+
+constexpr size_t kPublisherIdBytes = 28;
+// A reply takes no further letter once it has this size.
+constexpr size_t kReplyBytes = 16 * kMiB;
+// A poll may overtake its subscriber's first command, but not by this much.
+constexpr absl::Duration kCommandLag = absl::Seconds(10);
+
+absl::Status UnknownChannel(int number) {
+  return RayError(Code::kInvalidArgument, absl::StrCat("the server has no channel ", number));
+}
+
+}  // namespace
+
+Publisher::Publisher(control::World& world, const Settings& settings, Restate restate)
+    : world_(world),
+      knobs_(settings.knobs),
+      numbers_(settings.release),
+      restate_(std::move(restate)),
+      id_(world.random.Bytes(kPublisherIdBytes)),
+      answer_(world.loop, [this] { AnswerReady(); }),
+      check_(world.loop, [this] { CheckSilence(); }) {}
+
+Publisher::Subscriber& Publisher::Hear(const AnyCall& call, const std::string& subscriber_id) {
+  const Name name(subscriber_id, call.method().service());
+  Subscriber& subscriber = subscribers_.try_emplace(name, name).first->second;
+  subscriber.last_heard = world_.loop.Monotonic();
+  subscriber.dormant = false;
+  check_.FireWithin(std::clamp(knobs_.subscriber_timeout, absl::Milliseconds(20), kCommandLag) / 2);
+  return subscriber;
+}
+
+void Publisher::Command(const CommandCall& call) {
+  const wire::GcsSubscriberCommandBatchRequest& request = call->request;
+  absl::Status status = ReadId(kSubscriberId, request.subscriber_id()).status();
+  status.Update(ReadId(kWorkerId, request.sender_id()).status());
+  for (const wire::Command& command : request.commands()) {
+    if (!numbers_.Find(command.channel_type()))
+      status.Update(UnknownChannel(command.channel_type()));
+    if (!command.has_subscribe_message() && !command.has_unsubscribe_message()) {
+      status.Update(RayError(Code::kInvalidArgument, "a command is empty"));
+    }
+    status.Update(control::CheckName("a key", command.key_id()));
+  }
+  if (!status.ok()) return call->Finish(status);
+
+  Subscriber& subscriber = Hear(*call, request.subscriber_id());
+  subscriber.forgotten = false;
+  if (subscriber.sender.empty() && !request.sender_id().empty()) {
+    by_sender_.emplace(subscriber.sender = request.sender_id(), subscriber.name);
+  }
+  for (const wire::Command& command : request.commands()) {
+    const Topic topic(*numbers_.Find(command.channel_type()), command.key_id());
+    command.has_subscribe_message() ? Subscribe(subscriber, topic) : Unsubscribe(subscriber, topic);
+  }
+  call->Finish();
+}
+
+void Publisher::Subscribe(Subscriber& subscriber, const Topic& topic) {
+  subscriber.topics.insert(topic);
+  audiences_[topic].insert(&subscriber);
+}
+
+void Publisher::Unsubscribe(Subscriber& subscriber, const Topic& topic) {
+  const auto audience = audiences_.find(topic);
+  if (audience == audiences_.end()) return;
+  audience->second.erase(&subscriber);
+  if (audience->second.empty()) audiences_.erase(audience);
+  subscriber.topics.erase(topic);
+}
+
+void Publisher::Remove(const Name& name) {
+  const auto found = subscribers_.find(name);
+  Subscriber& subscriber = found->second;
+  Answer(subscriber, /*with_letters=*/false);
+  for (const Topic& topic : std::exchange(subscriber.topics, {})) Unsubscribe(subscriber, topic);
+  by_sender_.erase({subscriber.sender, name});
+  subscribers_.erase(found);
+}
+
+void Publisher::Dismiss(const std::string& process_id) {
+  std::set<Name> names;
+  for (auto at = subscribers_.lower_bound({process_id, nullptr});
+       at != subscribers_.end() && at->first.first == process_id; ++at) {
+    names.insert(at->first);
+  }
+  for (auto at = by_sender_.lower_bound({process_id, {}});
+       at != by_sender_.end() && at->first == process_id; ++at) {
+    names.insert(at->second);
+  }
+  for (const Name& name : names) Remove(name);
+}
+
+bool Publisher::HasAudience(Channel channel, absl::string_view key) const {
+  return audiences_.contains({channel, ""}) || audiences_.contains({channel, std::string(key)});
+}
+
+void Publisher::Publish(Channel channel, absl::string_view key, const Message& body,
+                        Revision revision) {
+  if (HasAudience(channel, key)) Distribute(channel, numbers_.Wrap(channel, key, body), revision);
+}
+
+void Publisher::Relay(const PublishCall& call) {
+  for (const wire::PubMessage& message : call->request.pub_messages()) {
+    if (!numbers_.Find(message.channel_type())) {
+      return call->Finish(UnknownChannel(message.channel_type()));
+    }
+  }
+  for (wire::PubMessage& message : *call->request.mutable_pub_messages()) {
+    const Channel channel = *numbers_.Find(message.channel_type());
+    if (HasAudience(channel, message.key_id())) Distribute(channel, std::move(message), 0);
+  }
+  call->Finish();
+}
+
+std::shared_ptr<const Letter> Publisher::Seal(wire::PubMessage message) {
+  numbers_.SetSequence(++last_sequence_, message);
+  wire::GcsSubscriberPollReply reply;
+  *reply.add_pub_messages() = std::move(message);
+  return std::make_shared<Letter>(last_sequence_, reply.SerializeAsString());
+}
+
+void Publisher::Distribute(Channel channel, wire::PubMessage message, Revision revision) {
+  const Topic whole(channel, "");
+  const Topic keyed(channel, message.key_id());
+  const std::shared_ptr<const Letter> letter = Seal(std::move(message));
+  // No subscriber could receive it, and it would block all that follows.
+  if (letter->encoded.size() + kKiB > knobs_.max_message_bytes) return;
+  for (const Topic* topic : {&whole, &keyed}) {
+    const auto audience = audiences_.find(*topic);
+    if (audience == audiences_.end()) continue;
+    for (Subscriber* subscriber : audience->second) {
+      const bool has_it = (topic == &keyed && subscriber->topics.contains(whole)) ||
+                          (revision != 0 && revision <= subscriber->restated_at);
+      if (!has_it) Deliver(*subscriber, revision != 0, letter);
+    }
+  }
+}
+
+void Publisher::Deliver(Subscriber& subscriber, bool is_record,
+                        const std::shared_ptr<const Letter>& letter) {
+  if (!is_record) {
+    if (subscriber.dormant) return;
+    subscriber.messages.Add(letter);
+    subscriber.messages.ShrinkTo(knobs_.message_buffer_bytes);
+  } else if (subscriber.dormant || subscriber.has_missed_records ||
+             subscriber.records.bytes() > subscriber.record_limit) {
+    subscriber.has_missed_records = true;
+    subscriber.records = {};
+  } else {
+    subscriber.records.Add(letter);
+  }
+  AnswerSoon(subscriber);
+}
+
+void Publisher::RestateFor(Subscriber& subscriber) {
+  for (const auto& [channel, key] : subscriber.topics) {
+    if (!CarriesRecords(channel)) continue;
+    restate_(channel, key, [&](absl::string_view record_key, const Message& body) {
+      subscriber.records.Add(Seal(numbers_.Wrap(channel, record_key, body)));
+    });
+  }
+  subscriber.has_missed_records = false;
+  subscriber.record_limit = kRecordBytes + subscriber.records.bytes();
+  subscriber.restated_at = world_.durable.applied();
+  world_.WhenStored(lifeline_.Guard([this, name = subscriber.name] {
+    ready_.insert(name);
+    answer_.FireSoon();
+  }));
+}
+
+void Publisher::Poll(const PollCall& call) {
+  const wire::GcsSubscriberPollRequest& request = call->request;
+  const absl::Status status = ReadId(kSubscriberId, request.subscriber_id()).status();
+  if (!status.ok()) return call->Finish(status);
+  const bool is_known = subscribers_.contains({request.subscriber_id(), call->method().service()});
+  Subscriber& subscriber = Hear(*call, request.subscriber_id());
+  if (request.publisher_id() == id_) {
+    if (!is_known) subscriber.forgotten = true;
+    subscriber.records.DropThrough(request.max_processed_sequence_id());
+    subscriber.messages.DropThrough(request.max_processed_sequence_id());
+  }
+  Answer(subscriber, /*with_letters=*/false);
+  subscriber.poll = call;
+  call->OnCancel([&subscriber] { subscriber.poll = nullptr; });
+  AnswerSoon(subscriber);
+}
+
+void Publisher::AnswerSoon(Subscriber& subscriber) {
+  if (!subscriber.poll || std::exchange(subscriber.is_ready, true)) return;
+  ready_.insert(subscriber.name);
+  answer_.FireSoon();
+}
+
+void Publisher::AnswerReady() {
+  for (const Name& name : std::exchange(ready_, {})) {
+    const auto found = subscribers_.find(name);
+    if (found == subscribers_.end()) continue;
+    Subscriber& subscriber = found->second;
+    subscriber.is_ready = false;
+    if (!subscriber.poll) continue;
+    if (subscriber.has_missed_records) RestateFor(subscriber);
+    const bool has_letters = !subscriber.records.empty() || !subscriber.messages.empty();
+    if (has_letters && subscriber.restated_at <= world_.durable.durable()) {
+      Answer(subscriber, /*with_letters=*/true);
+    }
+  }
+}
+
+void Publisher::Answer(Subscriber& subscriber, bool with_letters) {
+  if (!subscriber.poll) return;
+  wire::GcsSubscriberPollReply header;
+  header.set_publisher_id(id_);
+  std::string reply = header.SerializeAsString();
+  const size_t max_bytes = std::min<size_t>(kReplyBytes, knobs_.max_message_bytes);
+  auto record = subscriber.records.letters().begin();
+  auto message = subscriber.messages.letters().begin();
+  for (uint64_t count = 0; with_letters && (count == 0 || count < knobs_.messages_per_poll);
+       ++count) {
+    const bool has_record = record != subscriber.records.letters().end();
+    const bool has_message = message != subscriber.messages.letters().end();
+    if (!has_record && !has_message) break;
+    const bool record_is_next =
+        has_record && (!has_message || (*record)->sequence < (*message)->sequence);
+    const Letter& letter = record_is_next ? **record++ : **message++;
+    if (count > 0 && reply.size() + letter.encoded.size() > max_bytes) break;
+    reply += letter.encoded;
+  }
+  subscriber.last_heard = world_.loop.Monotonic();
+  std::exchange(subscriber.poll, nullptr)->FinishEncoded(std::move(reply));
+}
+
+void Publisher::CheckSilence() {
+  const absl::Duration now = world_.loop.Monotonic();
+  std::vector<Name> unwanted;
+  std::vector<std::pair<absl::Duration, const Name*>> dormant;
+  for (auto& [name, subscriber] : subscribers_) {
+    const absl::Duration silence = now - subscriber.last_heard;
+    if (subscriber.forgotten && subscriber.poll && silence >= kCommandLag) {
+      std::exchange(subscriber.poll, nullptr)
+          ->Finish(Invalid("this subscriber was silent for too long; subscribe again"));
+    } else if (silence < knobs_.subscriber_timeout) {
+      continue;
+    } else if (subscriber.poll) {
+      if (!subscriber.forgotten) Answer(subscriber, /*with_letters=*/false);
+    } else if (subscriber.topics.empty()) {
+      unwanted.push_back(name);
+    } else {
+      subscriber.dormant = true;
+      subscriber.has_missed_records |= !subscriber.records.empty();
+      subscriber.records = subscriber.messages = {};
+      dormant.emplace_back(silence, &name);
+    }
+  }
+  std::ranges::sort(dormant);
+  for (size_t i = kMaxDormant; i < dormant.size(); ++i) unwanted.push_back(*dormant[i].second);
+  for (const Name& name : unwanted) Remove(name);
+  if (subscribers_.empty()) return;
+  check_.FireWithin(std::clamp(knobs_.subscriber_timeout, absl::Milliseconds(20), kCommandLag) / 2);
+}
+
+}  // namespace gcs::ray

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "gcs/v1/node.pb.h"
+#include "ray/autoscaler.pb.h"
+#include "server/ray/convert/wire.h"
+#include "server/ray/raylet/shared.h"
+
+namespace gcs::ray {
+
+// Keeps a node's record and its raylet agreed on whether it is draining, whoever began that: the
+// autoscaler, a caller of gcs.v1, or the raylet.
+class Drains {
+ public:
+  explicit Drains(const Shared& shared);
+
+  // The raylet says that it is draining.
+  void OnDraining(const std::string& node_id, int64_t deadline_ms);
+
+ private:
+  using DrainCall = CallPtr<wire::autoscaler::DrainNodeRequest, wire::autoscaler::DrainNodeReply>;
+
+  void Drain(const DrainCall& call);
+  void Record(const std::string& node_id, const v1::NodeDrain& drain, Work then);
+  void AskRaylet(const std::string& node_id, const v1::NodeDrain& drain, const DrainCall& call);
+
+  const Shared shared_;
+  // The revisions at which we stored a drain that the raylet does not need to hear of again.
+  std::set<Revision> our_writes_;
+};
+
+}  // namespace gcs::ray

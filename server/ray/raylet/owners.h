@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "server/ray/raylet/shared.h"
+
+namespace gcs::ray {
+
+// Keeps a call open to the owner of each actor that is not detached. The owner answers it when the
+// last reference to the actor is gone, and the actor is then destroyed.
+class Owners {
+ public:
+  explicit Owners(const Shared& shared);
+
+ private:
+  void OnActor(const state::Change& change);
+  void OnAnswer(const std::string& actor_id, const absl::Status& status);
+
+  const Shared shared_;
+  std::map<std::string, Peers::Ticket> calls_;
+};
+
+}  // namespace gcs::ray

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "ray/actor.pb.h"
+#include "server/ray/pubsub/announcer.h"
+#include "server/ray/raylet/raylets.h"
+#include "server/ray/raylet/shared.h"
+
+namespace gcs::ray {
+
+// The methods that change actors. They only change records; the core's scheduler does the rest.
+class ActorService {
+ public:
+  ActorService(const Shared& shared, Announcer& announcer, const Raylets& raylets);
+
+ private:
+  using CreateCall = CallPtr<wire::CreateActorRequest, wire::CreateActorReply>;
+
+  void Register(const CallPtr<wire::RegisterActorRequest, wire::RegisterActorReply>& call);
+  void Create(const CreateCall& call);
+  // Answers those who wait for this actor, if its creation has ended.
+  void AnswerCreators(const state::Row& row);
+
+  const Shared shared_;
+  Announcer& announcer_;
+  const Raylets& raylets_;
+  Waiters<CreateCall> creators_;
+};
+
+}  // namespace gcs::ray

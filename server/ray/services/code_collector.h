@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "ray/kv.pb.h"
+#include "server/ray/convert/wire.h"
+#include "server/ray/raylet/shared.h"
+
+namespace gcs::ray {
+
+// Deletes the keys that hold a job's functions and a runtime environment's packages, once nothing
+// can need them. What holds a package is read off the records, so a restart loses only the pins.
+class CodeCollector {
+ public:
+  explicit CodeCollector(const Shared& shared);
+
+ private:
+  void OnJob(const state::Change& change);
+  void OnActor(const state::Change& change);
+  absl::Status Pin(control::Context& context, const wire::PinRuntimeEnvURIRequest& request,
+                   wire::PinRuntimeEnvURIReply& reply);
+
+  // A holder is a job's id, an actor's, or a name for the package's pin.
+  void Hold(const std::string& holder, const wire::RuntimeEnvUris& packages);
+  void Hold(const std::string& holder, const std::string& package);
+  void Release(const std::string& holder);
+  void Collect();
+
+  struct PinEntry {
+    absl::Duration end;
+    std::optional<Timer> timer;
+  };
+
+  const Shared shared_;
+  std::map<std::string, std::set<std::string>> packages_by_holder_;
+  std::map<std::string, int> holders_by_package_;
+  std::map<std::string, PinEntry> pins_;
+  std::vector<std::string> unused_packages_;
+  std::vector<std::string> unused_jobs_;
+  Timer collect_;
+};
+
+}  // namespace gcs::ray

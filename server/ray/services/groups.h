@@ -1,0 +1,35 @@
+#pragma once
+
+#include "ray/group.pb.h"
+#include "server/ray/convert/wire.h"
+#include "server/ray/raylet/shared.h"
+
+namespace gcs::ray {
+
+// Its methods only read and change records; the core's scheduler places the groups.
+class GroupService {
+ public:
+  explicit GroupService(const Shared& shared);
+
+ private:
+  using WaitCall =
+      CallPtr<wire::WaitPlacementGroupUntilReadyRequest, wire::WaitPlacementGroupUntilReadyReply>;
+
+  absl::Status Create(control::Context& context, const wire::CreatePlacementGroupRequest& request,
+                      wire::CreatePlacementGroupReply& reply);
+  absl::Status Get(control::Context& context, const wire::GetPlacementGroupRequest& request,
+                   wire::GetPlacementGroupReply& reply);
+  absl::Status GetByName(control::Context& context,
+                         const wire::GetNamedPlacementGroupRequest& request,
+                         wire::GetNamedPlacementGroupReply& reply);
+  absl::Status GetAll(control::Context& context, const wire::GetAllPlacementGroupRequest& request,
+                      wire::GetAllPlacementGroupReply& reply);
+  void Wait(const WaitCall& call);
+  // Answers those who wait for this group, if it is ready or removed.
+  void AnswerWaiters(const state::Row& row);
+
+  const Shared shared_;
+  Waiters<WaitCall> waiters_;
+};
+
+}  // namespace gcs::ray

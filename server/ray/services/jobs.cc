@@ -1,0 +1,127 @@
+#include "server/ray/services/jobs.h"
+
+#include <google/protobuf/util/json_util.h>
+
+#include "ray/raylet.pb.h"
+#include "server/engine/cleanups.h"
+#include "server/entities/jobs/jobs.h"
+#include "server/entities/kv/keys.h"
+#include "server/ray/convert/addresses.h"
+#include "server/ray/convert/jobs.h"
+#include "server/ray/convert/records.h"
+#include "server/ray/pubsub/channels.h"
+#include "server/ray/raylet/countdown.h"
+#include "server/schema/jobs.h"
+#include "server/schema/nodes.h"
+
+namespace gcs::ray {
+namespace {
+
+using control::Context;
+using control::kJobs;
+
+constexpr absl::Duration kDriverTimeout = absl::Seconds(1);
+
+absl::Status NextId(Context& context, const wire::GetNextJobIDRequest& /*request*/,
+                    wire::GetNextJobIDReply& reply) {
+  GCS_ASSIGN_OR_RETURN(const uint32_t number, control::IssueJobNumber(context));
+  reply.set_job_id(static_cast<int>(number));
+  return absl::OkStatus();
+}
+
+absl::Status Add(Context& context, const wire::AddJobRequest& request,
+                 wire::AddJobReply& /*reply*/) {
+  GCS_ASSIGN_OR_RETURN(v1::Job job, FromRay(request.data()));
+  GCS_ASSIGN_OR_RETURN(const state::Row known, FindOwn(context, kJobs, job.id()));
+  if (known) return absl::OkStatus();
+  GCS_RETURN_IF_ERROR(control::AwaitCleanup(context, control::Cleanup::kJob, job.id()));
+  job.set_start_time_ms(context.now_ms);
+  context.txn.Put(kJobs, job.id(), job);
+  const state::Row node = context.txn.Find(control::kNodes, job.driver().node_id());
+  if (node && !control::IsLive(node)) control::FinishJob(context, job, "its driver's node is dead");
+  return absl::OkStatus();
+}
+
+absl::Status MarkFinished(Context& context, const wire::MarkJobFinishedRequest& request,
+                          wire::MarkJobFinishedReply& /*reply*/) {
+  GCS_ASSIGN_OR_RETURN(auto job, FindOfRay(context, kJobs, kJobId, request.job_id()));
+  if (job && job->state() == v1::JOB_STATE_RUNNING) control::FinishJob(context, *job, "");
+  return absl::OkStatus();
+}
+
+std::string SubmissionId(const google::protobuf::Map<std::string, std::string>& metadata) {
+  const auto found = metadata.find("job_submission_id");
+  return found == metadata.end() ? "" : found->second;
+}
+
+// The job manager keeps what it knows of a submitted job as JSON, under a key.
+absl::Status AddSubmission(Context& context, wire::JobTableData& job) {
+  const std::string id = SubmissionId(job.config().metadata());
+  if (id.empty() || id.size() > kMaxNameBytes) return absl::OkStatus();
+  GCS_ASSIGN_OR_RETURN(const state::Row row,
+                       control::FindKey(context, "job", "_ray_internal_job_info_" + id));
+  if (!row) return absl::OkStatus();
+  const auto json = std::make_shared<std::string>();
+  GCS_RETURN_IF_ERROR(control::ReadValue(context, row, *json));
+  context.Defer(0, [json, &job] {
+    google::protobuf::util::JsonParseOptions options;
+    options.ignore_unknown_fields = true;
+    if (!JsonStringToMessage(*json, job.mutable_job_info(), options).ok()) job.clear_job_info();
+  });
+  return absl::OkStatus();
+}
+
+absl::Status List(Context& context, const wire::GetAllJobInfoRequest& request,
+                  wire::GetAllJobInfoReply& reply) {
+  reply.Clear();
+  if (request.limit() < 0) return Invalid("Invalid limit ", request.limit(), "; it is negative");
+  if (request.has_limit() && request.limit() == 0) return absl::OkStatus();
+  const auto matches = [&](const state::Row& row) {
+    const std::string& wanted = request.job_or_submission_id();
+    return !request.has_job_or_submission_id() || wanted == Hex(row.key()) ||
+           (!wanted.empty() && wanted == SubmissionId(kJobs.Decode(row).metadata()));
+  };
+  ListOfRay(context, kJobs, request.limit(), matches,
+            [&](const state::Row& row) { *reply.add_job_info_list() = ToRay(kJobs.Decode(row)); });
+  if (request.skip_submission_job_info_field()) return absl::OkStatus();
+  for (wire::JobTableData& job : *reply.mutable_job_info_list()) {
+    GCS_RETURN_IF_ERROR(AddSubmission(context, job));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+JobService::JobService(const Shared& shared) : shared_(shared) {
+  shared.routes.Add(kWrite, NextId);
+  shared.routes.Add(kWrite, Add);
+  shared.routes.Add(kWrite, MarkFinished);
+  shared.routes.Add(this, &JobService::GetAll);
+}
+
+void JobService::GetAll(const ListCall& call) {
+  shared_.operations.Run(
+      kRead, [call](Context& context) { return List(context, call->request, call->reply); },
+      [this, call](const absl::Status& status) {
+        if (!status.ok() || call->request.skip_is_running_tasks_field())
+          return call->Finish(status);
+        AskDrivers(call);
+      });
+}
+
+void JobService::AskDrivers(const ListCall& call) {
+  const Countdown answers([call] { call->Finish(); });
+  for (wire::JobTableData& job : *call->reply.mutable_job_info_list()) {
+    const absl::StatusOr<v1::Address> driver = FromRay(job.driver_address());
+    if (job.is_dead()) job.set_is_running_tasks(false);
+    if (job.is_dead() || !driver.ok() || driver->worker_id().empty()) continue;
+    shared_.peers.Call<wire::NumPendingTasksReply>(
+        *driver, wire::NumPendingTasksRequest(), {.timeout = kDriverTimeout, .insist = false},
+        [&job, tick = answers.Add()](const absl::StatusOr<wire::NumPendingTasksReply>& reply) {
+          if (reply.ok()) job.set_is_running_tasks(reply->num_pending_tasks() > 0);
+          tick();
+        });
+  }
+}
+
+}  // namespace gcs::ray

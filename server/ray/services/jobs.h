@@ -1,0 +1,22 @@
+#pragma once
+
+#include "ray/job.pb.h"
+#include "server/ray/convert/wire.h"
+#include "server/ray/raylet/shared.h"
+
+namespace gcs::ray {
+
+class JobService {
+ public:
+  explicit JobService(const Shared& shared);
+
+ private:
+  using ListCall = CallPtr<wire::GetAllJobInfoRequest, wire::GetAllJobInfoReply>;
+
+  void GetAll(const ListCall& call);
+  void AskDrivers(const ListCall& call);
+
+  const Shared shared_;
+};
+
+}  // namespace gcs::ray

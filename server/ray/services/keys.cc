@@ -1,0 +1,131 @@
+#include "server/ray/services/keys.h"
+
+#include "absl/strings/match.h"
+#include "server/entities/common/checks.h"
+#include "server/entities/kv/keys.h"
+
+namespace gcs::ray {
+namespace {
+
+using control::Context;
+
+// Ray's own server puts this before a namespace, so its callers expect to be kept from it.
+absl::Status CheckKey(absl::string_view key) {
+  if (!absl::StartsWith(key, "@namespace_")) return absl::OkStatus();
+  return RayError(Code::kKeyError, "a key cannot start with @namespace_");
+}
+
+absl::StatusOr<state::Row> Find(Context& context, const std::string& name_space,
+                                const std::string& key) {
+  GCS_RETURN_IF_ERROR(CheckKey(key));
+  if (key.empty()) return state::Row();
+  return control::FindKey(context, Printable(name_space), key);
+}
+
+absl::Status Get(Context& context, const wire::InternalKVGetRequest& request,
+                 wire::InternalKVGetReply& reply) {
+  GCS_ASSIGN_OR_RETURN(const state::Row row, Find(context, request.namespace_(), request.key()));
+  if (!row) return NotFound("there is no key ", Quoted(request.key()));
+  return control::ReadValue(context, row, *reply.mutable_value());
+}
+
+absl::Status MultiGet(Context& context, const wire::InternalKVMultiGetRequest& request,
+                      wire::InternalKVMultiGetReply& reply) {
+  size_t bytes = 0;
+  for (const std::string& key : request.keys()) {
+    GCS_ASSIGN_OR_RETURN(const state::Row row, Find(context, request.namespace_(), key));
+    if (!row) continue;
+    wire::MapFieldEntry& entry = *reply.add_results();
+    entry.set_key(key);
+    GCS_RETURN_IF_ERROR(control::ReadValue(context, row, *entry.mutable_value()));
+    bytes += row.bytes();
+    GCS_RETURN_IF_ERROR(control::CheckSize("the sum of the values", bytes + context.deferred_bytes,
+                                           kMaxRequestBytes));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Exists(Context& context, const wire::InternalKVExistsRequest& request,
+                    wire::InternalKVExistsReply& reply) {
+  GCS_ASSIGN_OR_RETURN(const state::Row row, Find(context, request.namespace_(), request.key()));
+  reply.set_exists(static_cast<bool>(row));
+  return absl::OkStatus();
+}
+
+absl::Status Delete(Context& context, const wire::InternalKVDelRequest& request,
+                    wire::InternalKVDelReply& reply) {
+  if (!request.del_by_prefix()) {
+    GCS_ASSIGN_OR_RETURN(const state::Row row, Find(context, request.namespace_(), request.key()));
+    if (row) control::EraseKey(context, row.key());
+    reply.set_deleted_num(row ? 1 : 0);
+    return absl::OkStatus();
+  }
+  GCS_RETURN_IF_ERROR(CheckKey(request.key()));
+  v1::DeletePrefixRequest ours;
+  ours.set_namespace_(Printable(request.namespace_()));
+  ours.set_prefix(request.key());
+  v1::DeletePrefixReply result;
+  GCS_RETURN_IF_ERROR(control::DeleteKeys(context, ours, result));
+  reply.set_deleted_num(static_cast<int>(result.deleted()));
+  return absl::OkStatus();
+}
+
+absl::Status List(Context& context, const wire::InternalKVKeysRequest& request,
+                  wire::InternalKVKeysReply& reply) {
+  GCS_RETURN_IF_ERROR(CheckKey(request.prefix()));
+  const std::string name_space = Printable(request.namespace_());
+  const bool everywhere = name_space.empty() && request.prefix().empty();
+  return control::ListAllKeys(
+      context, everywhere ? std::nullopt : std::optional<absl::string_view>(name_space),
+      request.prefix(), *reply.mutable_results());
+}
+
+}  // namespace
+
+absl::Status SetKey(Context& context, const std::string& name_space, const std::string& key,
+                    const std::string& value) {
+  GCS_RETURN_IF_ERROR(control::CheckSize("the value", value.size(), kLargeBytes));
+  v1::PutKeyRequest request;
+  request.set_namespace_(name_space);
+  request.set_key(key);
+  request.set_value(value);
+  v1::PutKeyReply reply;
+  return control::PutKey(context, request, reply);
+}
+
+KeyService::KeyService(const Shared& shared) : shared_(shared) {
+  shared.routes.Add(kRead, Get);
+  shared.routes.Add(kRead, MultiGet);
+  shared.routes.Add(kRead, Exists);
+  shared.routes.Add(kRead, List);
+  shared.routes.Add(kWrite, Delete);
+  shared.routes.Add(this, &KeyService::Put);
+  shared.routes.Add(kSoft, this, &KeyService::GetConfig);
+}
+
+void KeyService::Put(const CallPtr<wire::InternalKVPutRequest, wire::InternalKVPutReply>& call) {
+  // A large value is staged from where it lies, so the request is made once.
+  const auto request = std::make_shared<v1::PutKeyRequest>();
+  request->set_namespace_(Printable(call->request.namespace_()));
+  request->set_key(call->request.key());
+  request->set_value(std::move(*call->request.mutable_value()));
+  if (!call->request.overwrite()) request->mutable_condition()->set_exists(false);
+  const auto rule = [call, request](Context& context) {
+    GCS_RETURN_IF_ERROR(CheckKey(request->key()));
+    v1::PutKeyReply reply;
+    const absl::Status status = control::PutKey(context, *request, reply);
+    call->reply.set_added(reply.created());
+    return absl::IsAlreadyExists(status) ? absl::OkStatus() : status;
+  };
+  shared_.operations.Run(kWrite, rule,
+                         [call](const absl::Status& status) { call->Finish(status); });
+}
+
+absl::Status KeyService::GetConfig(Context& /*context*/,
+                                   const wire::GetInternalConfigRequest& /*request*/,
+                                   wire::GetInternalConfigReply& reply) {
+  reply.set_config(shared_.settings.config_list);
+  return absl::OkStatus();
+}
+
+}  // namespace gcs::ray

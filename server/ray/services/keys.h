@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "ray/kv.pb.h"
+#include "server/ray/convert/wire.h"
+#include "server/ray/raylet/shared.h"
+
+// Ray's keys are the core's. A namespace that is not text gets its Printable form.
+namespace gcs::ray {
+
+// `value` must not be large.
+absl::Status SetKey(control::Context& context, const std::string& name_space,
+                    const std::string& key, const std::string& value);
+
+class KeyService {
+ public:
+  explicit KeyService(const Shared& shared);
+
+ private:
+  void Put(const CallPtr<wire::InternalKVPutRequest, wire::InternalKVPutReply>& call);
+  absl::Status GetConfig(control::Context& context, const wire::GetInternalConfigRequest& request,
+                         wire::GetInternalConfigReply& reply);
+
+  const Shared shared_;
+};
+
+}  // namespace gcs::ray

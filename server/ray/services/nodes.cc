@@ -1,0 +1,156 @@
+#include "server/ray/services/nodes.h"
+
+#include "ray/raylet.pb.h"
+#include "server/engine/cleanups.h"
+#include "server/entities/nodes/nodes.h"
+#include "server/ray/convert/nodes.h"
+#include "server/ray/convert/records.h"
+#include "server/ray/pubsub/channels.h"
+#include "server/schema/nodes.h"
+
+namespace gcs::ray {
+namespace {
+
+using control::Context;
+using control::kNodes;
+using Selector = wire::GetAllNodeInfoRequest::NodeSelector;
+
+absl::Status GetClusterId(Context& context, const wire::GetClusterIdRequest& /*request*/,
+                          wire::GetClusterIdReply& reply) {
+  reply.set_cluster_id(context.world.cluster_id);
+  return absl::OkStatus();
+}
+
+void EndOtherHeads(Context& context) {
+  std::vector<v1::Node> heads;
+  context.world.ForEach(OfRay(kNodes), [&](const state::Row& row) {
+    if (!control::IsLive(row)) return;
+    v1::Node node = kNodes.Decode(row);
+    if (ToRay(node).is_head_node()) heads.push_back(std::move(node));
+  });
+  for (v1::Node& head : heads)
+    control::EndLostNode(context, head, "a new head node has registered");
+}
+
+absl::Status Register(Context& context, const wire::RegisterNodeRequest& request,
+                      wire::RegisterNodeReply& /*reply*/) {
+  GCS_ASSIGN_OR_RETURN(v1::Node node, FromRay(request.node_info()));
+  GCS_ASSIGN_OR_RETURN(const state::Row known, FindOwn(context, kNodes, node.id()));
+  if (known) return control::RequireLive(context.txn, kNodes, "node", node.id());
+  GCS_RETURN_IF_ERROR(control::AwaitCleanup(context, control::Cleanup::kNode, node.id()));
+  if (request.node_info().is_head_node()) EndOtherHeads(context);
+  return control::PutChecked(context.txn, kNodes, "the node", node.id(), node);
+}
+
+absl::Status Unregister(Context& context, const wire::UnregisterNodeRequest& request,
+                        wire::UnregisterNodeReply& /*reply*/) {
+  GCS_ASSIGN_OR_RETURN(auto node, FindOfRay(context, kNodes, kNodeId, request.node_id()));
+  if (!node || node->has_death()) return absl::OkStatus();
+  const v1::NodeDeath death = FromRay(request.node_death_info());
+  control::EndNode(context, *node, death.reason(), death.message());
+  return absl::OkStatus();
+}
+
+template <typename Request>
+bool HasWantedState(const Request& request, const state::Row& row) {
+  return !request.has_state_filter() ||
+         control::IsLive(row) == (request.state_filter() == wire::GcsNodeInfo::ALIVE);
+}
+
+bool IsSelected(const Selector& selector, const state::Row& row) {
+  if (selector.has_node_id()) return selector.node_id() == row.key();
+  const v1::Node node = kNodes.Decode(row);
+  if (selector.has_node_name()) return selector.node_name() == node.name();
+  if (selector.has_node_ip_address()) return selector.node_ip_address() == node.host();
+  return selector.has_is_head_node() && selector.is_head_node() == ToRay(node).is_head_node();
+}
+
+absl::Status GetAddresses(Context& context,
+                          const wire::GetAllNodeAddressAndLivenessRequest& request,
+                          wire::GetAllNodeAddressAndLivenessReply& reply) {
+  const std::set<absl::string_view> ids(request.node_ids().begin(), request.node_ids().end());
+  for (const absl::string_view id : ids) GCS_RETURN_IF_ERROR(ReadId(kNodeId, id).status());
+  ListOfRay(
+      context, kNodes, request.limit(),
+      [&](const state::Row& row) {
+        return HasWantedState(request, row) && (ids.empty() || ids.contains(row.key()));
+      },
+      [&](const state::Row& row) {
+        *reply.add_node_info_list() = ToRayAddress(kNodes.Decode(row));
+      });
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+NodeService::NodeService(const Shared& shared, const Syncer& syncer)
+    : shared_(shared), syncer_(syncer) {
+  Follow(shared.world, kNodes, [this](const state::Change& change) {
+    if (control::IsLive(change.after)) {
+      live_.emplace(change.key());
+    } else {
+      live_.erase(std::string(change.key()));
+    }
+  });
+  shared.routes.Add(kSoft, GetClusterId);
+  shared.routes.Add(kWrite, Register);
+  shared.routes.Add(kWrite, Unregister);
+  shared.routes.Add(kRead, GetAddresses);
+  shared.routes.Add(kRead, this, &NodeService::GetAll);
+  shared.routes.Add(kSoft, this, &NodeService::CheckAlive);
+  shared.routes.Add(kRead, this, &NodeService::ShutDown);
+}
+
+absl::Status NodeService::GetAll(Context& context, const wire::GetAllNodeInfoRequest& request,
+                                 wire::GetAllNodeInfoReply& reply) {
+  const auto& selectors = request.node_selectors();
+  for (const Selector& one : selectors)
+    GCS_RETURN_IF_ERROR(ReadId(kNodeId, one.node_id()).status());
+  const auto matches = [&](const state::Row& row) {
+    const auto selects = [&](const Selector& selector) { return IsSelected(selector, row); };
+    return HasWantedState(request, row) &&
+           (selectors.empty() || std::ranges::any_of(selectors, selects));
+  };
+  const Tally tally = ListOfRay(context, kNodes, request.limit(), matches, [&](const auto& row) {
+    wire::GcsNodeInfo& info = *reply.add_node_info_list() = ToRay(kNodes.Decode(row));
+    if (const auto* snapshot = syncer_.SnapshotOf(info.node_id())) {
+      *info.mutable_state_snapshot() = *snapshot;
+    }
+  });
+  TallyIn(reply)(tally);
+  return absl::OkStatus();
+}
+
+// A raylet ends itself on "no", so that is said only of a death that is stored.
+absl::Status NodeService::CheckAlive(Context& context, const wire::CheckAliveRequest& request,
+                                     wire::CheckAliveReply& reply) {
+  for (const std::string& bytes : request.node_ids()) {
+    GCS_ASSIGN_OR_RETURN(const std::string id, ReadId(kNodeId, bytes));
+    reply.add_raylet_alive(live_.contains(id) || control::IsLive(context.world.Find(kNodes, id)));
+  }
+  // A node that we do not know may have registered with our successor, and would end on this
+  // answer.
+  if (std::ranges::count(reply.raylet_alive(), false) > 0 && !context.world.HoldsLease()) {
+    return context.Wait();
+  }
+  reply.set_ray_version(shared_.settings.release.text());
+  reply.set_is_leader(true);
+  return absl::OkStatus();
+}
+
+// The raylets then unregister by themselves.
+absl::Status NodeService::ShutDown(Context& /*context*/, const wire::DrainNodeRequest& request,
+                                   wire::DrainNodeReply& reply) {
+  for (const wire::DrainNodeData& node : request.drain_node_data()) {
+    GCS_RETURN_IF_ERROR(ReadId(kNodeId, node.node_id()).status());
+  }
+  wire::ShutdownRayletRequest shutdown;
+  shutdown.set_graceful(true);
+  for (const wire::DrainNodeData& node : request.drain_node_data()) {
+    shared_.peers.Tell(Raylet(node.node_id()), shutdown);
+    reply.add_drain_node_status()->set_node_id(node.node_id());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace gcs::ray

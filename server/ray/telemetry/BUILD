@@ -1,0 +1,21 @@
+cc_library(
+    name = "telemetry",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = ["//server/ray:__pkg__"],
+    deps = [
+        "//base/async",
+        "//proto:enums",
+        "//proto:ray_event_export",
+        "//proto:ray_events",
+        "//proto:ray_metrics",
+        "//proto:ray_reporter",
+        "//proto:ray_task_events",
+        "//proto:task",
+        "//server/ray/convert",
+        "//server/ray/raylet",
+        "//server/ray/services",
+        "//server/schema",
+        "//third_party:absl",
+    ],
+)

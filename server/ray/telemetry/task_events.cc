@@ -1,0 +1,177 @@
+#include "server/ray/telemetry/task_events.h"
+
+#include "ray/event_export.pb.h"  // For the service of AddEvents.
+#include "server/ray/convert/records.h"
+#include "server/ray/convert/tasks.h"
+#include "server/ray/convert/workers.h"
+#include "server/schema/jobs.h"
+#include "server/schema/tasks.h"
+#include "server/schema/workers.h"
+
+namespace gcs::ray {
+namespace {
+
+using control::kTaskEvents;
+
+// Past this an attempt counts as lost, so that repeated reports cannot make it grow without end.
+constexpr size_t kMaxAttemptBytes = 16 * kMiB;
+
+std::string KeyOf(const std::string& task_id, int attempt) {
+  return control::AttemptKey(task_id, static_cast<uint32_t>(attempt));
+}
+
+// A task's id ends with its job's.
+std::string JobOf(absl::string_view task_id) {
+  return std::string(task_id.substr(kTaskId.size - kJobId.size));
+}
+
+}  // namespace
+
+TaskEventService::TaskEventService(const Shared& shared)
+    : shared_(shared), later_(shared.world.loop) {
+  shared.world.soft.ObserveApplied(kTaskEvents, [this](const state::Change& change) {
+    if (change.after || !IsOfRay(change.before)) return;
+    const v1::TaskEvents attempt = kTaskEvents.Decode(change.before);
+    RecordLoss(attempt.job_id(), std::string(change.key()));
+    RecordLostSpans(attempt.job_id(), attempt.spans_size());
+  });
+  shared.world.durable.ObserveDurable(control::kWorkers,
+                                      [this](const auto& change) { OnWorker(change); });
+  shared.world.durable.ObserveDurable(control::kJobs,
+                                      [this](const auto& change) { OnJob(change); });
+  shared.routes.Add(this, &TaskEventService::AddData);
+  shared.routes.Add(kSoft, this, &TaskEventService::AddEvents);
+}
+
+void TaskEventService::AddData(
+    const CallPtr<wire::AddTaskEventDataRequest, wire::AddTaskEventDataReply>& call) {
+  wire::TaskEventData& data = *call->request.mutable_data();
+  const absl::StatusOr<std::string> job_id = ReadId(kJobId, data.job_id());
+  if (job_id.ok()) {
+    state::Transaction soft(shared_.world.soft);
+    RecordLostSpans(*job_id, std::max(data.num_profile_events_dropped(), 0));
+    for (const wire::TaskAttempt& attempt : data.dropped_task_attempts()) Drop(soft, attempt);
+    for (wire::TaskEvents& news : *data.mutable_events_by_task()) Add(soft, news);
+    soft.Commit();
+  }
+  call->Finish(job_id.status());
+}
+
+absl::Status TaskEventService::AddEvents(control::Context& context,
+                                         const wire::events::AddEventsRequest& request,
+                                         wire::events::AddEventsReply& /*reply*/) {
+  const wire::events::RayEventsData& data = request.events_data();
+  for (const auto& attempt : data.task_events_metadata().dropped_task_attempts())
+    Drop(context.soft, attempt);
+  for (const wire::events::RayEvent& event : data.events()) {
+    if (std::optional<wire::TaskEvents> news = ToTaskEvents(event)) Add(context.soft, *news);
+  }
+  return absl::OkStatus();
+}
+
+void TaskEventService::Add(state::Transaction& soft, wire::TaskEvents& news) {
+  if (!RequireId(kTaskId, news.task_id()).ok() || !RequireId(kJobId, news.job_id()).ok()) return;
+  const std::string job_id = news.job_id();
+  const std::string key = KeyOf(news.task_id(), news.attempt_number());
+  if (const auto loss = by_job_.find(job_id);
+      loss != by_job_.end() && loss->second.keys.contains(key)) {
+    return RecordLostSpans(job_id, news.profile_events().events_size());
+  }
+  if (news.has_task_info() && news.attempt_number() == 0 &&
+      wire::TaskType_IsValid(news.task_info().type())) {
+    ++counts_[news.task_info().type()];
+  }
+  attempt_.Clear();
+  if (const state::Row known = soft.Find(kTaskEvents, key)) kTaskEvents.Decode(known, attempt_);
+  RecordLostSpans(job_id, Merge(news, shared_.settings.knobs.spans_per_attempt, attempt_));
+  if (soft.Put(kTaskEvents, key, attempt_) > kMaxAttemptBytes) soft.Erase(kTaskEvents, key);
+}
+
+void TaskEventService::Drop(state::Transaction& soft, const wire::TaskAttempt& attempt) {
+  if (!RequireId(kTaskId, attempt.task_id()).ok()) return;
+  const std::string key = KeyOf(attempt.task_id(), attempt.attempt_number());
+  RecordLoss(JobOf(attempt.task_id()), key);
+  soft.Erase(kTaskEvents, key);
+}
+
+TaskEventService::JobLoss* TaskEventService::Ledger(const std::string& job_id) {
+  return shared_.world.Find(control::kJobs, job_id) ? &by_job_[job_id] : nullptr;
+}
+
+void TaskEventService::RecordLoss(const std::string& job_id, const std::string& key) {
+  JobLoss* loss = Ledger(job_id);
+  if (loss != nullptr && loss->keys.contains(key)) return;
+  ++total_.attempts;
+  if (loss == nullptr) return;
+  ++loss->attempts;
+  if (loss->closed) return;
+  loss->keys.insert(loss->order.emplace_back(key));
+  for (; loss->order.size() > shared_.settings.knobs.lost_attempts_per_job;
+       loss->order.pop_front()) {
+    loss->keys.erase(loss->order.front());
+  }
+}
+
+void TaskEventService::RecordLostSpans(const std::string& job_id, int count) {
+  if (count == 0) return;
+  total_.spans += count;
+  if (JobLoss* loss = Ledger(job_id)) loss->spans += count;
+}
+
+TaskEventService::Loss TaskEventService::LossOf(const std::string& job_id) const {
+  if (job_id.empty()) return total_;
+  const auto found = by_job_.find(job_id);
+  return found == by_job_.end() ? Loss() : Loss{found->second.attempts, found->second.spans};
+}
+
+// The delays give the last reports of a worker and of a job the time to arrive.
+void TaskEventService::OnWorker(const state::Change& change) {
+  if (!Ends(change)) return;
+  later_.After(shared_.settings.knobs.fail_tasks_after_worker, [this, row = change.after] {
+    const wire::WorkerTableData worker = ToRay(control::kWorkers.Decode(row));
+    FailUnfinished(
+        state::Selector{&kTaskEvents}.Where(control::kByWorker, row.key()),
+        static_cast<int64_t>(worker.end_time_ms()),
+        absl::StrCat("Worker running the task (", Hex(row.key()),
+                     ") died with exit_type: ", wire::WorkerExitType_Name(worker.exit_type()),
+                     " with error_message: ", worker.exit_detail()));
+  });
+}
+
+void TaskEventService::OnJob(const state::Change& change) {
+  const std::string job_id(change.key());
+  if (!change.after) by_job_.erase(job_id);
+  if (!Ends(change)) return;
+  const int64_t end_ms = control::kJobs.Decode(change.after).end_time_ms();
+  later_.After(shared_.settings.knobs.fail_tasks_after_job, [this, job_id, end_ms] {
+    FailUnfinished(state::Selector{&kTaskEvents}.Where(control::kByOwnerJob, job_id), end_ms,
+                   absl::StrCat("Job finishes (", Hex(job_id),
+                                ") as driver exits, with this task unfinished."));
+    if (JobLoss* loss = Ledger(job_id)) *loss = {*loss, {}, {}, /*closed=*/true};
+  });
+}
+
+void TaskEventService::FailUnfinished(const state::Selector& selector, int64_t time_ms,
+                                      const std::string& why) {
+  wire::TaskEvents failure;
+  wire::TaskStateUpdate& update = *failure.mutable_state_updates();
+  (*update.mutable_state_ts_ns())[wire::FAILED] =
+      absl::ToInt64Nanoseconds(absl::Milliseconds(time_ms));
+  update.mutable_error_info()->set_error_type(wire::WORKER_DIED);
+  update.mutable_error_info()->set_error_message(why);
+
+  state::Transaction soft(shared_.world.soft);
+  std::string position;
+  while (const state::Row row = soft.Peek(kTaskEvents).Next(selector, position)) {
+    if (!IsOfRay(row)) continue;
+    v1::TaskEvents attempt = kTaskEvents.Decode(row);
+    failure.set_task_id(attempt.task_id());
+    failure.set_attempt_number(static_cast<int>(attempt.attempt()));
+    failure.set_job_id(attempt.job_id());
+    Merge(failure, SIZE_MAX, attempt);
+    soft.Put(kTaskEvents, row.key(), attempt);
+  }
+  soft.Commit();
+}
+
+}  // namespace gcs::ray

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <map>
+#include <string>
+
+#include "absl/container/flat_hash_set.h"
+#include "base/async/later.h"
+#include "gcs/v1/task.pb.h"
+#include "ray/events.pb.h"
+#include "ray/task_events.pb.h"
+#include "server/ray/convert/wire.h"
+#include "server/ray/raylet/shared.h"
+
+namespace gcs::ray {
+
+// Merges what owners and executors report about each attempt into the core's table of task events.
+// An attempt is shown whole or not at all: once a part of it is lost, the rest is dropped too.
+class TaskEventService {
+ public:
+  struct Loss {
+    int64_t attempts = 0;
+    int64_t spans = 0;
+  };
+
+  explicit TaskEventService(const Shared& shared);
+
+  // For one job, or for all with an empty id.
+  Loss LossOf(const std::string& job_id) const;
+
+  // How many first attempts of this type there have been.
+  uint64_t Count(wire::TaskType type) const { return counts_[type]; }
+
+ private:
+  struct JobLoss : Loss {
+    // The keys of the lost attempts, and the order in which they are forgotten.
+    absl::flat_hash_set<std::string> keys;
+    std::deque<std::string> order;
+    // The job ended a while ago, so no more reports are expected.
+    bool closed = false;
+  };
+
+  // It is no rule, so that it may use up the request.
+  void AddData(const CallPtr<wire::AddTaskEventDataRequest, wire::AddTaskEventDataReply>& call);
+  absl::Status AddEvents(control::Context& context, const wire::events::AddEventsRequest& request,
+                         wire::events::AddEventsReply& reply);
+
+  // These two skip what has a malformed id.
+  void Add(state::Transaction& soft, wire::TaskEvents& news);
+  void Drop(state::Transaction& soft, const wire::TaskAttempt& attempt);
+
+  void RecordLoss(const std::string& job_id, const std::string& key);
+  void RecordLostSpans(const std::string& job_id, int count);
+  // Null for a job that is not known.
+  JobLoss* Ledger(const std::string& job_id);
+
+  void OnWorker(const state::Change& change);
+  void OnJob(const state::Change& change);
+  void FailUnfinished(const state::Selector& selector, int64_t time_ms, const std::string& why);
+
+  const Shared shared_;
+  Loss total_;
+  std::map<std::string, JobLoss> by_job_;
+  std::array<uint64_t, wire::TaskType_ARRAYSIZE> counts_{};
+  v1::TaskEvents attempt_;  // Reused, to save allocations.
+  Later later_;
+};
+
+}  // namespace gcs::ray

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <atomic>
+#include <list>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "base/executor.h"
+#include "google/protobuf/message.h"
+
+namespace gcs::ray {
+
+// One unary call from Ray. It may be kept for as long as its answer takes, and outlive its caller.
+class AnyCall {
+ public:
+  // The caller's end, which lasts until it has been answered or has gone.
+  class Line {
+   public:
+    virtual ~Line() = default;
+    virtual void Answer(const absl::Status& status) = 0;
+    virtual void AnswerEncoded(std::string reply) = 0;
+  };
+
+  virtual ~AnyCall() {
+    if (charged_to_) *charged_to_ -= charged_;
+  }
+
+  // Sends the reply, with `status` in Ray's form. Only the first of these two counts.
+  void Finish(const absl::Status& status = absl::OkStatus()) {
+    if (Line* line = Detach()) line->Answer(status);
+  }
+  void FinishEncoded(std::string reply) {
+    if (Line* line = Detach()) line->AnswerEncoded(std::move(reply));
+  }
+
+  // Whether the caller is still waiting.
+  bool open() const { return line_ != nullptr; }
+  // Any thread may ask.
+  bool is_cancelled() const { return is_cancelled_; }
+  // Replaces what is to run if the caller gives up.
+  void OnCancel(Work work) { on_cancel_ = std::move(work); }
+
+  const google::protobuf::MethodDescriptor& method() const { return *method_; }
+
+  // For the line.
+  void Attach(Line& line, const google::protobuf::MethodDescriptor& method) {
+    line_ = &line;
+    method_ = &method;
+  }
+  void Cancel() {
+    line_ = nullptr;
+    is_cancelled_ = true;
+    if (Work work = std::exchange(on_cancel_, nullptr)) work();
+  }
+  // Adds to `total` for as long as the call exists.
+  void Charge(std::shared_ptr<std::atomic<size_t>> total, size_t bytes) {
+    *total += bytes;
+    charged_to_ = std::move(total);
+    charged_ = bytes;
+  }
+  virtual google::protobuf::Message& any_request() = 0;
+  virtual google::protobuf::Message& any_reply() = 0;
+  // Encodes the reply, and frees it.
+  virtual std::string TakeReply() = 0;
+
+  // For a reply that was made on another thread.
+  std::optional<std::string> encoded;
+
+ private:
+  Line* Detach() {
+    on_cancel_ = nullptr;
+    return std::exchange(line_, nullptr);
+  }
+
+  Line* line_ = nullptr;
+  const google::protobuf::MethodDescriptor* method_ = nullptr;
+  Work on_cancel_;
+  std::atomic<bool> is_cancelled_ = false;
+  std::shared_ptr<std::atomic<size_t>> charged_to_;
+  size_t charged_ = 0;
+};
+
+template <typename Request, typename Reply>
+struct Call final : AnyCall {
+  google::protobuf::Message& any_request() override { return request; }
+  google::protobuf::Message& any_reply() override { return reply; }
+  std::string TakeReply() override { return Reply(std::move(reply)).SerializeAsString(); }
+
+  Request request;
+  Reply reply;
+};
+
+template <typename Request, typename Reply>
+using CallPtr = std::shared_ptr<Call<Request, Reply>>;
+
+// Calls that wait for something to happen to a record. One whose caller gives up is dropped.
+template <typename Pointer>
+class Waiters {
+ public:
+  void Add(const std::string& id, const Pointer& call) {
+    if (!call->open()) return;
+    call->OnCancel([this, at = calls_.emplace(id, call)] { calls_.erase(at); });
+  }
+
+  bool Has(absl::string_view id) const { return calls_.contains(id); }
+
+  std::vector<Pointer> Take(absl::string_view id) {
+    std::vector<Pointer> taken;
+    const auto [first, end] = calls_.equal_range(id);
+    for (auto at = first; at != end; ++at) taken.emplace_back(at->second)->OnCancel(nullptr);
+    calls_.erase(first, end);
+    return taken;
+  }
+
+ private:
+  std::multimap<std::string, Pointer, std::less<>> calls_;
+};
+
+}  // namespace gcs::ray

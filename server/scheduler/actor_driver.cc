@@ -1,0 +1,267 @@
+#include "server/scheduler/actor_driver.h"
+
+#include "proto/label_selector.h"
+#include "server/engine/runtime.h"
+#include "server/entities/actors/life.h"
+#include "server/entities/common/checks.h"
+#include "server/schema/actors.h"
+#include "server/schema/groups.h"
+#include "server/schema/nodes.h"
+#include "server/schema/workers.h"
+
+namespace gcs::control {
+namespace {
+
+constexpr size_t kLeaseIdBytes = 32;
+constexpr int kActorsPerTurn = 128;
+constexpr absl::Duration kFirstBackoff = absl::Milliseconds(2);
+constexpr absl::Duration kMaxBackoff = absl::Milliseconds(500);
+
+bool IsOnItsWay(const v1::Actor& actor) {
+  return actor.manager() == v1::ACTOR_MANAGER_SERVER &&
+         (actor.state() == v1::ACTOR_STATE_PENDING_CREATION ||
+          actor.state() == v1::ACTOR_STATE_RESTARTING);
+}
+
+// The actor, if this incarnation of it is still on its way.
+std::optional<v1::Actor> Awaited(Context& context, absl::string_view actor_id,
+                                 uint64_t num_restarts) {
+  std::optional<v1::Actor> actor = context.txn.Get(kActors, actor_id);
+  if (actor && IsOnItsWay(*actor) && actor->num_restarts() == num_restarts) return actor;
+  return std::nullopt;
+}
+
+// Returns false if the worker, or its node, has died already.
+bool AssignWorker(Context& context, v1::Actor& actor, const v1::LeaseResult::Grant& grant) {
+  const v1::Address& address = grant.address();
+  const state::Row known = context.txn.Find(kWorkers, address.worker_id());
+  if (!IsLive(context.txn, kNodes, address.node_id()) || (known && !IsLive(known))) return false;
+  if (!known) {
+    v1::Worker worker;
+    worker.set_id(address.worker_id());
+    worker.set_node_id(address.node_id());
+    worker.set_job_id(actor.job_id());
+    worker.set_host(address.host());
+    worker.set_port(address.port());
+    worker.set_pid(grant.pid());
+    worker.set_runtime(actor.runtime());
+    worker.set_state(v1::WORKER_STATE_ALIVE);
+    worker.set_start_time_ms(context.now_ms);
+    context.txn.Put(kWorkers, worker.id(), worker);
+  }
+  *actor.mutable_address() = address;
+  actor.set_pid(grant.pid());
+  actor.set_grant(grant.payload());
+  StoreActor(context, actor);
+  return true;
+}
+
+void Destroy(Context& context, v1::Actor& actor, v1::ActorDeathCause cause) {
+  Die(actor, std::move(cause), context.now_ms);
+  actor.set_destroyed(true);
+  StoreActor(context, actor);
+}
+
+// The nodes that hold a committed bundle which the actor may use and is not too large for.
+std::set<std::string> NodesInGroup(const World& world, const v1::Actor& actor) {
+  std::set<std::string> node_ids;
+  const state::Row& row = world.Find(kGroups, actor.group_id());
+  if (!IsLive(row)) return node_ids;
+  const v1::PlacementGroup group = kGroups.Decode(row);
+  for (const v1::Bundle& bundle : group.bundles()) {
+    if (bundle.committed() && MayUse(actor, bundle)) node_ids.insert(bundle.node_id());
+  }
+  return node_ids;
+}
+
+}  // namespace
+
+ActorDriver::ActorDriver(World& world, Capacity& capacity, const Reconciler& reconciler)
+    : world_(world),
+      capacity_(capacity),
+      reconciler_(reconciler),
+      stopper_(world),
+      turns_(world.loop, kActorsPerTurn, [this](const std::string& id) { Advance(id); }) {
+  world.durable.ObserveDurable(kActors, [this](const state::Change& change) { OnActor(change); });
+}
+
+void ActorDriver::Start() {
+  stopper_.Start();
+  turns_.Start();
+}
+
+void ActorDriver::OnActor(const state::Change& change) {
+  const auto has_state = [&](v1::ActorState state) {
+    return change.after.HasTermStartingWith(state::Term(kByState, StateTerm(state)));
+  };
+  std::string actor_id(change.key());
+  if (!turns_.has_started() && change.before) turns_.Remove({change.before.revision(), actor_id});
+  if (has_state(v1::ACTOR_STATE_PENDING_CREATION) || has_state(v1::ACTOR_STATE_RESTARTING) ||
+      drives_.contains(actor_id)) {
+    turns_.Add({change.revision, std::move(actor_id)});
+  }
+}
+
+void ActorDriver::Advance(const std::string& actor_id) {
+  const state::Row row = world_.Find(kActors, actor_id);
+  if (row && row.revision() > world_.durable.durable()) return;  // OnActor will bring it back.
+  const v1::Actor actor = row ? kActors.Decode(row) : v1::Actor();
+  const auto old = drives_.find(actor_id);
+  if (old != drives_.end() &&
+      (!IsOnItsWay(actor) || old->second.num_restarts != actor.num_restarts())) {
+    Drop(actor_id);
+  }
+  if (!IsOnItsWay(actor)) return;
+
+  Drive& drive = drives_.try_emplace(actor_id, actor.num_restarts(), Turn(row.revision(), actor_id))
+                     .first->second;
+  if (drive.lease) return;
+  drive.hold.reset();
+  if (!actor.address().worker_id().empty()) {
+    if (!std::exchange(drive.starting, true)) StartOnWorker(actor);
+  } else if (const Host* host = ChooseNode(actor)) {
+    RequestLease(actor, drive, *host, /*redirected=*/false);
+  } else {
+    turns_.Park(drive.turn);
+  }
+}
+
+void ActorDriver::Drop(const std::string& actor_id) {
+  const auto dropped = drives_.extract(actor_id);
+  turns_.Remove(dropped.mapped().turn);
+  if (const std::optional<Lease>& lease = dropped.mapped().lease) {
+    v1::NodeCommand command;
+    command.mutable_cancel_lease()->set_lease_id(lease->id);
+    world_.Send(lease->runtime, lease->node_id, std::move(command), nullptr);
+  }
+}
+
+void ActorDriver::RetryLater(Drive& drive) {
+  drive.hold.reset();
+  drive.backoff = std::clamp(2 * drive.backoff, kFirstBackoff, kMaxBackoff);
+  drive.retry.emplace(world_.loop, [this, turn = drive.turn] { turns_.Add(turn); });
+  drive.retry->FireWithin(drive.backoff);
+}
+
+bool ActorDriver::IsOpen(const Host* host, v1::NodeRuntime runtime) const {
+  return host != nullptr && host->node.runtime() == runtime &&
+         world_.Reaches(runtime, host->node.id()) && reconciler_.IsSettled(host->node.id());
+}
+
+const Host* ActorDriver::ChooseNode(const v1::Actor& actor) {
+  const Runtime* runtime = world_.runtimes[actor.runtime()];
+  if (runtime == nullptr) return nullptr;
+  const Amounts needs(actor.required_resources());
+  const LabelSelector selector(actor.label_selector());
+  const bool in_group = !actor.group_id().empty() && !runtime->PlacesActors();
+  const auto group_nodes = in_group ? NodesInGroup(world_, actor) : std::set<std::string>();
+  const auto will_do = [&](const Host* host) {
+    if (!IsOpen(host, actor.runtime())) return false;
+    if (runtime->PlacesActors()) return true;
+    if (!selector.Matches(host->node.labels())) return false;
+    if (in_group) return group_nodes.contains(host->node.id());
+    return !host->node.has_drain() && std::ranges::all_of(needs, [&](const auto& need) {
+      return host->Available(need.first) >= need.second;
+    });
+  };
+  const Host* preferred = capacity_.Find(actor.preferred_node_id());
+  const bool has_been_turned_away =
+      !runtime->PlacesActors() && drives_.at(actor.id()).backoff != absl::ZeroDuration();
+  if (!has_been_turned_away && will_do(preferred)) return preferred;
+  std::vector<const Host*> hosts = capacity_.Hosts(actor.runtime());
+  std::erase_if(hosts, std::not_fn(will_do));
+  return hosts.empty() ? nullptr : hosts[world_.random.Below(hosts.size())];
+}
+
+void ActorDriver::RequestLease(const v1::Actor& actor, Drive& drive, const Host& host,
+                               bool redirected) {
+  const Lease& lease = drive.lease.emplace(world_.random.Bytes(kLeaseIdBytes), host.node.id(),
+                                           actor.runtime(), redirected);
+  if (!world_.runtimes[actor.runtime()]->PlacesActors() && actor.group_id().empty()) {
+    drive.hold.emplace(capacity_, lease.node_id, Amounts(actor.required_resources()));
+  }
+  // Stored first, so that the next server can cancel what this one leaves open.
+  Context context(world_);
+  context.txn.PutBytes(kOpenLeases, OpenLeaseKey(lease.node_id, lease.id), "");
+  context.Commit();
+
+  v1::NodeCommand command;
+  command.mutable_lease_worker()->set_lease_id(lease.id);
+  *command.mutable_lease_worker()->mutable_actor() = actor;
+  command.mutable_lease_worker()->set_redirected(redirected);
+  world_.Send(lease.runtime, lease.node_id, std::move(command),
+              lifeline_.Guard([this, actor_id = actor.id(),
+                               lease](const absl::StatusOr<v1::NodeCommandResult>& result) {
+                v1::LeaseResult outcome = result.ok() ? result->lease() : v1::LeaseResult();
+                if (outcome.has_grant()) {
+                  outcome.mutable_grant()->mutable_address()->set_node_id(lease.node_id);
+                }
+                OnLeased(actor_id, lease, outcome);
+              }));
+}
+
+void ActorDriver::OnLeased(const std::string& actor_id, const Lease& lease,
+                           const v1::LeaseResult& result) {
+  const auto found = drives_.find(actor_id);
+  const bool is_current =
+      found != drives_.end() && found->second.lease && found->second.lease->id == lease.id;
+  if (is_current) found->second.lease.reset();
+
+  std::optional<v1::Actor> actor;
+  bool is_decided = false;
+  {
+    Context context(world_);
+    context.txn.Erase(kOpenLeases, OpenLeaseKey(lease.node_id, lease.id));
+    if (is_current) actor = Awaited(context, actor_id, found->second.num_restarts);
+    if (actor && result.has_grant()) is_decided = AssignWorker(context, *actor, result.grant());
+    if (actor && result.has_refusal()) {
+      v1::ActorDeathCause cause = result.refusal();
+      if (cause.reason() == v1::ActorDeathCause::REASON_UNSPECIFIED) {
+        cause.set_reason(v1::ActorDeathCause::REASON_UNSCHEDULABLE);
+      }
+      Destroy(context, *actor, std::move(cause));
+      is_decided = true;
+    }
+    context.Commit();
+  }
+  if (!actor && result.has_grant()) stopper_.StopUnused(lease.runtime, result.grant().address());
+  if (!actor || is_decided) return;
+
+  Drive& drive = found->second;
+  const Host* target = capacity_.Find(result.redirect_node_id());
+  // One hop at a time, or nodes could send the server round in a circle at full speed.
+  if (IsOpen(target, lease.runtime) && !lease.redirected) {
+    RequestLease(*actor, drive, *target, /*redirected=*/true);
+  } else {
+    RetryLater(drive);
+  }
+}
+
+void ActorDriver::StartOnWorker(const v1::Actor& actor) {
+  v1::NodeCommand command;
+  *command.mutable_start_actor()->mutable_actor() = actor;
+  auto record = [this, actor_id = actor.id(), num_restarts = actor.num_restarts()](
+                    const absl::StatusOr<v1::NodeCommandResult>& result) {
+    if (!result.ok()) return;  // The worker or node has died, and that has its own consequences.
+    Context context(world_);
+    std::optional<v1::Actor> started = Awaited(context, actor_id, num_restarts);
+    if (!started) return;
+    // The worker's end is a crash, which may lead to a restart, whatever the node says of it here.
+    const bool is_ending =
+        !IsLive(context.txn, kWorkers, started->address().worker_id()) || started->kill_requested();
+    if (is_ending && !result->error().empty()) return;
+    if (result->error().empty()) {
+      started->set_display_name(result->display_name());
+      ComeAlive(*started, context.now_ms);
+      StoreActor(context, *started);
+    } else {
+      Destroy(context, *started,
+              DeathCause(v1::ActorDeathCause::REASON_CREATION_FAILED, result->error()));
+    }
+    context.Commit();
+  };
+  world_.Send(actor.runtime(), actor.address().node_id(), std::move(command),
+              lifeline_.Guard(std::move(record)));
+}
+
+}  // namespace gcs::control

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "gcs/v1/command.pb.h"
+#include "server/scheduler/capacity.h"
+#include "server/scheduler/reconciler.h"
+#include "server/scheduler/turns.h"
+#include "server/scheduler/worker_stopper.h"
+
+namespace gcs::control {
+
+// Brings the server's own actors to life. It acts on their stored records alone, so a server that
+// has restarted simply goes on:
+//
+//   PENDING_CREATION or RESTARTING, without a worker: lease one, following redirects, and store it
+//   the same, with a worker: start the actor there, and store that it is ALIVE
+class ActorDriver {
+ public:
+  // Create it before the database is recovered.
+  ActorDriver(World& world, Capacity& capacity, const Reconciler& reconciler);
+
+  void Start();
+
+  // Looks again at the actors for which no node had room.
+  void Unpark() { turns_.Unpark(); }
+  size_t parked() const { return turns_.parked(); }
+
+ private:
+  // Actors take their turns in the order in which they came to need a worker.
+  using Turn = Turns::Turn;
+
+  struct Lease {
+    std::string id;
+    std::string node_id;
+    v1::NodeRuntime runtime;
+    bool redirected;
+  };
+
+  // The work on one incarnation of an actor.
+  struct Drive {
+    uint64_t num_restarts;
+    Turn turn;
+    absl::Duration backoff{};
+    std::optional<Timer> retry{};
+    std::optional<Lease> lease{};
+    std::optional<Capacity::Hold> hold{};
+    bool starting = false;
+  };
+
+  void OnActor(const state::Change& change);
+  void Advance(const std::string& actor_id);
+  void Drop(const std::string& actor_id);
+  void RetryLater(Drive& drive);
+
+  bool IsOpen(const Host* host, v1::NodeRuntime runtime) const;
+  // Null if none will do now.
+  const Host* ChooseNode(const v1::Actor& actor);
+  void RequestLease(const v1::Actor& actor, Drive& drive, const Host& host, bool redirected);
+  void OnLeased(const std::string& actor_id, const Lease& lease, const v1::LeaseResult& result);
+
+  void StartOnWorker(const v1::Actor& actor);
+
+  World& world_;
+  Capacity& capacity_;
+  const Reconciler& reconciler_;
+  WorkerStopper stopper_;
+  std::map<std::string, Drive> drives_;
+  Turns turns_;
+  Lifeline lifeline_;
+};
+
+}  // namespace gcs::control

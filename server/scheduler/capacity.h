@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "server/engine/world.h"
+#include "server/scheduler/host.h"
+
+namespace gcs::control {
+
+// The live nodes with their labels and resources, less what the server has placed on them. It shows
+// only what is durable.
+class Capacity {
+ public:
+  // Counts resources as taken while it exists, for work whose outcome is not yet in a record.
+  class Hold {
+   public:
+    Hold(Capacity& capacity, std::string node_id, Amounts amounts);
+    Hold(const Hold&) = delete;
+    Hold& operator=(const Hold&) = delete;
+    ~Hold() { capacity_.Count(node_id_, amounts_, -1); }
+
+   private:
+    Capacity& capacity_;
+    const std::string node_id_;
+    const Amounts amounts_;
+  };
+
+  // Create it before the database is recovered. `on_change` is called when there may be new room.
+  Capacity(World& world, Work on_change);
+
+  // These last until the next transaction is stored. The second gives null for any other node.
+  std::vector<const Host*> Hosts(v1::NodeRuntime runtime);
+  const Host* Find(const std::string& node_id);
+
+  // For a node that has refused what it seemed to have room for: takes its report at its word.
+  void TrustReport(const std::string& node_id);
+
+  size_t size() const { return entries_.size(); }
+
+ private:
+  struct Entry {
+    Host host;
+    // Decoded when it is needed, since most reports are replaced before that.
+    state::Row unread_report;
+  };
+
+  void OnNode(const state::Change& change);
+  void OnReport(const state::Change& change);
+  void CountGroup(const state::Row& row, int sign);
+  void CountActor(const state::Row& row, int sign);
+  void Count(const std::string& node_id, const Amounts& amounts, int sign);
+  static const Host& Read(Entry& entry);
+
+  Work on_change_;
+  std::map<std::string, Entry, std::less<>> entries_;
+};
+
+}  // namespace gcs::control

@@ -1,0 +1,259 @@
+#include "server/scheduler/group_driver.h"
+
+#include "server/entities/common/checks.h"
+#include "server/schema/groups.h"
+#include "server/schema/nodes.h"
+
+namespace gcs::control {
+namespace {
+
+using Group = v1::PlacementGroup;
+
+constexpr int kGroupsPerTurn = 16;
+
+bool NeedsNodes(const Group& group) {
+  return group.state() == v1::PLACEMENT_GROUP_STATE_PENDING ||
+         group.state() == v1::PLACEMENT_GROUP_STATE_RESCHEDULING;
+}
+
+bool IsCreated(const state::Row& row) {
+  return kGroups.Decode(row).state() == v1::PLACEMENT_GROUP_STATE_CREATED;
+}
+
+Amounts Sum(const v1::GroupBundles& bundles) {
+  Amounts sum;
+  for (const v1::Bundle& bundle : bundles.bundles()) sum.Add(Amounts(bundle.resources()));
+  return sum;
+}
+
+}  // namespace
+
+GroupDriver::GroupDriver(World& world, Capacity& capacity, const Reconciler& reconciler)
+    : world_(world),
+      capacity_(capacity),
+      reconciler_(reconciler),
+      turns_(world.loop, kGroupsPerTurn, [this](const std::string& id) { Advance(id); }) {
+  world.durable.ObserveDurable(kGroups, [this](const state::Change& change) { OnGroup(change); });
+}
+
+void GroupDriver::Start() { turns_.Start(); }
+
+bool GroupDriver::IsPlacing() const {
+  return std::ranges::any_of(drives_, [](const auto& drive) { return drive.second.in_round; });
+}
+
+void GroupDriver::OnGroup(const state::Change& change) {
+  if (!IsLive(change.before) && !IsLive(change.after)) return;
+  if (!world_.leads) {
+    // What the record asked for before was the leader's business.
+    if (const auto old = drives_.extract(std::string(change.key())))
+      turns_.Remove(old.mapped().turn);
+    if (!IsLive(change.after) || IsCreated(change.after)) return;
+  }
+  const Group group = kGroups.Decode(change.after);
+  const bool is_new = group.state() == v1::PLACEMENT_GROUP_STATE_PENDING;
+  Drive& drive =
+      drives_
+          .try_emplace(group.id(), Turn(is_new ? change.revision : 0, group.id()), group.runtime())
+          .first->second;
+  if (group.state() == v1::PLACEMENT_GROUP_STATE_REMOVED) {
+    drive.removed = BundlesByNode(group);
+    for (const auto& [node_id, bundles] : drive.removed) {
+      drive.holds.emplace_back(capacity_, node_id, Sum(bundles));
+    }
+  } else if (group.state() == v1::PLACEMENT_GROUP_STATE_PREPARED) {
+    drive.holds.clear();  // The record counts them from here on.
+  }
+  turns_.Add(drive.turn);
+}
+
+void GroupDriver::Advance(const std::string& group_id) {
+  Drive& drive = drives_.at(group_id);
+  const state::Row row = world_.Find(kGroups, group_id);
+  if (drive.in_round) return;
+  if (row && row.revision() > world_.durable.durable()) return;  // OnGroup will bring it back.
+  for (const auto& [node_id, bundles] : std::exchange(drive.removed, {})) {
+    Release(drive, node_id, bundles);
+  }
+  drive.holds.clear();
+  Group group = row ? kGroups.Decode(row) : Group();
+  if (group.state() == v1::PLACEMENT_GROUP_STATE_PREPARED) {
+    Commit(group, drive);
+  } else if (NeedsNodes(group)) {
+    if (!drive.retry) Prepare(std::move(group), drive);
+  } else if (drive.releasing.empty()) {
+    drives_.erase(group_id);
+  }
+}
+
+void GroupDriver::RetryLater(Drive& drive) {
+  const Options& options = world_.options;
+  drive.backoff =
+      std::min(std::max(drive.backoff * 1.5, options.first_group_retry), options.max_group_retry);
+  drive.retry.emplace(world_.loop, [this, &drive] {
+    drive.retry.reset();
+    turns_.Add(drive.turn);
+  });
+  drive.retry->FireWithin(drive.backoff);
+}
+
+Placement GroupDriver::Choose(const Group& group, const Drive& drive) {
+  std::vector<Candidate> candidates;
+  for (const Host* host : capacity_.Hosts(group.runtime())) {
+    const std::string& id = host->node.id();
+    if (host->node.has_drain() || !world_.Reaches(group.runtime(), id)) continue;
+    candidates.push_back({host, reconciler_.IsSettled(id) && !drive.releasing.contains(id)});
+  }
+  if (!drive.doubtful.empty()) {
+    std::vector<Candidate> trusted = candidates;
+    std::erase_if(trusted,
+                  [&](const auto& one) { return drive.doubtful.contains(one.host->node.id()); });
+    Placement placement = Place(group, trusted);
+    if (placement.obstacle == Group::OBSTACLE_UNSPECIFIED) return placement;
+  }
+  return Place(group, candidates);
+}
+
+void GroupDriver::Prepare(Group group, Drive& drive) {
+  const Placement placement = Choose(group, drive);
+  if (placement.obstacle != Group::OBSTACLE_UNSPECIFIED) {
+    turns_.Park(drive.turn);
+    if (placement.obstacle == group.obstacle()) return;
+    group.set_obstacle(placement.obstacle);
+    group.set_attempts(group.attempts() + 1);
+    Context context(world_);
+    context.txn.Put(kGroups, group.id(), group);
+    context.Commit();
+    return;
+  }
+  for (v1::Bundle& bundle : *group.mutable_bundles()) {
+    bundle.set_node_id(placement.node_ids[bundle.index()]);
+  }
+  group.set_domain(placement.domain);
+  group.set_choice_time_ms(absl::ToUnixMillis(world_.loop.Now()));
+  const NodeBundles asked = BundlesByNode(group);
+  for (const auto& [node_id, bundles] : asked) {
+    drive.holds.emplace_back(capacity_, node_id, Sum(bundles));
+  }
+  RunRound(drive, asked, &v1::NodeCommand::mutable_prepare_bundles,
+           [this, group, asked](const Answers& answers) { OnPrepared(group, asked, answers); });
+}
+
+void GroupDriver::OnPrepared(const Group& planned, const NodeBundles& asked,
+                             const Answers& answers) {
+  Drive& drive = drives_.at(planned.id());
+  drive.doubtful.clear();
+  {
+    Context context(world_);
+    for (const auto& [node_id, agreed] : answers) {
+      if (agreed != true || !IsLive(context.txn, kNodes, node_id)) drive.doubtful.insert(node_id);
+    }
+    Group group = context.txn.Get(kGroups, planned.id()).value_or(Group());
+    // A group that was removed and dropped meanwhile may have passed its id on.
+    const bool is_same = group.create_time_ms() == planned.create_time_ms() &&
+                         group.bundles_size() == planned.bundles_size();
+    if (drive.doubtful.empty() && is_same && NeedsNodes(group)) {
+      for (const auto& [node_id, bundles] : asked) {
+        for (const v1::Bundle& bundle : bundles.bundles()) {
+          group.mutable_bundles(static_cast<int>(bundle.index()))->set_node_id(node_id);
+        }
+      }
+      group.set_state(v1::PLACEMENT_GROUP_STATE_PREPARED);
+      group.clear_obstacle();
+      group.set_domain(planned.domain());
+      group.set_choice_time_ms(planned.choice_time_ms());
+      group.set_attempts(group.attempts() + 1 + std::exchange(drive.failed_rounds, 0));
+      context.txn.Put(kGroups, group.id(), group);
+      context.Commit();
+      return;
+    }
+  }
+  ++drive.failed_rounds;
+  drive.holds.clear();
+  for (const auto& [node_id, agreed] : answers) {
+    if (agreed == false) {
+      capacity_.TrustReport(node_id);
+    } else {
+      Release(drive, node_id, asked.at(node_id));
+    }
+  }
+  RetryLater(drive);
+}
+
+void GroupDriver::Commit(const Group& group, Drive& drive) {
+  Group uncommitted = group;
+  for (v1::Bundle& bundle : *uncommitted.mutable_bundles()) {
+    if (bundle.committed()) bundle.clear_node_id();
+  }
+  const NodeBundles asked = BundlesByNode(uncommitted);
+  RunRound(drive, asked, &v1::NodeCommand::mutable_commit_bundles,
+           [this, group_id = group.id(), asked](const Answers& answers) {
+             OnCommitted(group_id, asked, answers);
+           });
+}
+
+void GroupDriver::OnCommitted(const std::string& group_id, const NodeBundles& asked,
+                              const Answers& answers) {
+  Drive& drive = drives_.at(group_id);
+  {
+    Context context(world_);
+    Group group = context.txn.Get(kGroups, group_id).value_or(Group());
+    if (group.state() != v1::PLACEMENT_GROUP_STATE_PREPARED) return;
+    for (v1::Bundle& bundle : *group.mutable_bundles()) {
+      if (bundle.node_id().empty()) continue;
+      const bool holds = bundle.committed() || answers.at(bundle.node_id()) == true;
+      bundle.set_committed(holds && IsLive(context.txn, kNodes, bundle.node_id()));
+      if (!bundle.committed()) bundle.clear_node_id();
+    }
+    SettleState(group, context.now_ms);
+    context.txn.Put(kGroups, group_id, group);
+    context.Commit();
+  }
+  for (const auto& [node_id, agreed] : answers) {
+    if (agreed == true) continue;
+    drive.doubtful.insert(node_id);
+    Release(drive, node_id, asked.at(node_id));
+    RetryLater(drive);
+  }
+}
+
+void GroupDriver::Release(Drive& drive, const std::string& node_id,
+                          const v1::GroupBundles& bundles) {
+  v1::NodeCommand command;
+  *command.mutable_release_bundles() = bundles;
+  const auto releasing =
+      drive.releasing.emplace(std::piecewise_construct, std::tie(node_id),
+                              std::forward_as_tuple(capacity_, node_id, Sum(bundles)));
+  world_.Send(drive.runtime, node_id, std::move(command),
+              lifeline_.Guard([this, &drive, releasing](const auto& /*result*/) {
+                drive.releasing.erase(releasing);
+                turns_.Add(drive.turn);
+              }));
+}
+
+void GroupDriver::RunRound(Drive& drive, const NodeBundles& bundles,
+                           v1::GroupBundles* (v1::NodeCommand::*field)(),
+                           std::function<void(const Answers&)> done) {
+  if (bundles.empty()) {
+    done({});
+    return;
+  }
+  drive.in_round = true;
+  const auto answers = std::make_shared<Answers>();
+  const auto finish = std::make_shared<decltype(done)>(std::move(done));
+  for (const auto& [node_id, on_node] : bundles) {
+    v1::NodeCommand command;
+    *(command.*field)() = on_node;
+    auto collect = [this, &drive, answers, finish, node_id,
+                    count = bundles.size()](const absl::StatusOr<v1::NodeCommandResult>& result) {
+      (*answers)[node_id] = result.ok() ? std::optional(result->error().empty()) : std::nullopt;
+      if (answers->size() < count) return;
+      drive.in_round = false;
+      (*finish)(*answers);
+      turns_.Add(drive.turn);
+    };
+    world_.Send(drive.runtime, node_id, std::move(command), lifeline_.Guard(std::move(collect)));
+  }
+}
+
+}  // namespace gcs::control

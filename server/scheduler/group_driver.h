@@ -1,0 +1,83 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "server/entities/groups/life.h"
+#include "server/scheduler/capacity.h"
+#include "server/scheduler/placement.h"
+#include "server/scheduler/reconciler.h"
+#include "server/scheduler/turns.h"
+
+namespace gcs::control {
+
+// Places groups by two-phase commit. It acts on their stored records alone, so a server that has
+// restarted simply goes on:
+//
+//   PENDING or RESCHEDULING: choose nodes and have them prepare; if all do, store PREPARED
+//   PREPARED: have them commit, and store CREATED, or RESCHEDULING for the bundles that failed
+//   REMOVED: have them release, once the round that is under way has ended
+class GroupDriver {
+ public:
+  // Create it before the database is recovered.
+  GroupDriver(World& world, Capacity& capacity, const Reconciler& reconciler);
+
+  void Start();
+  // Whether nodes may hold bundles that the store does not show yet.
+  bool IsPlacing() const;
+
+  // Looks again at the groups that did not fit.
+  void Unpark() { turns_.Unpark(); }
+  size_t parked() const { return turns_.parked(); }
+
+ private:
+  // Groups that have lost bundles go first, and then the oldest.
+  using Turn = Turns::Turn;
+  // What each node made of one command. Absent if that is not known.
+  using Answers = std::map<std::string, std::optional<bool>>;
+
+  struct Drive {
+    Turn turn;
+    v1::NodeRuntime runtime;
+    bool in_round = false;
+    std::list<Capacity::Hold> holds{};
+    // What the group held when it was removed.
+    NodeBundles removed{};
+    // By node. A release that came late would undo a new reservation, so these nodes get none.
+    std::multimap<std::string, Capacity::Hold> releasing{};
+    // The nodes that failed the last round, which are chosen only if no others will do.
+    std::set<std::string> doubtful{};
+    uint32_t failed_rounds = 0;
+    absl::Duration backoff{};
+    std::optional<Timer> retry{};
+  };
+
+  void OnGroup(const state::Change& change);
+  void Advance(const std::string& group_id);
+  void RetryLater(Drive& drive);
+
+  Placement Choose(const v1::PlacementGroup& group, const Drive& drive);
+  void Prepare(v1::PlacementGroup group, Drive& drive);
+  void OnPrepared(const v1::PlacementGroup& planned, const NodeBundles& asked,
+                  const Answers& answers);
+  void Commit(const v1::PlacementGroup& group, Drive& drive);
+  void OnCommitted(const std::string& group_id, const NodeBundles& asked, const Answers& answers);
+  void Release(Drive& drive, const std::string& node_id, const v1::GroupBundles& bundles);
+
+  // Sends each node its bundles in the command's `field`, and waits for every answer.
+  void RunRound(Drive& drive, const NodeBundles& bundles,
+                v1::GroupBundles* (v1::NodeCommand::*field)(),
+                std::function<void(const Answers&)> done);
+
+  World& world_;
+  Capacity& capacity_;
+  const Reconciler& reconciler_;
+  std::map<std::string, Drive> drives_;
+  Turns turns_;
+  Lifeline lifeline_;
+};
+
+}  // namespace gcs::control

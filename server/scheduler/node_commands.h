@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "server/engine/rule.h"
+#include "server/engine/runtime.h"
+
+namespace gcs::control {
+
+// The runtime of the nodes that speak gcs.v1. A command is a row, which the node watches and then
+// completes. It must outlive its feeds.
+class NodeCommands final : public Runtime {
+ public:
+  // `on_reached` is called when a node begins to watch.
+  NodeCommands(World& world, Work on_reached);
+
+  bool PlacesActors() const override { return false; }
+  bool Reaches(const std::string& node_id) const override { return watchers_.contains(node_id); }
+  void Send(const std::string& node_id, v1::NodeCommand command, Done done) override;
+
+  // For the rules.
+  std::unique_ptr<state::Feed> Watch(const std::string& node_id, const v1::Cursor* resume_from);
+  void Complete(state::Transaction& soft, const std::string& command_id,
+                absl::StatusOr<v1::NodeCommandResult> result);
+
+ private:
+  class NodeFeed;
+
+  void FailAll(absl::string_view node_id);
+
+  World& world_;
+  Work on_reached_;
+  uint64_t next_number_;
+  std::map<std::string, int> watchers_;
+  std::map<std::string, Done> open_;
+  Lifeline lifeline_;
+};
+
+void AddNodeCommandRules(Rules& rules);
+
+}  // namespace gcs::control

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <string>
+
+#include "base/async/event_loop.h"
+#include "storage/batch.h"
+
+namespace gcs::control {
+
+// The records that a driver has to look at: the oldest first, and only so many between requests.
+class Turns {
+ public:
+  // When the record began to wait, and its id.
+  using Turn = std::pair<Revision, std::string>;
+
+  Turns(EventLoop& loop, int per_run, std::function<void(const std::string& id)> take)
+      : per_run_(per_run), take_(std::move(take)), run_(loop, [this] { Run(); }) {}
+
+  // Until then they only collect.
+  void Start() {
+    has_started_ = true;
+    run_.FireSoon();
+  }
+  bool has_started() const { return has_started_; }
+
+  void Add(const Turn& turn) {
+    parked_.erase(turn);
+    due_.insert(turn);
+    run_.FireSoon();
+  }
+  void Remove(const Turn& turn) {
+    parked_.erase(turn);
+    due_.erase(turn);
+  }
+
+  // For a record that has found no room. It keeps its place.
+  void Park(const Turn& turn) { parked_.insert(turn); }
+  void Unpark() {
+    due_.merge(parked_);
+    parked_.clear();
+    run_.FireSoon();
+  }
+  size_t parked() const { return parked_.size(); }
+
+ private:
+  void Run() {
+    if (!has_started_) return;
+    for (int i = 0; i < per_run_ && !due_.empty(); ++i)
+      take_(due_.extract(due_.begin()).value().second);
+    if (!due_.empty()) run_.FireSoon();
+  }
+
+  const int per_run_;
+  const std::function<void(const std::string&)> take_;
+  bool has_started_ = false;
+  std::set<Turn> due_;
+  std::set<Turn> parked_;
+  Timer run_;
+};
+
+}  // namespace gcs::control

@@ -1,0 +1,106 @@
+#include "server/scheduler/worker_stopper.h"
+
+#include "server/entities/common/checks.h"
+#include "server/entities/workers/workers.h"
+#include "server/schema/actors.h"
+#include "server/schema/workers.h"
+
+namespace gcs::control {
+namespace {
+
+constexpr absl::Duration kRepeatAfter = absl::Seconds(2);
+
+bool MustStop(const v1::Actor& actor) {
+  return actor.manager() == v1::ACTOR_MANAGER_SERVER &&
+         (actor.state() == v1::ACTOR_STATE_DEAD || actor.kill_requested());
+}
+
+bool MayFinish(const v1::Actor& actor) {
+  const v1::ActorDeathCause::Reason reason = actor.death_cause().reason();
+  return actor.state() == v1::ACTOR_STATE_DEAD &&
+         (reason == v1::ActorDeathCause::REASON_OUT_OF_SCOPE ||
+          reason == v1::ActorDeathCause::REASON_REFERENCE_DELETED);
+}
+
+}  // namespace
+
+WorkerStopper::WorkerStopper(World& world)
+    : world_(world), send_(world.loop, [this] { SendDue(); }), later_(world.loop) {
+  world.durable.ObserveDurable(kActors, [this](const state::Change& change) { OnActor(change); });
+}
+
+void WorkerStopper::Start() {
+  started_ = true;
+  send_.FireSoon();
+}
+
+void WorkerStopper::OnActor(const state::Change& change) {
+  if (!change.after.HasTermStartingWith(state::TermPrefix(kByNode))) return;
+  const v1::Actor actor = kActors.Decode(change.after);
+  if (!MustStop(actor)) return;
+  const v1::Actor before = change.before ? kActors.Decode(change.before) : v1::Actor();
+  Order order{actor.runtime(), actor.address().node_id()};
+  order.stop.set_worker_id(actor.address().worker_id());
+  if (MustStop(before) || !Lives(order)) return;
+  // A raylet stops a worker only under the id of the actor that it has, which may still be none.
+  if (actor.runtime() == v1::NODE_RUNTIME_RAY && before.state() != v1::ACTOR_STATE_ALIVE) {
+    due_.emplace_back(order).stop.set_force(true);
+  }
+  *order.stop.mutable_actor() = actor;
+  order.stop.set_force(!MayFinish(actor));
+  due_.push_back(std::move(order));
+  if (started_) {
+    send_.FireSoon();
+  } else if (due_.size() >= prune_at_) {
+    // A standby collects orders for as long as the leader lives, which carries them out.
+    std::erase_if(due_, [this](const Order& one) { return !Lives(one); });
+    prune_at_ = 2 * due_.size() + 1;
+  }
+}
+
+void WorkerStopper::SendDue() {
+  for (const Order& order : std::exchange(due_, {})) {
+    if (!Lives(order)) continue;
+    Send(order);
+    if (!order.stop.force()) ForceAfter(world_.options.actor_stop_grace, order);
+  }
+}
+
+void WorkerStopper::StopUnused(v1::NodeRuntime runtime, const v1::Address& worker) {
+  Order order{runtime, worker.node_id()};
+  order.stop.set_worker_id(worker.worker_id());
+  order.stop.set_force(true);
+  Send(order);
+}
+
+void WorkerStopper::Send(const Order& order) {
+  auto on_answer = [this, order](const absl::StatusOr<v1::NodeCommandResult>& result) {
+    if (result.ok() && !result->error().empty()) {
+      later_.After(kRepeatAfter, [this, order] { Send(order); });
+    } else if (result.ok() && result->worker_ended()) {
+      Context context(world_);
+      EndWorkerIfLive(context, order.stop.worker_id(), v1::WORKER_EXIT_TYPE_INTENDED_SYSTEM_EXIT,
+                      "the server had it stopped");
+      context.Commit();
+    } else if (order.stop.force() && Lives(order)) {
+      ForceAfter(kRepeatAfter, order);
+    }
+  };
+  v1::NodeCommand command;
+  *command.mutable_stop_worker() = order.stop;
+  world_.Send(order.runtime, order.node_id, std::move(command),
+              lifeline_.Guard(std::move(on_answer)));
+}
+
+void WorkerStopper::ForceAfter(absl::Duration delay, Order order) {
+  order.stop.set_force(true);
+  later_.After(delay, [this, order = std::move(order)] {
+    if (Lives(order)) Send(order);
+  });
+}
+
+bool WorkerStopper::Lives(const Order& order) const {
+  return IsLive(world_.Find(kWorkers, order.stop.worker_id()));
+}
+
+}  // namespace gcs::control

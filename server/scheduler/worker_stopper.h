@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/async/later.h"
+#include "gcs/v1/command.pb.h"
+#include "server/engine/world.h"
+
+namespace gcs::control {
+
+// Ends the workers whose actors have been destroyed or killed, and insists until they have ended.
+class WorkerStopper {
+ public:
+  // Create it before the database is recovered.
+  explicit WorkerStopper(World& world);
+
+  void Start();
+
+  // For a worker that was granted when it was no longer wanted.
+  void StopUnused(v1::NodeRuntime runtime, const v1::Address& worker);
+
+ private:
+  struct Order {
+    v1::NodeRuntime runtime;
+    std::string node_id;
+    v1::StopWorker stop{};
+  };
+
+  void OnActor(const state::Change& change);
+  void SendDue();
+  void Send(const Order& order);
+  void ForceAfter(absl::Duration delay, Order order);
+  bool Lives(const Order& order) const;
+
+  World& world_;
+  bool started_ = false;
+  size_t prune_at_ = 1;
+  std::vector<Order> due_;
+  Timer send_;
+  Later later_;
+  Lifeline lifeline_;
+};
+
+}  // namespace gcs::control

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <set>
+#include <string>
+
+#include "net/grpc_loop.h"
+#include "net/tls.h"
+#include "server/transport/server_call.h"
+
+namespace grpc {
+class Channel;
+}
+
+namespace gcs::rpc {
+
+// Marks a call that has been forwarded, so that it never is again.
+inline constexpr char kForwardedKey[] = "gcs-forwarded";
+
+// Carries calls of any protocol from a standby to the leader, with their metadata and so with
+// their callers' tokens.
+class Forwarder {
+ public:
+  Forwarder(GrpcLoop& loop, ClientCredentials credentials)
+      : loop_(loop), credentials_(std::move(credentials)) {}
+
+  // Calls to any other leader end with UNAVAILABLE. An empty address stands for none.
+  void SetLeader(const std::string& address);
+  bool IsConnected() const;
+  size_t open_calls() const { return relays_.size(); }
+
+  // These two need a leader.
+  std::unique_ptr<ServerCall::Handler> Forward(ServerCall& call);
+  // A unary call of the standby's own, which yields the encoded reply. `token` may be empty.
+  void Call(const std::string& path, const grpc::ByteBuffer& request, const std::string& token,
+            std::function<void(const absl::StatusOr<std::string>&)> done);
+
+ private:
+  class Relay;
+  class Handler;
+
+  const std::shared_ptr<grpc::Channel>& Channel();
+
+  GrpcLoop& loop_;
+  ClientCredentials credentials_;
+  std::string leader_;
+  std::string reported_;  // The last that was logged as out of reach.
+  std::shared_ptr<grpc::Channel> channel_;
+  std::set<Relay*> relays_;
+};
+
+}  // namespace gcs::rpc

@@ -1,0 +1,231 @@
+#include "server/transport/grpc_server.h"
+
+#include <grpcpp/security/server_credentials.h>
+#include <grpcpp/server.h>
+#include <grpcpp/server_builder.h>
+#include <netdb.h>
+#include <sys/socket.h>
+
+#include "absl/strings/match.h"
+#include "base/bytes.h"
+#include "base/files.h"
+#include "grpcpp/generic/async_generic_service.h"
+#include "net/grpc_bytes.h"
+#include "net/token.h"
+#include "proto/methods.h"
+#include "server/native/handlers.h"
+#include "server/transport/protocol.h"
+#include "server/transport/standard_services.h"
+#include "server/transport/standby.h"
+
+namespace gcs::rpc {
+namespace {
+
+constexpr char kSessionService[] = "gcs.v1.SessionService";
+constexpr char kHealthPrefix[] = "/grpc.health.v1.Health/";
+
+// gRPC only logs why it cannot listen, so this tries first.
+absl::Status CheckCanListen(const HostPort& address) {
+  const addrinfo hints{.ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  const int error =
+      getaddrinfo(address.host.c_str(), absl::StrCat(address.port).c_str(), &hints, &found);
+  if (error != 0)
+    return Invalid("cannot listen on ", address.ToString(), ": ", gai_strerror(error));
+  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
+  absl::Status status;
+  bool any = false;
+  for (const addrinfo* one = found; one != nullptr; one = one->ai_next) {
+    const FileDescriptor probe(socket(one->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    const int on = 1;
+    setsockopt(probe.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
+    if (bind(probe.get(), one->ai_addr, one->ai_addrlen) == 0) {
+      any = true;
+      continue;
+    }
+    const bool taken = errno == EADDRINUSE;
+    status = FileError("listen on", address.ToString());
+    if (taken) return status;
+  }
+  return any ? absl::OkStatus() : status;
+}
+
+int AsArgument(uint64_t number) { return static_cast<int>(std::min<uint64_t>(number, INT_MAX)); }
+
+class Server final : public GrpcServer {
+ public:
+  Server(const ListenOptions& options, std::function<absl::Status()> trouble)
+      : options_(options), address_(options.address), trouble_(std::move(trouble)) {}
+
+  ~Server() override {
+    if (server_) server_->Shutdown(gpr_inf_past(GPR_CLOCK_MONOTONIC));
+  }
+
+  absl::Status Start(const ListenOptions& options) {
+    GCS_ASSIGN_OR_RETURN(credentials_, ServerCredentials(options.tls));
+    GCS_ASSIGN_OR_RETURN(auto outbound, ClientCredentials::Load(options.OutboundTls()));
+    grpc::ServerBuilder builder;
+    builder.AddListeningPort(address_.ToString(), credentials_, &address_.port);
+    builder.RegisterAsyncGenericService(&service_);
+    builder.SetMaxReceiveMessageSize(AsArgument(options.max_request_bytes));
+    // Otherwise a second server could quietly share the port.
+    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS,
+                               AsArgument(absl::ToInt64Milliseconds(options.keepalive_period)));
+    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS,
+                               AsArgument(absl::ToInt64Milliseconds(options.keepalive_timeout)));
+    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+    builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+    builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0);
+    builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+    builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, kStreamWindowBytes);
+    // Each of these would be paid for by every call. A client ends its call at its deadline.
+    for (const char* feature : {GRPC_ARG_ENABLE_CHANNELZ, GRPC_ARG_ENABLE_DEADLINE_CHECKS,
+                                GRPC_ARG_ENABLE_PER_MESSAGE_COMPRESSION}) {
+      builder.AddChannelArgument(feature, 0);
+    }
+    loop_.emplace(builder.AddCompletionQueue());
+    const std::string wanted = address_.ToString();
+    server_ = builder.BuildAndStart();
+    if (!server_) return Unavailable("cannot listen on ", wanted);
+    standby_.emplace(*loop_, std::move(outbound),
+                     Standby::Routers{router_, std::bind_front(&Server::RouteStatus, this)},
+                     trouble_);
+    ServerCall::AcceptAll(*loop_, server_->c_server(), router_);
+    return absl::OkStatus();
+  }
+
+  HostPort address() const override { return address_; }
+  GrpcLoop& loop() override { return *loop_; }
+
+  void Attach(Dispatcher& dispatcher) override {
+    dispatcher_ = &dispatcher;
+    services_.insert(kSessionService);
+    AddStandardServices(services_);
+    for (Method& method : dispatcher.methods()) {
+      services_.insert(method.rule->method->service()->full_name());
+      methods_[PathOf(*method.rule->method)] = &method;
+    }
+  }
+
+  void OnLeaderSeen(const std::string& address) override { standby_->OnLeaderSeen(address); }
+
+  void CallLeader(const google::protobuf::Message& request,
+                  std::function<void(const absl::StatusOr<std::string>&)> done) override {
+    standby_->forwarder().Call(PathOf(MethodTaking(*request.GetDescriptor())), ToBuffer(request),
+                               options_.token, std::move(done));
+  }
+
+  void Serve(Protocol& other) override {
+    protocol_ = &other;
+    standby_->OnLeading();
+  }
+
+  void Run() override { loop_->Run(); }
+
+  void Shutdown() override {
+    server_->Shutdown(gpr_inf_past(GPR_CLOCK_MONOTONIC));
+    loop_->Post([this] {
+      if (protocol_ != nullptr) protocol_->Stop();
+      loop_->Stop();
+    });
+  }
+
+ private:
+  // Nothing if the caller may not come in.
+  std::optional<Access> AccessOf(const ServerCall& call) const {
+    if (options_.token.empty() || absl::StartsWith(call.path(), kHealthPrefix))
+      return Access::kFull;
+    const absl::string_view presented = call.Metadata(kAuthorizationKey);
+    const bool may_read = PresentsToken(presented, options_.read_token);
+    if (PresentsToken(presented, options_.token)) return Access::kFull;
+    return may_read ? std::optional(Access::kRead) : std::nullopt;
+  }
+
+  static std::unique_ptr<ServerCall::Handler> Refuse(ServerCall& call, const absl::Status& status) {
+    call.Finish(status);
+    return nullptr;
+  }
+
+  std::unique_ptr<ServerCall::Handler> Route(ServerCall& call) {
+    const std::optional<Access> access = AccessOf(call);
+    if (!access) {
+      // Ray's clients know it by these words.
+      return Refuse(call, absl::UnauthenticatedError(
+                              "InvalidAuthToken: Authentication token is missing or incorrect"));
+    }
+    if (protocol_ != nullptr) return RouteAsLeader(call, *access);
+    if (standby_->forwarder().open_calls() < options_.max_calls ||
+        absl::StartsWith(call.path(), kHealthPrefix) || call.path() == kSessionPath) {
+      return standby_->Route(call);
+    }
+    return Refuse(call, Unavailable("this standby is forwarding ", options_.max_calls, " calls"));
+  }
+
+  std::unique_ptr<ServerCall::Handler> RouteStatus(ServerCall& call) {
+    if (dispatcher_ == nullptr) {
+      return Refuse(call,
+                    Unavailable("the server is waiting for its store: ", trouble_().message()));
+    }
+    if (call.path() == kSessionPath) return ServeSession(call, *dispatcher_, Access::kStatus);
+    return ServeMethod(call, *dispatcher_, *methods_.at(call.path()), Access::kStatus);
+  }
+
+  std::unique_ptr<ServerCall::Handler> RouteAsLeader(ServerCall& call, Access access) {
+    if (protocol_->Serves(call.path())) {
+      if (access == Access::kFull) return protocol_->Serve(call);
+      return Refuse(call,
+                    absl::PermissionDeniedError("the read-only token is good only for gcs.v1"));
+    }
+    const auto found = methods_.find(call.path());
+    if (dispatcher_->may_be_replaced() &&
+        (found == methods_.end() ? absl::StartsWith(call.path(), kHealthPrefix)
+                                 : !IsStatus(*found->second->rule))) {
+      return Refuse(call, Unavailable("the server has lost touch with its store"));
+    }
+    if (found != methods_.end()) {
+      Method& method = *found->second;
+      if (dispatcher_->open_calls() < options_.max_calls ||
+          method.rule->kind == v1::METHOD_KIND_SOFT) {
+        return ServeMethod(call, *dispatcher_, method, access);
+      }
+      return Refuse(call, Exhausted("the server has ", options_.max_calls,
+                                    " calls open, which is its --max-calls"));
+    }
+    if (call.path() == kSessionPath) return ServeSession(call, *dispatcher_, access);
+    auto standard = ServeStandard(call, services_);
+    if (!standard) {
+      call.Finish(
+          Error(absl::StatusCode::kUnimplemented, "there is no method ", Quoted(call.path())));
+    }
+    return standard;
+  }
+
+  const ListenOptions options_;
+  HostPort address_;
+  const std::function<absl::Status()> trouble_;
+  Protocol* protocol_ = nullptr;  // Null until the server leads.
+  std::shared_ptr<grpc::ServerCredentials> credentials_;
+  grpc::AsyncGenericService service_;
+  std::optional<GrpcLoop> loop_;
+  std::unique_ptr<grpc::Server> server_;
+  std::optional<Standby> standby_;
+  Dispatcher* dispatcher_ = nullptr;
+  absl::flat_hash_map<std::string, Method*> methods_;
+  ServiceNames services_;
+  const ServerCall::Router router_ = [this](ServerCall& call) { return Route(call); };
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Listen(
+    const ListenOptions& options, std::function<absl::Status()> trouble) {
+  GCS_RETURN_IF_ERROR(CheckToken(options.token));
+  GCS_RETURN_IF_ERROR(CheckToken(options.read_token));
+  GCS_RETURN_IF_ERROR(CheckCanListen(options.address));
+  auto server = std::make_unique<Server>(options, std::move(trouble));
+  GCS_RETURN_IF_ERROR(server->Start(options));
+  return server;
+}
+
+}  // namespace gcs::rpc

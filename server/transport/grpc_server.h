@@ -1,0 +1,47 @@
+#pragma once
+
+#include <google/protobuf/message.h>
+
+#include <functional>
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "net/grpc_loop.h"
+#include "server/transport/listen_options.h"
+
+namespace gcs::rpc {
+
+class Dispatcher;
+class Protocol;
+
+// The port, and the loop on which everything behind it runs.
+class GrpcServer {
+ public:
+  // Until Serve, calls are treated as by a standby. `trouble` says why the store cannot be reached,
+  // if so.
+  static absl::StatusOr<std::unique_ptr<GrpcServer>> Listen(const ListenOptions& options,
+                                                            std::function<absl::Status()> trouble);
+  virtual ~GrpcServer() = default;
+
+  // With the port that was picked, if it was given as 0.
+  virtual HostPort address() const = 0;
+  virtual GrpcLoop& loop() = 0;
+
+  // Call these on the loop. The arguments must outlive Run.
+
+  // From now on the server can tell its status.
+  virtual void Attach(Dispatcher& dispatcher) = 0;
+  virtual void OnLeaderSeen(const std::string& address) = 0;
+  // Makes a unary call to the leader that was last seen, and yields the encoded reply.
+  virtual void CallLeader(const google::protobuf::Message& request,
+                          std::function<void(const absl::StatusOr<std::string>&)> done) = 0;
+  // The server leads. Call it once, after Attach.
+  virtual void Serve(Protocol& other) = 0;
+
+  // Runs the loop on this thread until Shutdown.
+  virtual void Run() = 0;
+  // Cancels every call and makes Run return. Call it from another thread.
+  virtual void Shutdown() = 0;
+};
+
+}  // namespace gcs::rpc

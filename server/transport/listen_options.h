@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+
+#include "absl/time/time.h"
+#include "base/host_port.h"
+#include "base/limits.h"
+#include "net/tls.h"
+
+namespace gcs::rpc {
+
+struct ListenOptions {
+  // For the server's own calls, to the leader and to raylets.
+  TlsFiles OutboundTls() const {
+    return {peer_ca.empty() ? tls.ca : peer_ca, tls.certificate, tls.key};
+  }
+
+  HostPort address{"127.0.0.1", 7379};
+  // If the first is set, every call but a health check must present one of them.
+  std::string token{};
+  std::string read_token{};
+  TlsFiles tls{};
+  // What the certificates of those that the server calls must be signed by.
+  std::string peer_ca{};
+  // How many calls of gcs.v1 may be open outside sessions, and how many may be forwarded.
+  uint64_t max_calls = 100'000;
+  size_t max_request_bytes = kMaxRequestBytes;
+  // How often a silent connection is pinged, and how long it has to answer.
+  absl::Duration keepalive_period = absl::Seconds(10);
+  absl::Duration keepalive_timeout = absl::Seconds(20);
+};
+
+}  // namespace gcs::rpc

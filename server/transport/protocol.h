@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+
+#include "server/transport/server_call.h"
+
+namespace gcs::rpc {
+
+// Services other than ours that share the port.
+class Protocol {
+ public:
+  virtual ~Protocol() = default;
+
+  virtual bool Serves(absl::string_view path) const = 0;
+  // As a ServerCall::Router.
+  virtual std::unique_ptr<ServerCall::Handler> Serve(ServerCall& call) = 0;
+
+  // The server is shutting down, and waits until every call of the protocol's own has ended.
+  virtual void Stop() = 0;
+};
+
+}  // namespace gcs::rpc

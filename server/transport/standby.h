@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "server/transport/forwarder.h"
+#include "server/transport/lobby.h"
+#include "server/transport/server_call.h"
+
+namespace gcs::rpc {
+
+inline constexpr char kSessionPath[] = "/gcs.v1.SessionService/Connect";
+
+// What becomes of the calls that reach a server which does not lead. Our own client is told where
+// the leader is, any other call is forwarded there, and both wait while there is none.
+class Standby {
+ public:
+  struct Routers {
+    // For when this server has come to lead.
+    ServerCall::Router as_leader;
+    // For a call that asks about this very server.
+    ServerCall::Router as_standby;
+  };
+
+  // `trouble` is as for Lobby.
+  Standby(GrpcLoop& loop, ClientCredentials credentials, Routers routers,
+          std::function<absl::Status()> trouble);
+
+  // As a ServerCall::Router.
+  std::unique_ptr<ServerCall::Handler> Route(ServerCall& call);
+
+  void OnLeaderSeen(const std::string& address);
+  void OnLeading();
+
+  Forwarder& forwarder() { return forwarder_; }
+
+ private:
+  class Guest;
+
+  const Routers routers_;
+  Forwarder forwarder_;
+  Lobby lobby_;
+  bool leads_ = false;
+};
+
+}  // namespace gcs::rpc

@@ -1,0 +1,118 @@
+#include "storage/redis/layout.h"
+
+#include <algorithm>
+#include <map>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/status.h"
+#include "storage/format.h"
+
+namespace gcs::storage {
+namespace {
+
+using Halves = std::pair<absl::string_view, absl::string_view>;
+
+// Takes "NUMBER-NAME".
+bool ParseNumbered(absl::string_view text, uint64_t& number, std::string& name) {
+  const Halves halves = absl::StrSplit(text, absl::MaxSplits('-', 1));
+  name = std::string(halves.second);
+  return absl::SimpleAtoi(halves.first, &number);
+}
+
+std::optional<Standby> ParseStandby(absl::string_view field, absl::string_view value, int64_t now) {
+  const Halves halves = absl::StrSplit(value, ' ');
+  int64_t expiry = 0;
+  Revision revision = 0;
+  if (absl::ConsumePrefix(&field, kStandbyField) && absl::SimpleAtoi(halves.first, &expiry) &&
+      absl::SimpleAtoi(halves.second, &revision) && expiry >= now) {
+    return Standby{std::string(field), revision};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string ToString(const Epoch& epoch) { return absl::StrCat(epoch.number, "-", epoch.holder); }
+
+std::string ToString(const std::vector<Position>& lineage) {
+  return absl::StrJoin(lineage, " ", [](std::string* out, const Position& end) {
+    absl::StrAppend(out, end.revision, "-", end.writer);
+  });
+}
+
+std::string KindsOf(const Batch& batch) {
+  std::string kinds(batch.size(), 'p');
+  absl::flat_hash_set<absl::string_view> erased;
+  absl::flat_hash_set<absl::string_view> put_again;
+  for (size_t i = 0; i < batch.size(); ++i) {
+    const Batch::Write write = batch[i];
+    if (!write.value) {
+      kinds[i] = 'e';
+      erased.insert(write.key);
+      put_again.erase(write.key);
+    } else if (!erased.empty() && erased.contains(write.key)) {
+      put_again.insert(write.key);
+    }
+  }
+  for (size_t i = 0; i < batch.size() && !put_again.empty(); ++i) {
+    if (kinds[i] == 'e' && put_again.contains(batch[i].key)) kinds[i] = 'u';
+  }
+  return kinds;
+}
+
+absl::StatusOr<Head> ParseHead(const RedisReply& reply, absl::string_view run_id) {
+  const RedisReply pairs = reply[2];
+  std::map<absl::string_view, absl::string_view> fields;
+  for (size_t i = 0; i + 1 < pairs.size(); i += 2) fields[pairs[i].text()] = pairs[i + 1].text();
+  Head head;
+  if (fields.empty()) return head;
+  GCS_RETURN_IF_ERROR(CheckFormatVersion(fields["format"]));
+
+  Claim& claim = head.claim;
+  uint32_t lease_ms = 0;
+  bool is_sound = ParseNumbered(fields["epoch"], claim.epoch.number, claim.epoch.holder) &&
+                  absl::SimpleAtoi(fields["beat"], &head.beat) &&
+                  absl::SimpleAtoi(fields["revision"], &head.position.revision) &&
+                  (fields["lease_ms"].empty() || absl::SimpleAtoi(fields["lease_ms"], &lease_ms));
+  for (const absl::string_view text : absl::StrSplit(fields["lineage"], ' ', absl::SkipEmpty())) {
+    Position& end = claim.lineage.emplace_back();
+    is_sound &= ParseNumbered(text, end.revision, end.writer);
+  }
+  if (!is_sound) return DataLoss("the store's head is damaged");
+  claim.address = std::string(fields["address"]);
+  claim.lease = absl::Milliseconds(lease_ms);
+  head.position.writer = std::string(fields["writer"]);
+  head.has_moved = fields["server"] != run_id;
+  head.is_hollow = fields["filled"] == "1" && reply[0].integer() == 0;
+  for (const auto& [field, value] : fields) {
+    const std::optional<Standby> standby = ParseStandby(field, value, reply[1].integer());
+    if (standby && standby->address != claim.address) head.standbys.push_back(*standby);
+  }
+  return head;
+}
+
+absl::StatusOr<LogEntry> ParseLogEntry(const RedisReply& fields) {
+  constexpr size_t kHeading = 10;
+  const absl::string_view kinds = fields[9].text();
+  LogEntry entry{{0, std::string(fields[3].text())}, {0, std::string(fields[7].text())}, nullptr};
+  if (!absl::SimpleAtoi(fields[1].text(), &entry.from.revision) ||
+      !absl::SimpleAtoi(fields[5].text(), &entry.to.revision) ||
+      entry.to.revision <= entry.from.revision || fields.size() != kHeading + 2 * kinds.size()) {
+    return DataLoss("an entry of the store's log is damaged");
+  }
+  Batch batch;
+  batch.revision = entry.to.revision;
+  for (size_t i = 0; i < kinds.size(); ++i) {
+    const absl::string_view key = fields[kHeading + 2 * i].text();
+    const absl::string_view rest = fields[kHeading + 2 * i + 1].text();
+    kinds[i] == 'p' ? batch.Put(key, rest) : batch.Erase(key, rest);
+  }
+  entry.batch = std::make_shared<const Batch>(std::move(batch));
+  return entry;
+}
+
+}  // namespace gcs::storage

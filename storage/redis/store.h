@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "storage/replication/shared_store.h"
+#include "storage/store_url.h"
+
+namespace gcs::storage {
+
+// The store in the URL's namespace, which need not exist yet. A namespace that holds anything else
+// is refused. It writes nothing, and logs a warning if Redis might evict the store's keys.
+absl::StatusOr<std::unique_ptr<SharedStore>> OpenRedisStore(const RedisUrl& url);
+
+}  // namespace gcs::storage

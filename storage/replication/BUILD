@@ -1,0 +1,16 @@
+cc_library(
+    name = "replication",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = [
+        "//storage/redis:__pkg__",
+        "//storage:__pkg__",
+        "//tests:__subpackages__",
+    ],
+    deps = [
+        "//base",
+        "//base/async",
+        "//storage",
+        "//third_party:absl",
+    ],
+)

@@ -1,0 +1,375 @@
+#include "storage/replication/replica.h"
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "base/async/event_loop.h"
+#include "base/log.h"
+#include "base/mutex.h"
+#include "base/status.h"
+#include "storage/replication/trail.h"
+#include "storage/replication/vigil.h"
+
+namespace gcs::storage {
+namespace {
+
+constexpr absl::Duration kPollEvery = absl::Milliseconds(20);
+constexpr absl::Duration kRetryDelay = absl::Milliseconds(50);
+constexpr absl::Duration kRollCallEvery = absl::Seconds(1);
+constexpr int kRenewalsPerLease = 6;
+// We count our lease as this share of it, in case the others' clocks run faster.
+constexpr double kTrustedShare = 0.95;
+// A server whose loop has hung for this long lets its lease run out.
+constexpr absl::Duration kHungAfter = absl::Seconds(10);
+constexpr size_t kEntriesPerResend = 16;
+
+bool IsFinal(const absl::Status& status) {
+  return absl::IsAborted(status) || absl::IsFailedPrecondition(status) || absl::IsDataLoss(status);
+}
+
+absl::Status Expect(const absl::StatusOr<bool>& written) {
+  if (!written.ok()) return written.status();
+  return *written ? absl::OkStatus() : Unavailable("the store has changed during its repair");
+}
+
+// Whether the store is behind the position, and its holder neither wrote that nor is repairing.
+bool WillNeverReach(const Head& head, const Position& position) {
+  return head.position != position && head.claim.epoch.holder != position.writer &&
+         !head.IsUnderRepair();
+}
+
+class Replica final : public Backend {
+ public:
+  Replica(Executor& loop, std::unique_ptr<Strand> strand, std::unique_ptr<SharedStore> store,
+          ReplicaOptions options)
+      : loop_(loop),
+        options_(std::move(options)),
+        strand_(*strand),
+        store_(std::move(store)),
+        vigil_(options_.timing),
+        owned_strand_(std::move(strand)) {}
+  ~Replica() override { Resign(); }
+
+  absl::StatusOr<Revision> Load(Visitor visit) override {
+    GCS_ASSIGN_OR_RETURN(const Head first, store_->ReadHead(nullptr));
+    if (first.is_hollow) {
+      return DataLoss("the store is at revision ", first.position.revision,
+                      " but its records are missing");
+    }
+    trail_ = Trail(first);
+    vigil_.Observe(first, strand_.Now());
+    // The log sets right whatever the scan has seen too early or too late.
+    std::string cursor;
+    do {
+      GCS_RETURN_IF_ERROR(store_->Scan(cursor, visit));
+      GCS_RETURN_IF_ERROR(CatchUp(visit));
+    } while (!cursor.empty());
+    return trail_.position().revision;
+  }
+
+  bool Start(Owner& owner) override {
+    owner_ = &owner;
+    strand_.Start([this] { Run(); });
+    return false;
+  }
+
+  void Commit(Batch batch, Done done) override {
+    {
+      const Lock lock(mutex_);
+      queue_.emplace_back(std::make_shared<const Batch>(std::move(batch)), std::move(done));
+    }
+    strand_.Wake();
+  }
+
+  void Resign() override {
+    resigned_ = true;
+    strand_.Wake();
+  }
+
+  bool HoldsLease() const override {
+    return absl::ToInt64Nanoseconds(strand_.Now()) < lease_end_ns_ && !resigned_;
+  }
+  bool MayGoBack() const override { return true; }
+
+  Health health() const override {
+    const Lock lock(mutex_);
+    return health_;
+  }
+  std::vector<Standby> standbys() const override {
+    const Lock lock(mutex_);
+    return standbys_;
+  }
+  std::string location() const override { return options_.location; }
+
+ private:
+  absl::Status CatchUp(Visitor visit) {
+    GCS_ASSIGN_OR_RETURN(const Head head, store_->ReadHead(nullptr));
+    vigil_.Observe(head, strand_.Now());
+    absl::Status overtaken = Aborted("the store has changed too much while it was read");
+    if (head.is_hollow || head.position.revision < trail_.position().revision) return overtaken;
+    while (!trail_.Includes(head.position)) {
+      GCS_ASSIGN_OR_RETURN(auto entries, store_->ReadLog(trail_.position().revision));
+      if (entries.empty()) return overtaken;
+      for (LogEntry& entry : entries) {
+        if (entry.from != trail_.position()) return overtaken;
+        const Batch& batch = *entry.batch;
+        for (size_t i = 0; i < batch.size(); ++i) visit(batch[i].key, batch[i].value);
+        trail_.Add(std::move(entry));
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  // From here on, all runs on the strand.
+
+  void Run() {
+    absl::Status status;
+    while (!resigned_ && !IsFinal(status)) {
+      status = leads() ? LeadOnce() : FollowOnce();
+      {
+        const Lock lock(mutex_);
+        health_ = {.problem = status, .failed = IsFinal(status)};
+      }
+      if (status.ok() || IsFinal(status)) continue;
+      vigil_.Interrupt();
+      strand_.Pause(kRetryDelay);
+    }
+    lease_end_ns_ = 0;
+    if (!IsFinal(status) && epoch_.number != 0) store_->Release(epoch_);
+    while (!resigned_) {
+      TakeQueue();
+      Complete(status);
+      strand_.Pause(absl::Hours(1));
+    }
+  }
+
+  absl::Status FollowOnce() {
+    const Standby self{options_.address, trail_.position().revision};
+    GCS_ASSIGN_OR_RETURN(const Head head, store_->ReadHead(IsRollCallDue() ? &self : nullptr));
+    // Our own claim, whose reply was lost or whose repair broke off.
+    const bool is_ours =
+        head.claim.epoch.holder == options_.id && head.claim.epoch.number >= vigil_.epoch_number();
+    const bool is_alive = vigil_.Observe(head, strand_.Now());
+    if (is_alive && head.claim.address != options_.address) {
+      Post([this, address = head.claim.address] { owner_->OnLeaderSeen(address); });
+    }
+    if (!trail_.Includes(head.position)) return FollowLog();
+    if (is_alive && !is_ours && WillNeverReach(head, trail_.position())) {
+      return Aborted("the leader has gone on without revision ", trail_.position().revision);
+    }
+    if (!is_ours && !vigil_.MayTake(head, trail_)) {
+      strand_.Pause(kPollEvery);
+      return absl::OkStatus();
+    }
+    if (!is_ours) {
+      ousted_ = head.claim.lease > absl::ZeroDuration() && head.claim.address != options_.address;
+    }
+    GCS_ASSIGN_OR_RETURN(const bool is_taken, TakeAndRepair(head));
+    if (!is_taken) return absl::OkStatus();
+    first_epoch_number_ = epoch_.number;
+    Post([this, ousted = ousted_] { owner_->Lead(ousted); });
+    return absl::OkStatus();
+  }
+
+  absl::Status FollowLog() {
+    GCS_ASSIGN_OR_RETURN(auto entries, store_->ReadLog(trail_.position().revision));
+    std::vector<std::shared_ptr<const Batch>> batches;
+    for (LogEntry& entry : entries) {
+      if (entry.from != trail_.position()) break;
+      batches.push_back(entry.batch);
+      trail_.Add(std::move(entry));
+    }
+    if (batches.empty()) {
+      return Aborted("the store's log no longer leads on from revision ",
+                     trail_.position().revision);
+    }
+    RunOnLoop([this, batches = std::move(batches)] {
+      for (const auto& batch : batches) owner_->Follow(*batch);
+    });
+    // So that the next poll finds more than one batch, if the leader is only mildly busy.
+    if (entries.size() < kEntriesPerResend) strand_.Pause(kPollEvery / 4);
+    return absl::OkStatus();
+  }
+
+  absl::Status LeadOnce() {
+    TakeQueue();
+    if (sending_.empty()) {
+      strand_.Pause(options_.timing.lease / kRenewalsPerLease);
+      TakeQueue();
+      if (resigned_ || (sending_.empty() && IsLoopHung())) return absl::OkStatus();
+    }
+    const absl::StatusOr<bool> stored = Append(sending_);
+    // A store that is full still takes a renewal, so that reads can go on.
+    if (absl::IsResourceExhausted(stored.status()) && !sending_.empty()) {
+      Append({}).IgnoreError();
+    }
+    if (!stored.ok()) return stored.status();
+    if (!*stored) return Reclaim();
+    for (LogEntry& entry : sending_) trail_.Add(std::move(entry));
+    Complete(absl::OkStatus());
+    if (!IsRollCallDue()) return absl::OkStatus();
+    GCS_ASSIGN_OR_RETURN(Head head, store_->ReadHead(nullptr));
+    const Lock lock(mutex_);
+    standbys_ = std::move(head.standbys);
+    return absl::OkStatus();
+  }
+
+  // The store has refused a write: either it has gone back, or another server has taken it.
+  absl::Status Reclaim() {
+    lease_end_ns_ = 0;
+    GCS_ASSIGN_OR_RETURN(const Head head, store_->ReadHead(nullptr));
+    const Epoch& epoch = head.claim.epoch;
+    const bool has_successor = epoch.holder != options_.id && epoch.number >= first_epoch_number_;
+    if (!has_successor && (head.position.writer == options_.id || trail_.Includes(head.position))) {
+      return TakeAndRepair(head).status();
+    }
+    if (!Trail(head).Includes(trail_.position())) {
+      Log(Severity::kError, "acknowledged writes are lost: this server is at revision ",
+          trail_.position().revision, ", and another has taken the store without some of them");
+    }
+    return Aborted("the store now belongs to the server at ", head.claim.address);
+  }
+
+  // Yields false if the store has changed since `head`, which must lie on our way.
+  absl::StatusOr<bool> TakeAndRepair(const Head& head) {
+    // Each try has an epoch of its own, which shuts out what an earlier one has left on its way.
+    epoch_ = {std::max({epoch_.number, head.claim.epoch.number, vigil_.epoch_number()}) + 1,
+              options_.id};
+    const Claim claim{epoch_, options_.address, options_.timing.lease, trail_.lineage()};
+    GCS_ASSIGN_OR_RETURN(const bool is_taken, store_->Take(head, claim));
+    if (!is_taken) return false;
+    const Revision revision = trail_.position().revision;
+    if (head.is_hollow || head.position.revision < revision) {
+      Log(Severity::kWarning, "the store has gone back from revision ", revision, " to ",
+          head.is_hollow ? 0 : head.position.revision, "; rewriting what it lacks");
+      const auto missing = trail_.Since(head.position);
+      const bool can_resend = missing && head.position.revision != 0 && !head.is_hollow;
+      GCS_RETURN_IF_ERROR(can_resend ? Resend(*missing) : Rewrite());
+      Log(Severity::kInfo, "the store is repaired");
+      Post([this] { owner_->OnRepaired(); });
+    }
+    return Append({});
+  }
+
+  absl::Status Resend(absl::Span<const LogEntry> entries) {
+    for (size_t i = 0; i < entries.size(); i += kEntriesPerResend) {
+      GCS_RETURN_IF_ERROR(Expect(store_->Append(epoch_, 0, entries.subspan(i, kEntriesPerResend))));
+    }
+    return absl::OkStatus();
+  }
+
+  // The loop hears of every acknowledgement before it takes the snapshot, so that is at our
+  // position.
+  absl::Status Rewrite() {
+    Post([this] { pages_ = owner_->Snapshot(); });
+    const absl::StatusOr<size_t> pages = StagePages();
+    Post([this] { pages_ = nullptr; });
+    if (!pages.ok()) return pages.status();
+    return Expect(store_->Replace(epoch_, *pages, trail_.position()));
+  }
+
+  absl::StatusOr<size_t> StagePages() {
+    for (size_t number = 0;; ++number) {
+      const auto page = std::make_shared<Batch>();
+      if (!RunOnLoop([this, page] { *page = pages_(); })) return Unavailable("it is stopping");
+      if (page->size() == 0) return number;
+      GCS_RETURN_IF_ERROR(Expect(store_->Stage(epoch_, number, *page)));
+    }
+  }
+
+  // The lease counts from before the others can have seen it renewed.
+  absl::StatusOr<bool> Append(absl::Span<const LogEntry> entries) {
+    const absl::Duration end = strand_.Now() + options_.timing.lease * kTrustedShare;
+    absl::StatusOr<bool> stored = store_->Append(epoch_, trail_.position().revision, entries);
+    if (stored.value_or(false)) lease_end_ns_ = absl::ToInt64Nanoseconds(end);
+    return stored;
+  }
+
+  void TakeQueue() {
+    const Lock lock(mutex_);
+    for (auto& [batch, done] : queue_) {
+      Position from = sending_.empty() ? trail_.position() : sending_.back().to;
+      Position to{batch->revision, options_.id};
+      sending_.push_back({std::move(from), std::move(to), std::move(batch)});
+      dones_.push_back(std::move(done));
+    }
+    queue_.clear();
+  }
+
+  void Complete(const absl::Status& status) {
+    sending_.clear();
+    if (dones_.empty()) return;
+    loop_.Post([dones = std::exchange(dones_, {}), status]() mutable {
+      for (Done& done : dones) done(status);
+    });
+  }
+
+  bool IsRollCallDue() {
+    const bool is_due = strand_.Now() >= next_roll_call_;
+    if (is_due) next_roll_call_ = strand_.Now() + kRollCallEvery;
+    return is_due;
+  }
+
+  // It counts calls and not time, since after a freeze the loop has only had no chance to answer.
+  bool IsLoopHung() {
+    const int unanswered = unanswered_pings_++;
+    if (unanswered == 0) Post([this] { unanswered_pings_ = 0; });
+    return options_.timing.lease / kRenewalsPerLease * unanswered > kHungAfter;
+  }
+
+  void Post(Work work) { loop_.Post(lifeline_.Guard(std::move(work))); }
+
+  // Returns false if the server is stopping, and then the work may still run.
+  bool RunOnLoop(Work work) {
+    const auto has_run = std::make_shared<std::atomic<bool>>(false);
+    Post([this, has_run, work = std::move(work)]() mutable {
+      work();
+      *has_run = true;
+      strand_.Wake();
+    });
+    while (!*has_run && !resigned_) strand_.Pause(absl::Hours(1));
+    return *has_run;
+  }
+
+  bool leads() const { return first_epoch_number_ != 0; }
+
+  Executor& loop_;
+  const ReplicaOptions options_;
+  Strand& strand_;
+
+  // These belong to the loop.
+  Owner* owner_ = nullptr;
+  Owner::Pages pages_;
+  Lifeline lifeline_;
+
+  std::atomic<bool> resigned_ = false;
+  std::atomic<int64_t> lease_end_ns_ = 0;
+  std::atomic<int> unanswered_pings_ = 0;
+  mutable Mutex mutex_;
+  std::vector<std::pair<std::shared_ptr<const Batch>, Done>> queue_ ABSL_GUARDED_BY(mutex_);
+  Health health_ ABSL_GUARDED_BY(mutex_);
+  std::vector<Standby> standbys_ ABSL_GUARDED_BY(mutex_);
+
+  // These belong to the strand once it runs.
+  const std::unique_ptr<SharedStore> store_;
+  Trail trail_;
+  Vigil vigil_;
+  Epoch epoch_;  // The last that we tried to take the store under.
+  uint64_t first_epoch_number_ = 0;
+  bool ousted_ = false;
+  std::vector<LogEntry> sending_;
+  std::vector<Done> dones_;
+  absl::Duration next_roll_call_;
+
+  const std::unique_ptr<Strand> owned_strand_;  // Last, so that it ends first.
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> MakeReplica(Executor& loop, std::unique_ptr<Strand> strand,
+                                     std::unique_ptr<SharedStore> store, ReplicaOptions options) {
+  return std::make_unique<Replica>(loop, std::move(strand), std::move(store), std::move(options));
+}
+
+}  // namespace gcs::storage

@@ -1,0 +1,6 @@
+load("//tests:test.bzl", "gcs_test")
+
+gcs_test(
+    name = "event_loop_test",
+    deps = ["//tests/support"],
+)

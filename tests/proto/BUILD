@@ -1,0 +1,9 @@
+load("//tests:test.bzl", "gcs_test")
+
+gcs_test(
+    name = "ray_release_test",
+    deps = [
+        "//proto:ray_release",
+        "//tests/support",
+    ],
+)

@@ -1,6 +1,0 @@
-load("//tests:test.bzl", "gcs_test")
-
-gcs_test(
-    name = "logging_test",
-    deps = ["//server:logging"],
-)
