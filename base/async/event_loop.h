@@ -63,10 +63,10 @@ class Timer {
 
 // A member that lets an object hand out callbacks which do nothing once it is gone. They must run
 // on the thread that destroys it.
-class Lifeline {
+class WeakCallbackGuard {
  public:
   template <typename Function>
-  auto Guard(Function function) const {
+  auto Wrap(Function function) const {
     return [alive = std::weak_ptr(alive_), function = std::move(function)](auto&&... args) mutable {
       if (!alive.expired()) function(std::forward<decltype(args)>(args)...);
     };

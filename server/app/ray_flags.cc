@@ -79,21 +79,21 @@ RayRelease FindRelease(const char* program, const std::string& commit) {
 }
 
 absl::StatusOr<rpc::ListenOptions> ChooseListen(Flags& flags, const ray::Settings& settings) {
-  const ray::Knobs& knobs = settings.knobs;
+  const ray::RayConfig& config = settings.config;
   const std::string& host = flags["node_ip_address"];
   rpc::ListenOptions listen;
   listen.address.host =
       host == "127.0.0.1" || host == "::1" || host == "localhost" ? host : "0.0.0.0";
   GCS_ASSIGN_OR_RETURN(listen.address.port, ReadPort(flags, "gcs_server_port", 0));
   GCS_ASSIGN_OR_RETURN(listen.token, ray::LoadToken(settings));
-  listen.max_request_bytes = knobs.max_message_bytes;
-  listen.keepalive_period = knobs.keepalive_period;
-  listen.keepalive_timeout = knobs.keepalive_timeout;
-  if (!knobs.use_tls) return listen;
-  if (knobs.tls_certificate.empty() || knobs.tls_key.empty()) {
+  listen.max_request_bytes = config.max_message_bytes;
+  listen.keepalive_period = config.keepalive_period;
+  listen.keepalive_timeout = config.keepalive_timeout;
+  if (!config.use_tls) return listen;
+  if (config.tls_certificate.empty() || config.tls_key.empty()) {
     return Invalid("RAY_USE_TLS needs RAY_TLS_SERVER_CERT and RAY_TLS_SERVER_KEY");
   }
-  listen.tls = {.ca = knobs.tls_ca, .certificate = knobs.tls_certificate, .key = knobs.tls_key};
+  listen.tls = {.ca = config.tls_ca, .certificate = config.tls_certificate, .key = config.tls_key};
   return listen;
 }
 
@@ -114,36 +114,36 @@ absl::StatusOr<storage::StoreUrl> ChooseDisk(const std::string& path) {
   return storage::DiskUrl{ours};
 }
 
-absl::StatusOr<storage::StoreUrl> ChooseStore(Flags& flags, const ray::Knobs& knobs) {
-  if (knobs.storage == "rocksdb") return ChooseDisk(knobs.storage_path);
+absl::StatusOr<storage::StoreUrl> ChooseStore(Flags& flags, const ray::RayConfig& config) {
+  if (config.storage == "rocksdb") return ChooseDisk(config.storage_path);
   if (flags["redis_address"].empty()) {
-    if (knobs.storage.empty() || knobs.storage == "memory") return storage::MemoryUrl();
-    return Invalid("gcs_storage is ", Quoted(knobs.storage),
+    if (config.storage.empty() || config.storage == "memory") return storage::MemoryUrl();
+    return Invalid("gcs_storage is ", Quoted(config.storage),
                    "; use memory, rocksdb, or redis with --redis_address");
   }
   storage::RedisUrl redis{.user = flags["redis_username"],
                           .password = flags["redis_password"],
-                          .name_space = knobs.storage_namespace,
+                          .name_space = config.storage_namespace,
                           .may_be_sentinel = true};
   if (bool uses_tls = false; absl::SimpleAtob(flags["redis_enable_ssl"], &uses_tls) && uses_tls) {
-    redis.tls = {knobs.redis_ca_file, knobs.redis_ca_directory, knobs.redis_certificate,
-                 knobs.redis_key,     knobs.redis_server_name,  /*accepts_any_name=*/true};
+    redis.tls = {config.redis_ca_file, config.redis_ca_directory, config.redis_certificate,
+                 config.redis_key,     config.redis_server_name,  /*accepts_any_name=*/true};
   }
   redis.addresses = {{flags["redis_address"]}};
   GCS_ASSIGN_OR_RETURN(redis.addresses[0].port, ReadPort(flags, "redis_port", 6379));
   return redis;
 }
 
-control::Options ChooseOptions(const ray::Knobs& knobs) {
+control::Options ChooseOptions(const ray::RayConfig& config) {
   control::Options options;
-  options.actor_stop_grace = knobs.actor_stop_grace;
-  options.earlier_actor_addresses = std::min<uint64_t>(knobs.earlier_actor_addresses, 1'000);
-  options.first_group_retry = knobs.first_group_retry;
-  options.max_group_retry = knobs.max_group_retry;
-  options.dead_nodes.rows = knobs.dead_nodes;
-  options.dead_workers.rows = knobs.dead_workers;
-  options.dead_actors.rows = knobs.dead_actors;
-  options.task_events = {knobs.task_attempts, 1024 * kMiB};
+  options.actor_stop_grace = config.actor_stop_grace;
+  options.earlier_actor_addresses = std::min<uint64_t>(config.earlier_actor_addresses, 1'000);
+  options.first_group_retry = config.first_group_retry;
+  options.max_group_retry = config.max_group_retry;
+  options.dead_nodes.rows = config.dead_nodes;
+  options.dead_workers.rows = config.dead_workers;
+  options.dead_actors.rows = config.dead_actors;
+  options.task_events = {config.task_attempts, 1024 * kMiB};
   return options;
 }
 
@@ -173,14 +173,14 @@ absl::StatusOr<ServerSettings> ParseRayFlags(int argc, const char* const* argv) 
   GCS_ASSIGN_OR_RETURN(settings.listen, ChooseListen(flags, ray));
   settings.advertised.host = flags["node_ip_address"];
   if (GetEnvironment("GCS_STORE").value_or("").empty()) {
-    GCS_ASSIGN_OR_RETURN(settings.store, ChooseStore(flags, ray.knobs));
+    GCS_ASSIGN_OR_RETURN(settings.store, ChooseStore(flags, ray.config));
   }
-  settings.options = ChooseOptions(ray.knobs);
+  settings.options = ChooseOptions(ray.config);
   GCS_RETURN_IF_ERROR(ReadOwnVariables(settings));
   GCS_RETURN_IF_ERROR(checkpoints::Check(settings.checkpoints));
   CompleteStore("", settings);
   settings.store_patience =
-      ray.knobs.redis_connect_pause * static_cast<double>(ray.knobs.redis_connect_tries);
+      ray.config.redis_connect_pause * static_cast<double>(ray.config.redis_connect_tries);
   settings.ray = {ray, flags["log_dir"]};
   if (!flags["session_dir"].empty()) {
     settings.port_file = absl::StrCat(flags["session_dir"], "/gcs_server_port_", flags["node_id"]);

@@ -46,12 +46,13 @@ std::string AdvertisedAddress(HostPort advertised, const HostPort& listening) {
 
 // One spell as a standby and then perhaps as the leader, with a port and a state of its own. When
 // it ends, so does every connection, and every client looks for the leader anew.
-class Term {
+class ServerLifecycle {
  public:
   // It leaves the store alone for the time of `pause`.
-  Term(const ServerSettings& settings, http::Window& window, absl::Duration pause)
+  ServerLifecycle(const ServerSettings& settings, http::LoopInspector& inspector,
+                  absl::Duration pause)
       : settings_(settings),
-        window_(window),
+        inspector_(inspector),
         pause_(pause),
         redis_(std::get_if<storage::RedisUrl>(&settings.store)) {}
 
@@ -72,7 +73,7 @@ class Term {
       port_->Shutdown();
     });
     port_->Run();
-    window_.Close("the server is stopping, or starting again");
+    inspector_.Close("the server is stopping, or starting again");
     stopper.join();
     return was_signalled && absl::IsAborted(failure_) ? absl::OkStatus() : failure_;
   }
@@ -92,13 +93,13 @@ class Term {
   absl::Status OpenStore() {
     auto backend = storage::Open(port_->loop(), random_, settings_.store, address_);
     if (!backend.ok()) return AwaitStore(backend.status());
-    window_.Close("the server is loading its store");
+    inspector_.Close("the server is loading its store");
     control::Core::Events events{
         .ready = [this] { Check(OnReady()); },
         .failed = [this](const absl::Status& status) { Check(status); },
         .leader_seen = [this](const std::string& address) { OnLeaderSeen(address); },
         .repaired = [this] { MirrorSessionName(); }};
-    if (redis_ != nullptr) events.fill = std::bind_front(&Term::Import, this);
+    if (redis_ != nullptr) events.fill = std::bind_front(&ServerLifecycle::Import, this);
     if (settings_.checkpoints.restore_from) {
       events.restore = [this](control::World& world, checkpoints::Restorer::Done done) {
         restorer_.emplace(world, settings_.checkpoints, std::move(done));
@@ -112,17 +113,17 @@ class Term {
     }
     core_ = *std::move(core);
     core_->world().step_down = [this] { StepDownSoon(); };
-    window_.Open(port_->loop(), core_->world());
+    inspector_.Open(port_->loop(), core_->world());
     port_->Attach(dispatcher_.emplace(*core_, background_));
     return absl::OkStatus();
   }
 
   // It holds the loop, which must not look like a hang.
   absl::StatusOr<bool> Import(control::World& world) {
-    window_.Close("the server is filling its store");
+    inspector_.Close("the server is filling its store");
     const RayRelease release = settings_.ray.settings.value_or(ray::Settings()).release;
     absl::StatusOr<bool> has_imported = ray::ImportFromStock(*redis_, release, world);
-    window_.Open(port_->loop(), world);
+    inspector_.Open(port_->loop(), world);
     return has_imported;
   }
 
@@ -138,7 +139,7 @@ class Term {
     if (std::exchange(obstacle_, obstacle) != obstacle) {
       Log(Severity::kWarning, "waiting for the store: ", obstacle.message());
     }
-    window_.Close(absl::StrCat("the server is waiting for its store: ", obstacle.message()));
+    inspector_.Close(absl::StrCat("the server is waiting for its store: ", obstacle.message()));
     const std::string holder = storage::HolderOf(settings_.store);
     if (!holder.empty() && holder != address_) OnLeaderSeen(holder);
     open_->FireWithin(is_busy && redis_ == nullptr ? kBusyPause : kUnreachablePause);
@@ -200,7 +201,7 @@ class Term {
     }
     port_->Serve(*front_);
     core_->world().leader = address_;
-    window_.OnServing();
+    inspector_.OnServing();
     Log(Severity::kInfo, "serving ", backend().location(), " at revision ",
         core_->world().durable.durable(), " on ", port_->address().ToString());
     return WritePortFile();
@@ -246,7 +247,7 @@ class Term {
   }
 
   const ServerSettings& settings_;
-  http::Window& window_;
+  http::LoopInspector& inspector_;
   const absl::Duration pause_;
   const storage::RedisUrl* const redis_;
   Random random_ = Random::FromEntropy();
@@ -276,25 +277,25 @@ class Term {
 absl::Status RunServer(const ServerSettings& settings) {
   std::signal(SIGPIPE, SIG_IGN);
   const StopSignals stop;
-  http::Window window;
+  http::LoopInspector inspector;
   std::unique_ptr<http::HttpServer> http;
   if (settings.http) {
-    GCS_ASSIGN_OR_RETURN(http, http::HttpServer::Start(*settings.http, settings.listen, window));
+    GCS_ASSIGN_OR_RETURN(http, http::HttpServer::Start(*settings.http, settings.listen, inspector));
   }
   absl::Duration pause;
   for (ServerSettings next = settings;;) {
-    auto term = std::make_unique<Term>(next, window, pause);
-    absl::Status status = term->Run(stop);
+    auto lifecycle = std::make_unique<ServerLifecycle>(next, inspector, pause);
+    absl::Status status = lifecycle->Run(stop);
     if (status.ok()) {
-      std::optional<checkpoints::FinalCheckpoint> last = term->TakeFinalCheckpoint();
-      term.reset();
+      std::optional<checkpoints::FinalCheckpoint> last = lifecycle->TakeFinalCheckpoint();
+      lifecycle.reset();
       return last ? last->Write(settings.checkpoints) : status;
     }
     if (!absl::IsAborted(status)) return status;
     Log(Severity::kWarning, status.message(), "; starting again as a standby");
-    next.listen.address.port = term->port();
-    pause = term->has_stepped_down() ? kHeadStart : absl::ZeroDuration();
-    term.reset();
+    next.listen.address.port = lifecycle->port();
+    pause = lifecycle->has_stepped_down() ? kHeadStart : absl::ZeroDuration();
+    lifecycle.reset();
     next.store_patience = absl::InfiniteDuration();
   }
 }

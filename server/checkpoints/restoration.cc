@@ -23,7 +23,7 @@ constexpr char kCause[] = "the cluster was restored from a checkpoint";
 template <typename Table>
 std::optional<typename Table::Record> FirstIn(Context& context, const Table& table, int state) {
   const state::Row row =
-      context.txn.First(state::Selector{&table}.Where(kByState, StateTerm(state)));
+      context.txn.First(state::Selector{&table}.Where(kByState, StateValue(state)));
   return row ? std::optional(table.Decode(row)) : std::nullopt;
 }
 

@@ -12,7 +12,7 @@ Restorer::Restorer(control::World& world, const Settings& settings, Done done)
     // As it is, ABORTED would mean that the store has gone on without this server.
     const absl::Status result =
         status.ok() ? status : FailedPrecondition("cannot restore: ", status.message());
-    world_.loop.Post(lifeline_.Guard([this, result] { done_(result); }));
+    world_.loop.Post(guard_.Wrap([this, result] { done_(result); }));
   });
 }
 
@@ -65,8 +65,8 @@ absl::Status Restorer::Run(bool is_unfinished) {
 absl::Status Restorer::Repeat(Step step) {
   const auto shared = std::make_shared<Step>(std::move(step));
   for (;;) {
-    world_.loop.Post(lifeline_.Guard([this, shared] {
-      world_.WhenStored(lifeline_.Guard([this, outcome = (*shared)()] {
+    world_.loop.Post(guard_.Wrap([this, shared] {
+      world_.WhenStored(guard_.Wrap([this, outcome = (*shared)()] {
         const Lock lock(mutex_);
         outcome_ = outcome;
         mutex_.Notify();

@@ -35,7 +35,7 @@ class Restorer {
   const Settings settings_;
   Done done_;
   std::optional<control::Restoration> restoration_;
-  Lifeline lifeline_;
+  WeakCallbackGuard guard_;
   std::atomic<bool> is_cancelled_ = false;
   Mutex mutex_;
   std::optional<absl::StatusOr<bool>> outcome_ ABSL_GUARDED_BY(mutex_);

@@ -80,7 +80,7 @@ Writer::~Writer() {
 
 void Writer::LookAround() {
   thread_.Post([this] {
-    world_.loop.Post(lifeline_.Guard([this, newest = FindNewest(*archive_)] { OnFound(newest); }));
+    world_.loop.Post(guard_.Wrap([this, newest = FindNewest(*archive_)] { OnFound(newest); }));
   });
 }
 
@@ -114,7 +114,7 @@ void Writer::Begin() {
   due_.FireWithin(settings_.every);
   served_ = std::exchange(waiting_, {});
   snapshot_ = state::Snapshot::OfApplied(world_.durable);
-  world_.WhenStored(lifeline_.Guard([this, draft = DraftOf(world_, *snapshot_)] {
+  world_.WhenStored(guard_.Wrap([this, draft = DraftOf(world_, *snapshot_)] {
     thread_.Post([this, draft] { Write(draft); });
   }));
 }
@@ -129,7 +129,7 @@ void Writer::Write(const Manifest& draft) {
   if (status.ok()) status = CheckNotReplaced(*archive_, draft, world_.start_time);
   absl::StatusOr<Manifest> written =
       status.ok() ? WriteAndPrune(*archive_, *snapshot_, draft, settings_.keep, confirm) : status;
-  world_.loop.Post(lifeline_.Guard([this, written = std::move(written)] { OnWritten(written); }));
+  world_.loop.Post(guard_.Wrap([this, written = std::move(written)] { OnWritten(written); }));
 }
 
 void Writer::OnWritten(const absl::StatusOr<Manifest>& written) {

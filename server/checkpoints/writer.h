@@ -48,7 +48,7 @@ class Writer final : public control::Checkpoints {
   bool is_overdue_ = false;
   std::optional<checkpoint::Manifest> last_;
   absl::Status problem_;
-  Lifeline lifeline_;
+  WeakCallbackGuard guard_;
   std::atomic<bool> is_cancelled_ = false;
   WorkerThread thread_;  // Last, so that it ends first.
 };

@@ -118,7 +118,7 @@ void Upload::Step() {
     ++current_;
     offset_ = 0;
   }
-  world_.WhenStored(lifeline_.Guard([this] { step_.FireSoon(); }));
+  world_.WhenStored(guard_.Wrap([this] { step_.FireSoon(); }));
 }
 
 }  // namespace gcs::control

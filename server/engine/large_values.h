@@ -47,7 +47,7 @@ class Upload {
   size_t current_ = 0;
   size_t offset_ = 0;
   Timer step_;
-  Lifeline lifeline_;
+  WeakCallbackGuard guard_;
 };
 
 }  // namespace gcs::control

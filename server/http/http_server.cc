@@ -42,7 +42,8 @@ void ReplyToProbe(const absl::Status& status, Response& response) {
 
 class Server final : public HttpServer {
  public:
-  Server(rpc::ListenOptions access, Window& window) : access_(std::move(access)), window_(window) {}
+  Server(rpc::ListenOptions access, LoopInspector& inspector)
+      : access_(std::move(access)), inspector_(inspector) {}
 
   ~Server() override {
     if (!thread_.joinable()) return;
@@ -105,26 +106,27 @@ class Server final : public HttpServer {
       });
     }
     server_.Get("/healthz", [this](const Request& /*request*/, Response& response) {
-      const absl::Status status = CheckReady(window_, /*must_lead=*/false);
+      const absl::Status status = CheckReady(inspector_, /*must_lead=*/false);
       ReplyToProbe(absl::IsDeadlineExceeded(status) ? status : absl::OkStatus(), response);
     });
     server_.Get("/readyz", [this](const Request& request, Response& response) {
-      const absl::Status status = CheckReady(window_, request.has_param("leader"));
+      const absl::Status status = CheckReady(inspector_, request.has_param("leader"));
       const bool may_know_why = status.ok() || Admit(request).ok();
       ReplyToProbe(may_know_why ? status : Unavailable("not ready"), response);
     });
     AddGuarded("/metrics", "text/plain; version=0.0.4; charset=utf-8",
-               [this](const Request& /*request*/) { return RenderMetrics(window_); });
+               [this](const Request& /*request*/) { return RenderMetrics(inspector_); });
     AddGuarded("/page/overview", kJson,
-               [this](const Request& /*request*/) { return Overview(window_); });
+               [this](const Request& /*request*/) { return Overview(inspector_); });
     AddGuarded("/page/records", kJson, [this](const Request& request) {
-      return Records(window_,
+      return Records(inspector_,
                      {request.get_param_value("table"), request.get_param_value("state"),
                       request.get_param_value("search"), request.get_param_value("after")});
     });
     AddGuarded("/page/changes", kJson, [this](const Request& request) {
       uint64_t from = 0;
-      return Changes(window_, absl::SimpleAtoi(request.get_param_value("from"), &from) ? from : 0);
+      return Changes(inspector_,
+                     absl::SimpleAtoi(request.get_param_value("from"), &from) ? from : 0);
     });
   }
 
@@ -150,7 +152,7 @@ class Server final : public HttpServer {
   }
 
   const rpc::ListenOptions access_;
-  Window& window_;
+  LoopInspector& inspector_;
   BoundedServer server_;
   std::atomic<bool> has_ended_ = false;
   std::thread thread_;
@@ -160,8 +162,8 @@ class Server final : public HttpServer {
 
 absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const HostPort& address,
                                                               const rpc::ListenOptions& access,
-                                                              Window& window) {
-  auto server = std::make_unique<Server>(access, window);
+                                                              LoopInspector& inspector) {
+  auto server = std::make_unique<Server>(access, inspector);
   GCS_RETURN_IF_ERROR(server->Listen(address));
   return server;
 }

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "server/http/window.h"
+#include "server/http/loop_inspector.h"
 #include "server/transport/listen_options.h"
 
 namespace gcs::http {
@@ -13,7 +13,7 @@ class HttpServer {
   // It takes its tokens and certificates from `access`. The window must outlive it.
   static absl::StatusOr<std::unique_ptr<HttpServer>> Start(const HostPort& address,
                                                            const rpc::ListenOptions& access,
-                                                           Window& window);
+                                                           LoopInspector& inspector);
   virtual ~HttpServer() = default;
 };
 

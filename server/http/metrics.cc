@@ -136,8 +136,8 @@ void AddTables(const Report& report, Families& out) {
 
 }  // namespace
 
-std::string RenderMetrics(Window& window) {
-  const absl::StatusOr<Report> report = Report::Take(window);
+std::string RenderMetrics(LoopInspector& inspector) {
+  const absl::StatusOr<Report> report = Report::Take(inspector);
   Families out;
   AddProcess(out);
   out.Gauge("gcs_leader", "1 on the leader, and 0 on a standby.")

@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "server/http/window.h"
+#include "server/http/loop_inspector.h"
 
 namespace gcs::http {
 
 // In Prometheus's text format. Without a state to look at, it tells only of the process.
-std::string RenderMetrics(Window& window);
+std::string RenderMetrics(LoopInspector& inspector);
 
 }  // namespace gcs::http

@@ -8,7 +8,7 @@
 #include "proto/enums.h"
 #include "proto/json.h"
 #include "server/engine/world.h"
-#include "server/entities/admin/census.h"
+#include "server/entities/admin/state_counts.h"
 #include "server/entities/common/id_prefix.h"
 #include "server/http/report.h"
 #include "server/schema/nodes.h"
@@ -78,7 +78,7 @@ absl::StatusOr<state::Selector> Select(const Entity& entity, const std::string& 
   for (int i = 1; i < states.value_count(); ++i) {
     const int number = states.value(i)->number();
     if (ShortName(&states, number) != state) continue;
-    return selector.Where(control::kByState, control::StateTerm(number));
+    return selector.Where(control::kByState, control::StateValue(number));
   }
   if (state.empty()) return selector;
   return Invalid("there is no state ", Quoted(state));
@@ -106,8 +106,8 @@ Json Summarise(const state::Change& change) {
 
 }  // namespace
 
-absl::StatusOr<std::string> Overview(Window& window) {
-  GCS_ASSIGN_OR_RETURN(Report report, Report::Take(window));
+absl::StatusOr<std::string> Overview(LoopInspector& inspector) {
+  GCS_ASSIGN_OR_RETURN(Report report, Report::Take(inspector));
   report.status.clear_subscribers();
   std::array<uint64_t, Histogram::kBuckets> calls{};
   for (const auto& [method, tally] : report.calls) {
@@ -122,17 +122,17 @@ absl::StatusOr<std::string> Overview(Window& window) {
                  {"time_ms", absl::ToUnixMillis(absl::Now())}});
 }
 
-absl::StatusOr<std::string> Records(Window& window, const RecordQuery& query) {
+absl::StatusOr<std::string> Records(LoopInspector& inspector, const RecordQuery& query) {
   const Entity* entity = control::FindEntity(query.table);
   if (entity == nullptr) return NotFound("there is no table ", Quoted(query.table));
   GCS_ASSIGN_OR_RETURN(const state::Selector selector, Select(*entity, query.state));
   GCS_ASSIGN_OR_RETURN(const std::string after, FromPrintable(query.after));
-  const auto look = [entity](const Window::Scene& scene) {
-    const state::Database& database = entity->is_durable ? scene.world.durable : scene.world.soft;
+  const auto look = [entity](const LoopInspector::ServerView& server) {
+    const state::Database& database = entity->is_durable ? server.world.durable : server.world.soft;
     return std::tuple(database.view(entity->table), database.durable(),
-                      scene.world.soft.rows(control::kResources));
+                      server.world.soft.rows(control::kResources));
   };
-  GCS_ASSIGN_OR_RETURN(const auto seen, window.Through(look));
+  GCS_ASSIGN_OR_RETURN(const auto seen, inspector.Through(look));
   const auto& [view, stored, resources] = seen;
 
   const control::IdPrefix prefix(query.search);
@@ -156,18 +156,18 @@ absl::StatusOr<std::string> Records(Window& window, const RecordQuery& query) {
   return Encode({{"records", records}, {"next", ended ? "" : Printable(last)}});
 }
 
-absl::StatusOr<std::string> Changes(Window& window, uint64_t from) {
-  const auto look = [from](const Window::Scene& scene) {
+absl::StatusOr<std::string> Changes(LoopInspector& inspector, uint64_t from) {
+  const auto look = [from](const LoopInspector::ServerView& server) {
     std::vector<state::Change> changes;
-    if (!scene.world.hub) return std::tuple(changes, uint64_t{0});
-    const state::ChangeLog& log = scene.world.hub->log();
+    if (!server.world.hub) return std::tuple(changes, uint64_t{0});
+    const state::ChangeLog& log = server.world.hub->log();
     const uint64_t oldest = std::max(log.begin(), log.end() - std::min(log.end(), kChangesShown));
     for (uint64_t at = from > log.end() ? oldest : std::max(from, oldest); at < log.end(); ++at) {
       changes.push_back(log.at(at));
     }
     return std::tuple(std::move(changes), log.end());
   };
-  GCS_ASSIGN_OR_RETURN(const auto seen, window.Through(look));
+  GCS_ASSIGN_OR_RETURN(const auto seen, inspector.Through(look));
   const auto& [changes, end] = seen;
   Json entries = Json::array();
   for (const state::Change& change : changes) entries.push_back(Summarise(change));

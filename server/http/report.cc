@@ -1,17 +1,17 @@
 #include "server/http/report.h"
 
 #include "server/entities/admin/admin.h"
-#include "server/entities/admin/census.h"
+#include "server/entities/admin/state_counts.h"
 
 namespace gcs::http {
 namespace {
 
-absl::Status Readiness(const Window::Scene& scene, bool must_lead) {
-  const control::World& world = scene.world;
+absl::Status Readiness(const LoopInspector::ServerView& server, bool must_lead) {
+  const control::World& world = server.world;
   if (const absl::Status problem = world.committer.backend().health().problem; !problem.ok()) {
     return Unavailable("the storage is in trouble: ", problem.message());
   }
-  if (scene.serves) {
+  if (server.serves) {
     return world.HoldsLease() ? absl::OkStatus() : Unavailable("its lease on the store has lapsed");
   }
   if (world.leader.empty()) return Unavailable("it does not serve yet, and sees no leader");
@@ -20,15 +20,15 @@ absl::Status Readiness(const Window::Scene& scene, bool must_lead) {
 
 }  // namespace
 
-absl::StatusOr<Report> Report::Take(Window& window) {
+absl::StatusOr<Report> Report::Take(LoopInspector& inspector) {
   struct Seen {
     Report report;
     state::Views durable;
     state::Views soft;
   };
-  const auto look = [](const Window::Scene& scene) {
-    const control::World& world = scene.world;
-    Report report{control::DescribeServer(world), Readiness(scene, /*must_lead=*/false)};
+  const auto look = [](const LoopInspector::ServerView& server) {
+    const control::World& world = server.world;
+    Report report{control::DescribeServer(world), Readiness(server, /*must_lead=*/false)};
     for (const auto& [method, tally] : world.calls) {
       if (tally.by_code != control::CallTally().by_code) report.calls[method] = tally;
     }
@@ -39,7 +39,7 @@ absl::StatusOr<Report> Report::Take(Window& window) {
     }
     return Seen{std::move(report), world.durable.views(), world.soft.views()};
   };
-  GCS_ASSIGN_OR_RETURN(Seen seen, window.Through(look));
+  GCS_ASSIGN_OR_RETURN(Seen seen, inspector.Through(look));
   for (const control::Entity& entity : control::Entities()) {
     const state::Views& views = entity.is_durable ? seen.durable : seen.soft;
     seen.report.states[entity.table.name] = control::CountByState(entity, views[entity.table]);
@@ -47,11 +47,11 @@ absl::StatusOr<Report> Report::Take(Window& window) {
   return std::move(seen.report);
 }
 
-absl::Status CheckReady(Window& window, bool must_lead) {
-  const auto look = [must_lead](const auto& scene) {
-    return std::tuple(Readiness(scene, must_lead));
+absl::Status CheckReady(LoopInspector& inspector, bool must_lead) {
+  const auto look = [must_lead](const auto& server) {
+    return std::tuple(Readiness(server, must_lead));
   };
-  GCS_ASSIGN_OR_RETURN(const auto readiness, window.Through(look));
+  GCS_ASSIGN_OR_RETURN(const auto readiness, inspector.Through(look));
   return std::get<0>(readiness);
 }
 

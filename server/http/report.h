@@ -6,7 +6,7 @@
 
 #include "gcs/v1/admin.pb.h"
 #include "server/engine/call_tally.h"
-#include "server/http/window.h"
+#include "server/http/loop_inspector.h"
 
 namespace gcs::http {
 
@@ -14,7 +14,7 @@ namespace gcs::http {
 struct Report {
   using Counts = std::vector<std::pair<std::string, uint64_t>>;
 
-  static absl::StatusOr<Report> Take(Window& window);
+  static absl::StatusOr<Report> Take(LoopInspector& inspector);
 
   v1::ServerStatus status;
   absl::Status readiness;
@@ -29,6 +29,6 @@ struct Report {
 
 // OK if calls that come here will be answered: by this server or, unless it `must_lead`, through
 // it.
-absl::Status CheckReady(Window& window, bool must_lead);
+absl::Status CheckReady(LoopInspector& inspector, bool must_lead);
 
 }  // namespace gcs::http

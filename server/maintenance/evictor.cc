@@ -20,46 +20,48 @@ uint64_t Weight(const state::TableSpec& table, const state::Row& row) {
 }  // namespace
 
 Evictor::Evictor(World& world, std::function<void()> on_excess)
-    : shelves_{{&kNodes, world.options.dead_nodes},
+    : buckets_{{&kNodes, world.options.dead_nodes},
                {&kJobs, world.options.finished_jobs, /*soft=*/false, kUnneeded},
                {&kWorkers, world.options.dead_workers},
                {&kActors, world.options.dead_actors},
                {&kGroups, world.options.removed_groups},
                {&kTasks, world.options.finished_tasks},
                {&kTaskEvents, world.options.task_events, /*soft=*/true}} {
-  for (Shelf& shelf : shelves_) {
-    state::Database& database = shelf.soft ? world.soft : world.durable;
-    database.ObserveApplied(*shelf.table, [&shelf, on_excess](const state::Change& change) {
-      if (shelf.Holds(change.before)) {
-        --shelf.rows;
-        shelf.bytes -= Weight(*shelf.table, change.before);
+  for (RetentionBucket& bucket : buckets_) {
+    state::Database& database = bucket.soft ? world.soft : world.durable;
+    database.ObserveApplied(*bucket.table, [&bucket, on_excess](const state::Change& change) {
+      if (bucket.Holds(change.before)) {
+        --bucket.rows;
+        bucket.bytes -= Weight(*bucket.table, change.before);
       }
-      if (shelf.Holds(change.after)) {
-        ++shelf.rows;
-        shelf.bytes += Weight(*shelf.table, change.after);
-        if (shelf.Exceeds()) on_excess();
+      if (bucket.Holds(change.after)) {
+        ++bucket.rows;
+        bucket.bytes += Weight(*bucket.table, change.after);
+        if (bucket.Exceeds()) on_excess();
       }
     });
   }
 }
 
 bool Evictor::HasWork(bool soft) const {
-  return std::ranges::any_of(
-      shelves_, [&](const Shelf& shelf) { return shelf.soft == soft && shelf.Exceeds(); });
+  return std::ranges::any_of(buckets_, [&](const RetentionBucket& bucket) {
+    return bucket.soft == soft && bucket.Exceeds();
+  });
 }
 
 void Evictor::Step(Context& context, bool soft) {
   state::Transaction& txn = soft ? context.soft : context.txn;
-  for (const Shelf& shelf : shelves_) {
-    if (shelf.soft != soft) continue;
-    const state::Selector ended{.table = shelf.table, .terms = {state::TermPrefix(shelf.order)}};
+  for (const RetentionBucket& bucket : buckets_) {
+    if (bucket.soft != soft) continue;
+    const state::Selector ended{.table = bucket.table,
+                                .index_keys = {state::IndexPrefix(bucket.order)}};
     std::string position;
-    for (uint64_t rows = 0, bytes = 0; shelf.Exceeds(rows, bytes) && !txn.full(); ++rows) {
-      const state::Row oldest = txn.Peek(*shelf.table).Next(ended, position);
-      bytes += Weight(*shelf.table, oldest);
-      if (shelf.table == &kActors) EraseCheckpoints(context, oldest.key());
-      txn.Erase(*shelf.table, oldest.key());
-      ++context.world.rows_evicted[shelf.table->id];
+    for (uint64_t rows = 0, bytes = 0; bucket.Exceeds(rows, bytes) && !txn.full(); ++rows) {
+      const state::Row oldest = txn.Peek(*bucket.table).Next(ended, position);
+      bytes += Weight(*bucket.table, oldest);
+      if (bucket.table == &kActors) EraseCheckpoints(context, oldest.key());
+      txn.Erase(*bucket.table, oldest.key());
+      ++context.world.rows_evicted[bucket.table->id];
     }
   }
 }

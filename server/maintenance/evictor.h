@@ -18,13 +18,13 @@ class Evictor {
   void Step(Context& context, bool soft);
 
  private:
-  struct Shelf {
+  struct RetentionBucket {
     bool Exceeds(uint64_t fewer_rows = 0, uint64_t fewer_bytes = 0) const {
       return rows - fewer_rows > limit.rows || bytes - fewer_bytes > limit.bytes;
     }
 
     bool Holds(const state::Row& row) const {
-      return row.HasTermStartingWith(state::TermPrefix(order));
+      return row.HasIndexKeyStartingWith(state::IndexPrefix(order));
     }
 
     const state::TableSpec* table;
@@ -35,7 +35,7 @@ class Evictor {
     uint64_t bytes = 0;
   };
 
-  std::vector<Shelf> shelves_;
+  std::vector<RetentionBucket> buckets_;
 };
 
 }  // namespace gcs::control

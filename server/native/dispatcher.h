@@ -7,7 +7,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "gcs/v1/session.pb.h"
 #include "server/app/core.h"
-#include "server/native/pacer.h"
+#include "server/native/fanout_batcher.h"
 
 namespace gcs::rpc {
 
@@ -26,7 +26,7 @@ class Dispatcher {
  public:
   // `background` parses, assembles and frees large messages, which would hold up the loop.
   Dispatcher(control::Core& core, Executor& background)
-      : core_(core), background_(background), pacer_(core.world().loop) {
+      : core_(core), background_(background), fanout_(core.world().loop) {
     for (const control::Rule& rule : core.rules()) {
       Method& method =
           methods_.emplace_back(Method{&rule, &core.world().calls[rule.method->full_name()]});
@@ -41,7 +41,7 @@ class Dispatcher {
   Executor& background() { return background_; }
   std::vector<Method>& methods() { return methods_; }
 
-  Pacer& pacer() { return pacer_; }
+  FanoutBatcher& fanout() { return fanout_; }
   // Each session builds its frames in this, which saves allocations and stays in the cache.
   v1::ServerFrame& frame() { return frame_; }
 
@@ -60,7 +60,7 @@ class Dispatcher {
  private:
   control::Core& core_;
   Executor& background_;
-  Pacer pacer_;
+  FanoutBatcher fanout_;
   v1::ServerFrame frame_;
   std::vector<Method> methods_;
   absl::flat_hash_map<std::string, Session*> sessions_;

@@ -29,7 +29,7 @@ absl::StatusOr<control::CallId> ReadCallId(const ServerCall& call) {
       "and gcs-resent-since numbers or absent");
 }
 
-class MethodHandler final : public ServerCall::Handler, private Caller::Listener {
+class MethodHandler final : public ServerCall::Handler, private ClientCallQueue::Listener {
  public:
   MethodHandler(ServerCall& call, Dispatcher& dispatcher, Method& method, const control::CallId& id,
                 Access access)
@@ -37,9 +37,9 @@ class MethodHandler final : public ServerCall::Handler, private Caller::Listener
         dispatcher_(dispatcher),
         method_(method),
         id_(id),
-        caller_(dispatcher, std::string(id.client), access, *this) {
+        calls_(dispatcher, std::string(id.client), access, *this) {
     ++dispatcher.open_calls();
-    caller_.Acknowledge(id.lowest_awaited);
+    calls_.Acknowledge(id.lowest_awaited);
     call.Read();
   }
   ~MethodHandler() override { --dispatcher_.open_calls(); }
@@ -53,7 +53,7 @@ class MethodHandler final : public ServerCall::Handler, private Caller::Listener
     taken->Swap(&message);
     dispatcher_.background().Post(
         [&loop = dispatcher_.world().loop, taken = std::move(taken),
-         submit = lifeline_.Guard([this](std::string request) { Submit(std::move(request)); })] {
+         submit = guard_.Wrap([this](std::string request) { Submit(std::move(request)); })] {
           loop.Post([submit, request = Flatten(*taken)]() mutable { submit(std::move(request)); });
         });
   }
@@ -67,13 +67,13 @@ class MethodHandler final : public ServerCall::Handler, private Caller::Listener
 
  private:
   void Submit(std::string request) {
-    caller_.Submit(method_, id_.sequence, id_.resent_since, std::move(request));
-    caller_.Run();
+    calls_.Submit(method_, id_.sequence, id_.resent_since, std::move(request));
+    calls_.Run();
   }
 
   void OnReply() override {
-    std::optional<Caller::Reply> reply = caller_.TakeReply();
-    if (!reply) reply = caller_.TakeLargeReply();
+    std::optional<ClientCallQueue::Reply> reply = calls_.TakeReply();
+    if (!reply) reply = calls_.TakeLargeReply();
     control::Outcome& outcome = reply->outcome;
     if (outcome.code != absl::StatusCode::kOk) {
       call_.Finish({outcome.code, outcome.body});
@@ -106,8 +106,8 @@ class MethodHandler final : public ServerCall::Handler, private Caller::Listener
   Dispatcher& dispatcher_;
   Method& method_;
   const control::CallId id_;
-  Caller caller_;
-  Lifeline lifeline_;
+  ClientCallQueue calls_;
+  WeakCallbackGuard guard_;
 
   // For a Watch call.
   std::string peer_;

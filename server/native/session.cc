@@ -26,13 +26,13 @@ Session::Session(Dispatcher& dispatcher, Link& link, Access access)
 }
 
 Session::~Session() {
-  if (caller_) dispatcher_.sessions().erase(client_id_);
+  if (calls_) dispatcher_.sessions().erase(client_id_);
 }
 
 void Session::OnFrame(v1::ClientFrame& frame) {
   reading_ = false;
   if (closed_) return;
-  absl::Status status = caller_ ? absl::OkStatus() : Greet(frame.hello());
+  absl::Status status = calls_ ? absl::OkStatus() : Greet(frame.hello());
   for (v1::Call& call : *frame.mutable_calls()) {
     if (status.ok()) status = Accept(call);
   }
@@ -41,13 +41,13 @@ void Session::OnFrame(v1::ClientFrame& frame) {
     return;
   }
   for (const uint64_t sequence : frame.cancels()) {
-    if (subscriptions_.erase(sequence) == 0) caller_->Withdraw(sequence);
+    if (subscriptions_.erase(sequence) == 0) calls_->Withdraw(sequence);
   }
   constexpr uint64_t kMaxCredit = uint64_t{1} << 40;
   const auto granted = static_cast<int64_t>(std::min(frame.credit(), kMaxCredit));
   credit_ = std::min<int64_t>(credit_ + granted, kMaxCredit);
-  caller_->Acknowledge(frame.lowest_awaited());
-  caller_->Run();
+  calls_->Acknowledge(frame.lowest_awaited());
+  calls_->Run();
   if (!awake_.empty()) flush_.FireSoon();
   ReadIfRoom();
 }
@@ -63,7 +63,7 @@ absl::Status Session::Greet(const v1::Hello& hello) {
     old->second->Close(Aborted("the client has opened another stream"));
   }
   dispatcher_.sessions()[client_id_] = this;
-  caller_.emplace(dispatcher_, client_id_, access_, static_cast<Listener&>(*this));
+  calls_.emplace(dispatcher_, client_id_, access_, static_cast<Listener&>(*this));
 
   v1::ServerFrame frame;
   v1::Welcome& welcome = *frame.mutable_welcome();
@@ -98,29 +98,29 @@ absl::Status Session::Accept(v1::Call& call) {
 
   std::vector<Method>& methods = dispatcher_.methods();
   if (call.method() >= methods.size()) {
-    caller_->Refuse(call.sequence(), Error(absl::StatusCode::kUnimplemented,
-                                           "there is no method number ", call.method()));
+    calls_->Refuse(call.sequence(), Error(absl::StatusCode::kUnimplemented,
+                                          "there is no method number ", call.method()));
   } else if (methods[call.method()].rule->watch && subscriptions_.size() >= kMaxSubscriptions) {
-    caller_->Refuse(call.sequence(),
-                    Exhausted("a client may have ", kMaxSubscriptions, " subscriptions"));
+    calls_->Refuse(call.sequence(),
+                   Exhausted("a client may have ", kMaxSubscriptions, " subscriptions"));
   } else {
-    caller_->Submit(methods[call.method()], call.sequence(), call.resent_since(),
-                    std::move(request));
+    calls_->Submit(methods[call.method()], call.sequence(), call.resent_since(),
+                   std::move(request));
   }
   return absl::OkStatus();
 }
 
 void Session::Close(const absl::Status& status) {
   closed_ = true;
-  if (caller_) dispatcher_.sessions().erase(client_id_);
-  caller_.reset();
+  if (calls_) dispatcher_.sessions().erase(client_id_);
+  calls_.reset();
   subscriptions_.clear();
   report_.Stop();
   link_.Close(status);
 }
 
 void Session::ReadIfRoom() {
-  if (reading_ || (caller_ && caller_->saturated())) return;
+  if (reading_ || (calls_ && calls_->saturated())) return;
   reading_ = true;
   link_.Read();
 }
@@ -146,7 +146,7 @@ void Session::OnFeed(uint64_t sequence, std::unique_ptr<state::Feed> feed) {
   const auto wake = [this, sequence] {
     awake_.push_back(sequence);
     if (std::exchange(is_paced_, true)) return;
-    dispatcher_.pacer().Add(lifeline_.Guard([this] {
+    dispatcher_.fanout().Add(guard_.Wrap([this] {
       is_paced_ = false;
       Flush();
     }));
@@ -160,7 +160,7 @@ void Session::OnWritten() {
 }
 
 void Session::Flush() {
-  if (writing_ || !caller_) return;
+  if (writing_ || !calls_) return;
   frame_.Clear();
   AddReplies();
   AddNotifications();
@@ -183,7 +183,7 @@ void Session::Flush() {
 void Session::AddReplies() {
   constexpr size_t kReplyOverhead = 16;
   for (size_t bytes = 0; bytes < kFrameBytes;) {
-    std::optional<Caller::Reply> taken = caller_->TakeReply();
+    std::optional<ClientCallQueue::Reply> taken = calls_->TakeReply();
     if (!taken) return;
     bytes += kReplyOverhead + taken->outcome.body.size();
     // A feed is first pulled now, so that no change comes before the reply that opens it.
@@ -197,7 +197,7 @@ void Session::AddReplies() {
 
 void Session::AddPiece() {
   if (!leaving_) {
-    std::optional<Caller::Reply> taken = caller_->TakeLargeReply();
+    std::optional<ClientCallQueue::Reply> taken = calls_->TakeLargeReply();
     if (!taken) return;
     leaving_ = Pieces{taken->sequence, std::move(taken->outcome.body)};
   }

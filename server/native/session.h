@@ -6,13 +6,13 @@
 #include <string>
 
 #include "gcs/v1/session.pb.h"
-#include "server/native/caller.h"
+#include "server/native/client_call_queue.h"
 #include "server/native/subscription.h"
 
 namespace gcs::rpc {
 
 // The server's end of one SessionService.Connect stream.
-class Session final : private Caller::Listener {
+class Session final : private ClientCallQueue::Listener {
  public:
   // The stream. None of its methods calls the session back before it returns.
   class Link {
@@ -63,7 +63,7 @@ class Session final : private Caller::Listener {
   bool closed_ = false;
   bool reading_ = false;
   bool writing_ = false;
-  std::optional<Caller> caller_;  // Exists between the hello and the close.
+  std::optional<ClientCallQueue> calls_;  // Exists between the hello and the close.
   std::optional<Pieces> arriving_;
   std::optional<Pieces> leaving_;
 
@@ -80,7 +80,7 @@ class Session final : private Caller::Listener {
   bool lacked_lease_ = false;  // At the last report.
   Timer flush_;
   Timer report_;
-  Lifeline lifeline_;
+  WeakCallbackGuard guard_;
 };
 
 }  // namespace gcs::rpc

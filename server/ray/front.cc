@@ -5,16 +5,16 @@
 #include "net/token.h"
 #include "server/entities/kv/keys.h"
 #include "server/ray/convert/records.h"
-#include "server/ray/raylet/owners.h"
+#include "server/ray/raylet/actor_ref_watcher.h"
 #include "server/ray/services/actor_queries.h"
 #include "server/ray/services/actors.h"
 #include "server/ray/services/autoscaler.h"
-#include "server/ray/services/code_collector.h"
 #include "server/ray/services/groups.h"
 #include "server/ray/services/jobs.h"
 #include "server/ray/services/keys.h"
 #include "server/ray/services/nodes.h"
 #include "server/ray/services/resources.h"
+#include "server/ray/services/runtime_env_gc.h"
 #include "server/ray/services/workers.h"
 #include "server/ray/telemetry/gauges.h"
 #include "server/ray/telemetry/task_queries.h"
@@ -32,7 +32,7 @@ absl::Status Seed(control::Context& context, const Settings& settings) {
   GCS_RETURN_IF_ERROR(SetKey(context, "cluster", "ray_cluster_id", context.world.cluster_id));
 
   GCS_RETURN_IF_ERROR(SetKey(context, kAutoscalerNamespace, "__autoscaler_v2_enabled",
-                             settings.knobs.autoscaler_v2 ? "1" : "0"));
+                             settings.config.autoscaler_v2 ? "1" : "0"));
   for (const v1::PutKeyRequest& put : KeysOfNewHead(settings)) {
     GCS_ASSIGN_OR_RETURN(const state::Row old,
                          control::FindKey(context, put.namespace_(), put.key()));
@@ -49,10 +49,10 @@ class Parts final : public Front {
       : settings_(std::move(settings)),
         started_by_ray_(options.settings.has_value()),
         refuses_tokens_(token.empty() && settings_.release.Has(RayTrait::kTokenByDefault)),
-        operations_(world, background),
-        peers_(world, loop, settings_.knobs, token, std::move(credentials)),
-        shared_{world, settings_, operations_, routes_, peers_},
-        announcer_(world, settings_, routes_, options.log_directory) {
+        runner_(world, background),
+        peers_(world, loop, settings_.config, token, std::move(credentials)),
+        shared_{world, settings_, runner_, routes_, peers_},
+        changes_(world, settings_, routes_, options.log_directory) {
     AddWorkerRoutes(routes_);
     AddActorQueryRoutes(routes_);
     unary_.emplace(shared_, background);
@@ -62,7 +62,7 @@ class Parts final : public Front {
   void Start(std::function<void(const absl::Status&)> done) override {
     if (!started_by_ray_) return done(absl::OkStatus());
     usage_.emplace(shared_, task_events_);
-    operations_.Run(
+    runner_.Run(
         kWrite, [this](control::Context& context) { return Seed(context, settings_); },
         std::move(done));
   }
@@ -92,27 +92,27 @@ class Parts final : public Front {
   const bool started_by_ray_;
   // So that a client which believes itself protected finds out that it is not.
   const bool refuses_tokens_;
-  control::Operations operations_;
-  Routes routes_{operations_};
+  control::RuleRunner runner_;
+  Routes routes_{runner_};
   Peers peers_;
   const Shared shared_;
 
-  Announcer announcer_;
-  Probes probes_{shared_};
+  ChangePublisher changes_;
+  HealthChecker health_{shared_};
   Drains drains_{shared_};
-  Syncer syncer_{shared_.world, settings_.release, probes_, drains_};
-  Loads loads_{shared_};
-  Raylets raylets_{shared_};
-  Owners owners_{shared_};
-  CodeCollector code_{shared_};
+  Syncer syncer_{shared_.world, settings_.release, health_, drains_};
+  ResourceLoadPoller loads_{shared_};
+  RayletRuntime runtime_{shared_};
+  ActorRefWatcher actor_refs_{shared_};
+  RuntimeEnvGc code_{shared_};
 
   KeyService keys_{shared_};
   NodeService nodes_{shared_, syncer_};
   JobService jobs_{shared_};
-  ActorService actors_{shared_, announcer_, raylets_};
+  ActorService actors_{shared_, changes_, runtime_};
   GroupService groups_{shared_};
   ResourceService resources_{shared_, loads_};
-  AutoscalerService autoscaler_{shared_, loads_, syncer_, announcer_};
+  AutoscalerService autoscaler_{shared_, loads_, syncer_, changes_};
   TaskEventService task_events_{shared_};
   TaskQueries task_queries_{routes_, task_events_};
 

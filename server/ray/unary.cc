@@ -110,7 +110,7 @@ class UnaryCalls::Handler final : public rpc::ServerCall::Handler, private AnyCa
  private:
   template <typename Task, typename Then>
   void InBackground(Task task, Then then) {
-    owner_.background_.Post([&loop = owner_.world_.loop, task, then = lifeline_.Guard(then)] {
+    owner_.background_.Post([&loop = owner_.world_.loop, task, then = guard_.Wrap(then)] {
       loop.Post([then, result = task()]() mutable { then(std::move(result)); });
     });
   }
@@ -153,21 +153,21 @@ class UnaryCalls::Handler final : public rpc::ServerCall::Handler, private AnyCa
   const absl::Duration start_ = owner_.world_.loop.Monotonic();
   absl::StatusCode code_ = absl::StatusCode::kOk;
   std::optional<Timer> delay_;
-  Lifeline lifeline_;
+  WeakCallbackGuard guard_;
 };
 
 UnaryCalls::UnaryCalls(const Shared& shared, Executor& background)
     : world_(shared.world),
-      operations_(shared.operations),
+      runner_(shared.runner),
       background_(background),
-      knobs_(shared.settings.knobs),
+      config_(shared.settings.config),
       cluster_id_(Hex(world_.cluster_id)),
       log_(world_.loop, [this] { LogCalls(); }) {
   for (const google::protobuf::MethodDescriptor* method : UnaryMethods()) {
     const Routes::Route* route = shared.routes.Find(method->input_type());
     GCS_CHECK(route != nullptr);
     methods_[PathOf(*method)] = {method, route, &world_.calls[method->full_name()],
-                                 DelayOf(*method, knobs_.test_delays)};
+                                 DelayOf(*method, config_.test_delays)};
   }
 }
 
@@ -178,13 +178,13 @@ std::unique_ptr<rpc::ServerCall::Handler> UnaryCalls::Serve(rpc::ServerCall& cal
     return nullptr;
   }
   ++method.calls;
-  if (knobs_.log_calls) log_.FireWithin(knobs_.log_calls_period);
+  if (config_.log_calls) log_.FireWithin(config_.log_calls_period);
   return std::make_unique<Handler>(*this, call, method);
 }
 
 absl::Status UnaryCalls::CheckCluster(const rpc::ServerCall& call, const Method& method) const {
   const absl::string_view claimed = call.Metadata("ray_cluster_id");
-  if (claimed.empty() || !knobs_.check_cluster_id) return absl::OkStatus();
+  if (claimed.empty() || !config_.check_cluster_id) return absl::OkStatus();
   const bool is_right = method.descriptor->name() == "GetClusterId"
                             ? claimed.find_first_not_of('f') == claimed.npos
                             : claimed == cluster_id_;
@@ -196,7 +196,7 @@ absl::Status UnaryCalls::CheckCluster(const rpc::ServerCall& call, const Method&
 
 bool UnaryCalls::MustShed(const Method& method, size_t bytes) const {
   constexpr size_t kMaxKeptBytes = 2048 * kMiB;
-  if (!operations_.crowded() && *request_bytes_ + bytes <= kMaxKeptBytes) return false;
+  if (!runner_.crowded() && *request_bytes_ + bytes <= kMaxKeptBytes) return false;
   // These show that the server lives, make room, or wait for nothing in the store.
   const std::string& name = method.descriptor->name();
   const bool is_exempt =

@@ -42,9 +42,9 @@ class UnaryCalls {
   void LogCalls();
 
   control::World& world_;
-  const control::Operations& operations_;
+  const control::RuleRunner& runner_;
   Executor& background_;
-  const Knobs& knobs_;
+  const RayConfig& config_;
   const std::string cluster_id_;  // In hex.
   absl::flat_hash_map<std::string, Method> methods_;
   Timer log_;

@@ -81,24 +81,24 @@ ActorDriver::ActorDriver(World& world, Capacity& capacity, const Reconciler& rec
       capacity_(capacity),
       reconciler_(reconciler),
       stopper_(world),
-      turns_(world.loop, kActorsPerTurn, [this](const std::string& id) { Advance(id); }) {
+      queue_(world.loop, kActorsPerTurn, [this](const std::string& id) { Advance(id); }) {
   world.durable.ObserveDurable(kActors, [this](const state::Change& change) { OnActor(change); });
 }
 
 void ActorDriver::Start() {
   stopper_.Start();
-  turns_.Start();
+  queue_.Start();
 }
 
 void ActorDriver::OnActor(const state::Change& change) {
   const auto has_state = [&](v1::ActorState state) {
-    return change.after.HasTermStartingWith(state::Term(kByState, StateTerm(state)));
+    return change.after.HasIndexKeyStartingWith(state::IndexKey(kByState, StateValue(state)));
   };
   std::string actor_id(change.key());
-  if (!turns_.has_started() && change.before) turns_.Remove({change.before.revision(), actor_id});
+  if (!queue_.has_started() && change.before) queue_.Remove({change.before.revision(), actor_id});
   if (has_state(v1::ACTOR_STATE_PENDING_CREATION) || has_state(v1::ACTOR_STATE_RESTARTING) ||
       drives_.contains(actor_id)) {
-    turns_.Add({change.revision, std::move(actor_id)});
+    queue_.Add({change.revision, std::move(actor_id)});
   }
 }
 
@@ -113,22 +113,22 @@ void ActorDriver::Advance(const std::string& actor_id) {
   }
   if (!IsOnItsWay(actor)) return;
 
-  Drive& drive = drives_.try_emplace(actor_id, actor.num_restarts(), Turn(row.revision(), actor_id))
+  Drive& drive = drives_.try_emplace(actor_id, actor.num_restarts(), Item(row.revision(), actor_id))
                      .first->second;
   if (drive.lease) return;
   drive.hold.reset();
   if (!actor.address().worker_id().empty()) {
     if (!std::exchange(drive.starting, true)) StartOnWorker(actor);
-  } else if (const Host* host = ChooseNode(actor)) {
+  } else if (const NodeCapacity* host = ChooseNode(actor)) {
     RequestLease(actor, drive, *host, /*redirected=*/false);
   } else {
-    turns_.Park(drive.turn);
+    queue_.Park(drive.turn);
   }
 }
 
 void ActorDriver::Drop(const std::string& actor_id) {
   const auto dropped = drives_.extract(actor_id);
-  turns_.Remove(dropped.mapped().turn);
+  queue_.Remove(dropped.mapped().turn);
   if (const std::optional<Lease>& lease = dropped.mapped().lease) {
     v1::NodeCommand command;
     command.mutable_cancel_lease()->set_lease_id(lease->id);
@@ -139,23 +139,23 @@ void ActorDriver::Drop(const std::string& actor_id) {
 void ActorDriver::RetryLater(Drive& drive) {
   drive.hold.reset();
   drive.backoff = std::clamp(2 * drive.backoff, kFirstBackoff, kMaxBackoff);
-  drive.retry.emplace(world_.loop, [this, turn = drive.turn] { turns_.Add(turn); });
+  drive.retry.emplace(world_.loop, [this, turn = drive.turn] { queue_.Add(turn); });
   drive.retry->FireWithin(drive.backoff);
 }
 
-bool ActorDriver::IsOpen(const Host* host, v1::NodeRuntime runtime) const {
+bool ActorDriver::IsOpen(const NodeCapacity* host, v1::NodeRuntime runtime) const {
   return host != nullptr && host->node.runtime() == runtime &&
          world_.Reaches(runtime, host->node.id()) && reconciler_.IsSettled(host->node.id());
 }
 
-const Host* ActorDriver::ChooseNode(const v1::Actor& actor) {
+const NodeCapacity* ActorDriver::ChooseNode(const v1::Actor& actor) {
   const Runtime* runtime = world_.runtimes[actor.runtime()];
   if (runtime == nullptr) return nullptr;
   const Amounts needs(actor.required_resources());
   const LabelSelector selector(actor.label_selector());
   const bool in_group = !actor.group_id().empty() && !runtime->PlacesActors();
   const auto group_nodes = in_group ? NodesInGroup(world_, actor) : std::set<std::string>();
-  const auto will_do = [&](const Host* host) {
+  const auto will_do = [&](const NodeCapacity* host) {
     if (!IsOpen(host, actor.runtime())) return false;
     if (runtime->PlacesActors()) return true;
     if (!selector.Matches(host->node.labels())) return false;
@@ -164,16 +164,16 @@ const Host* ActorDriver::ChooseNode(const v1::Actor& actor) {
       return host->Available(need.first) >= need.second;
     });
   };
-  const Host* preferred = capacity_.Find(actor.preferred_node_id());
+  const NodeCapacity* preferred = capacity_.Find(actor.preferred_node_id());
   const bool has_been_turned_away =
       !runtime->PlacesActors() && drives_.at(actor.id()).backoff != absl::ZeroDuration();
   if (!has_been_turned_away && will_do(preferred)) return preferred;
-  std::vector<const Host*> hosts = capacity_.Hosts(actor.runtime());
+  std::vector<const NodeCapacity*> hosts = capacity_.Nodes(actor.runtime());
   std::erase_if(hosts, std::not_fn(will_do));
   return hosts.empty() ? nullptr : hosts[world_.random.Below(hosts.size())];
 }
 
-void ActorDriver::RequestLease(const v1::Actor& actor, Drive& drive, const Host& host,
+void ActorDriver::RequestLease(const v1::Actor& actor, Drive& drive, const NodeCapacity& host,
                                bool redirected) {
   const Lease& lease = drive.lease.emplace(world_.random.Bytes(kLeaseIdBytes), host.node.id(),
                                            actor.runtime(), redirected);
@@ -190,8 +190,8 @@ void ActorDriver::RequestLease(const v1::Actor& actor, Drive& drive, const Host&
   *command.mutable_lease_worker()->mutable_actor() = actor;
   command.mutable_lease_worker()->set_redirected(redirected);
   world_.Send(lease.runtime, lease.node_id, std::move(command),
-              lifeline_.Guard([this, actor_id = actor.id(),
-                               lease](const absl::StatusOr<v1::NodeCommandResult>& result) {
+              guard_.Wrap([this, actor_id = actor.id(),
+                           lease](const absl::StatusOr<v1::NodeCommandResult>& result) {
                 v1::LeaseResult outcome = result.ok() ? result->lease() : v1::LeaseResult();
                 if (outcome.has_grant()) {
                   outcome.mutable_grant()->mutable_address()->set_node_id(lease.node_id);
@@ -228,7 +228,7 @@ void ActorDriver::OnLeased(const std::string& actor_id, const Lease& lease,
   if (!actor || is_decided) return;
 
   Drive& drive = found->second;
-  const Host* target = capacity_.Find(result.redirect_node_id());
+  const NodeCapacity* target = capacity_.Find(result.redirect_node_id());
   // One hop at a time, or nodes could send the server round in a circle at full speed.
   if (IsOpen(target, lease.runtime) && !lease.redirected) {
     RequestLease(*actor, drive, *target, /*redirected=*/true);
@@ -261,7 +261,7 @@ void ActorDriver::StartOnWorker(const v1::Actor& actor) {
     context.Commit();
   };
   world_.Send(actor.runtime(), actor.address().node_id(), std::move(command),
-              lifeline_.Guard(std::move(record)));
+              guard_.Wrap(std::move(record)));
 }
 
 }  // namespace gcs::control

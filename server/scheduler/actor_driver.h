@@ -8,7 +8,7 @@
 #include "gcs/v1/command.pb.h"
 #include "server/scheduler/capacity.h"
 #include "server/scheduler/reconciler.h"
-#include "server/scheduler/turns.h"
+#include "server/scheduler/work_queue.h"
 #include "server/scheduler/worker_stopper.h"
 
 namespace gcs::control {
@@ -26,12 +26,12 @@ class ActorDriver {
   void Start();
 
   // Looks again at the actors for which no node had room.
-  void Unpark() { turns_.Unpark(); }
-  size_t parked() const { return turns_.parked(); }
+  void Unpark() { queue_.Unpark(); }
+  size_t parked() const { return queue_.parked(); }
 
  private:
   // Actors take their turns in the order in which they came to need a worker.
-  using Turn = Turns::Turn;
+  using Item = WorkQueue::Item;
 
   struct Lease {
     std::string id;
@@ -43,7 +43,7 @@ class ActorDriver {
   // The work on one incarnation of an actor.
   struct Drive {
     uint64_t num_restarts;
-    Turn turn;
+    Item turn;
     absl::Duration backoff{};
     std::optional<Timer> retry{};
     std::optional<Lease> lease{};
@@ -56,10 +56,11 @@ class ActorDriver {
   void Drop(const std::string& actor_id);
   void RetryLater(Drive& drive);
 
-  bool IsOpen(const Host* host, v1::NodeRuntime runtime) const;
+  bool IsOpen(const NodeCapacity* host, v1::NodeRuntime runtime) const;
   // Null if none will do now.
-  const Host* ChooseNode(const v1::Actor& actor);
-  void RequestLease(const v1::Actor& actor, Drive& drive, const Host& host, bool redirected);
+  const NodeCapacity* ChooseNode(const v1::Actor& actor);
+  void RequestLease(const v1::Actor& actor, Drive& drive, const NodeCapacity& host,
+                    bool redirected);
   void OnLeased(const std::string& actor_id, const Lease& lease, const v1::LeaseResult& result);
 
   void StartOnWorker(const v1::Actor& actor);
@@ -69,8 +70,8 @@ class ActorDriver {
   const Reconciler& reconciler_;
   WorkerStopper stopper_;
   std::map<std::string, Drive> drives_;
-  Turns turns_;
-  Lifeline lifeline_;
+  WorkQueue queue_;
+  WeakCallbackGuard guard_;
 };
 
 }  // namespace gcs::control

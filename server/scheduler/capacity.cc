@@ -54,7 +54,7 @@ void Capacity::CountGroup(const state::Row& row, int sign) {
 
 // Ray's actors lend their resources out while they wait, so only their nodes can keep count.
 void Capacity::CountActor(const state::Row& row, int sign) {
-  if (!row.HasTermStartingWith(state::TermPrefix(kByWorker))) return;
+  if (!row.HasIndexKeyStartingWith(state::IndexPrefix(kByWorker))) return;
   const v1::Actor actor = kActors.Decode(row);
   if (actor.manager() == v1::ACTOR_MANAGER_SERVER && actor.runtime() == v1::NODE_RUNTIME_NATIVE &&
       actor.state() != v1::ACTOR_STATE_DEAD && actor.group_id().empty()) {
@@ -74,22 +74,22 @@ void Capacity::TrustReport(const std::string& node_id) {
   if (found != entries_.end()) found->second.host.held_at_report = found->second.host.held;
 }
 
-const Host& Capacity::Read(Entry& entry) {
+const NodeCapacity& Capacity::Read(Entry& entry) {
   if (entry.unread_report) {
     kResources.Decode(std::exchange(entry.unread_report, {}), entry.host.report);
   }
   return entry.host;
 }
 
-std::vector<const Host*> Capacity::Hosts(v1::NodeRuntime runtime) {
-  std::vector<const Host*> hosts;
+std::vector<const NodeCapacity*> Capacity::Nodes(v1::NodeRuntime runtime) {
+  std::vector<const NodeCapacity*> hosts;
   for (auto& [id, entry] : entries_) {
     if (entry.host.node.runtime() == runtime) hosts.push_back(&Read(entry));
   }
   return hosts;
 }
 
-const Host* Capacity::Find(const std::string& node_id) {
+const NodeCapacity* Capacity::Find(const std::string& node_id) {
   const auto found = entries_.find(node_id);
   return found == entries_.end() ? nullptr : &Read(found->second);
 }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "server/engine/world.h"
-#include "server/scheduler/host.h"
+#include "server/scheduler/node_capacity.h"
 
 namespace gcs::control {
 
@@ -31,8 +31,8 @@ class Capacity {
   Capacity(World& world, Work on_change);
 
   // These last until the next transaction is stored. The second gives null for any other node.
-  std::vector<const Host*> Hosts(v1::NodeRuntime runtime);
-  const Host* Find(const std::string& node_id);
+  std::vector<const NodeCapacity*> Nodes(v1::NodeRuntime runtime);
+  const NodeCapacity* Find(const std::string& node_id);
 
   // For a node that has refused what it seemed to have room for: takes its report at its word.
   void TrustReport(const std::string& node_id);
@@ -41,7 +41,7 @@ class Capacity {
 
  private:
   struct Entry {
-    Host host;
+    NodeCapacity host;
     // Decoded when it is needed, since most reports are replaced before that.
     state::Row unread_report;
   };
@@ -51,7 +51,7 @@ class Capacity {
   void CountGroup(const state::Row& row, int sign);
   void CountActor(const state::Row& row, int sign);
   void Count(const std::string& node_id, const Amounts& amounts, int sign);
-  static const Host& Read(Entry& entry);
+  static const NodeCapacity& Read(Entry& entry);
 
   Work on_change_;
   std::map<std::string, Entry, std::less<>> entries_;

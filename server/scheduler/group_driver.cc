@@ -32,11 +32,11 @@ GroupDriver::GroupDriver(World& world, Capacity& capacity, const Reconciler& rec
     : world_(world),
       capacity_(capacity),
       reconciler_(reconciler),
-      turns_(world.loop, kGroupsPerTurn, [this](const std::string& id) { Advance(id); }) {
+      queue_(world.loop, kGroupsPerTurn, [this](const std::string& id) { Advance(id); }) {
   world.durable.ObserveDurable(kGroups, [this](const state::Change& change) { OnGroup(change); });
 }
 
-void GroupDriver::Start() { turns_.Start(); }
+void GroupDriver::Start() { queue_.Start(); }
 
 bool GroupDriver::IsPlacing() const {
   return std::ranges::any_of(drives_, [](const auto& drive) { return drive.second.in_round; });
@@ -47,14 +47,14 @@ void GroupDriver::OnGroup(const state::Change& change) {
   if (!world_.leads) {
     // What the record asked for before was the leader's business.
     if (const auto old = drives_.extract(std::string(change.key())))
-      turns_.Remove(old.mapped().turn);
+      queue_.Remove(old.mapped().turn);
     if (!IsLive(change.after) || IsCreated(change.after)) return;
   }
   const Group group = kGroups.Decode(change.after);
   const bool is_new = group.state() == v1::PLACEMENT_GROUP_STATE_PENDING;
   Drive& drive =
       drives_
-          .try_emplace(group.id(), Turn(is_new ? change.revision : 0, group.id()), group.runtime())
+          .try_emplace(group.id(), Item(is_new ? change.revision : 0, group.id()), group.runtime())
           .first->second;
   if (group.state() == v1::PLACEMENT_GROUP_STATE_REMOVED) {
     drive.removed = BundlesByNode(group);
@@ -64,7 +64,7 @@ void GroupDriver::OnGroup(const state::Change& change) {
   } else if (group.state() == v1::PLACEMENT_GROUP_STATE_PREPARED) {
     drive.holds.clear();  // The record counts them from here on.
   }
-  turns_.Add(drive.turn);
+  queue_.Add(drive.turn);
 }
 
 void GroupDriver::Advance(const std::string& group_id) {
@@ -92,14 +92,14 @@ void GroupDriver::RetryLater(Drive& drive) {
       std::min(std::max(drive.backoff * 1.5, options.first_group_retry), options.max_group_retry);
   drive.retry.emplace(world_.loop, [this, &drive] {
     drive.retry.reset();
-    turns_.Add(drive.turn);
+    queue_.Add(drive.turn);
   });
   drive.retry->FireWithin(drive.backoff);
 }
 
 Placement GroupDriver::Choose(const Group& group, const Drive& drive) {
   std::vector<Candidate> candidates;
-  for (const Host* host : capacity_.Hosts(group.runtime())) {
+  for (const NodeCapacity* host : capacity_.Nodes(group.runtime())) {
     const std::string& id = host->node.id();
     if (host->node.has_drain() || !world_.Reaches(group.runtime(), id)) continue;
     candidates.push_back({host, reconciler_.IsSettled(id) && !drive.releasing.contains(id)});
@@ -117,7 +117,7 @@ Placement GroupDriver::Choose(const Group& group, const Drive& drive) {
 void GroupDriver::Prepare(Group group, Drive& drive) {
   const Placement placement = Choose(group, drive);
   if (placement.obstacle != Group::OBSTACLE_UNSPECIFIED) {
-    turns_.Park(drive.turn);
+    queue_.Park(drive.turn);
     if (placement.obstacle == group.obstacle()) return;
     group.set_obstacle(placement.obstacle);
     group.set_attempts(group.attempts() + 1);
@@ -225,9 +225,9 @@ void GroupDriver::Release(Drive& drive, const std::string& node_id,
       drive.releasing.emplace(std::piecewise_construct, std::tie(node_id),
                               std::forward_as_tuple(capacity_, node_id, Sum(bundles)));
   world_.Send(drive.runtime, node_id, std::move(command),
-              lifeline_.Guard([this, &drive, releasing](const auto& /*result*/) {
+              guard_.Wrap([this, &drive, releasing](const auto& /*result*/) {
                 drive.releasing.erase(releasing);
-                turns_.Add(drive.turn);
+                queue_.Add(drive.turn);
               }));
 }
 
@@ -250,9 +250,9 @@ void GroupDriver::RunRound(Drive& drive, const NodeBundles& bundles,
       if (answers->size() < count) return;
       drive.in_round = false;
       (*finish)(*answers);
-      turns_.Add(drive.turn);
+      queue_.Add(drive.turn);
     };
-    world_.Send(drive.runtime, node_id, std::move(command), lifeline_.Guard(std::move(collect)));
+    world_.Send(drive.runtime, node_id, std::move(command), guard_.Wrap(std::move(collect)));
   }
 }
 

@@ -10,7 +10,7 @@
 #include "server/scheduler/capacity.h"
 #include "server/scheduler/placement.h"
 #include "server/scheduler/reconciler.h"
-#include "server/scheduler/turns.h"
+#include "server/scheduler/work_queue.h"
 
 namespace gcs::control {
 
@@ -30,17 +30,17 @@ class GroupDriver {
   bool IsPlacing() const;
 
   // Looks again at the groups that did not fit.
-  void Unpark() { turns_.Unpark(); }
-  size_t parked() const { return turns_.parked(); }
+  void Unpark() { queue_.Unpark(); }
+  size_t parked() const { return queue_.parked(); }
 
  private:
   // Groups that have lost bundles go first, and then the oldest.
-  using Turn = Turns::Turn;
+  using Item = WorkQueue::Item;
   // What each node made of one command. Absent if that is not known.
   using Answers = std::map<std::string, std::optional<bool>>;
 
   struct Drive {
-    Turn turn;
+    Item turn;
     v1::NodeRuntime runtime;
     bool in_round = false;
     std::list<Capacity::Hold> holds{};
@@ -76,8 +76,8 @@ class GroupDriver {
   Capacity& capacity_;
   const Reconciler& reconciler_;
   std::map<std::string, Drive> drives_;
-  Turns turns_;
-  Lifeline lifeline_;
+  WorkQueue queue_;
+  WeakCallbackGuard guard_;
 };
 
 }  // namespace gcs::control

@@ -90,7 +90,7 @@ void NodeCommands::Complete(state::Transaction& soft, const std::string& command
   soft.Erase(kNodeCommands, open.key());
   if (!open.mapped()) return;
   world_.loop.Post(
-      lifeline_.Guard([done = std::move(open.mapped()), result = std::move(result)]() mutable {
+      guard_.Wrap([done = std::move(open.mapped()), result = std::move(result)]() mutable {
         done(std::move(result));
       }));
 }

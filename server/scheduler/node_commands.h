@@ -34,7 +34,7 @@ class NodeCommands final : public Runtime {
   uint64_t next_number_;
   std::map<std::string, int> watchers_;
   std::map<std::string, Done> open_;
-  Lifeline lifeline_;
+  WeakCallbackGuard guard_;
 };
 
 void AddNodeCommandRules(Rules& rules);

@@ -87,7 +87,7 @@ class Fitting {
 
  private:
   struct Slot {
-    const Host* host;
+    const NodeCapacity* host;
     bool used;  // By this group.
     Amounts taken{};
     std::optional<size_t> tenant{};  // For STRICT_SPREAD.

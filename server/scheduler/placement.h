@@ -5,13 +5,13 @@
 
 #include "absl/types/span.h"
 #include "gcs/v1/group.pb.h"
-#include "server/scheduler/host.h"
+#include "server/scheduler/node_capacity.h"
 
 // Chooses nodes for bundles. It reads only its arguments.
 namespace gcs::control {
 
 struct Candidate {
-  const Host* host;
+  const NodeCapacity* host;
   // If not, it may take nothing now, and counts only towards the group's being feasible.
   bool open = true;
 };

@@ -102,7 +102,7 @@ void Reconciler::Reconcile(const std::string& node_id) {
   v1::NodeCommand command;
   *command.mutable_reconcile() = Inventory(world_, node_id);
   world_.Send(kNodes.Decode(node).runtime(), node_id, std::move(command),
-              lifeline_.Guard([this, node_id](const auto& /*result*/) {
+              guard_.Wrap([this, node_id](const auto& /*result*/) {
                 ForgetLeases(node_id);
                 unsettled_.erase(node_id);
                 on_settled_();

@@ -43,7 +43,7 @@ class Reconciler {
   std::map<std::string, std::vector<std::string>> to_repeat_;
   std::function<bool()> is_placing_;
   Timer repeat_;
-  Lifeline lifeline_;
+  WeakCallbackGuard guard_;
 };
 
 }  // namespace gcs::control

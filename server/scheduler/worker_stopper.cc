@@ -35,7 +35,7 @@ void WorkerStopper::Start() {
 }
 
 void WorkerStopper::OnActor(const state::Change& change) {
-  if (!change.after.HasTermStartingWith(state::TermPrefix(kByNode))) return;
+  if (!change.after.HasIndexKeyStartingWith(state::IndexPrefix(kByNode))) return;
   const v1::Actor actor = kActors.Decode(change.after);
   if (!MustStop(actor)) return;
   const v1::Actor before = change.before ? kActors.Decode(change.before) : v1::Actor();
@@ -88,8 +88,7 @@ void WorkerStopper::Send(const Order& order) {
   };
   v1::NodeCommand command;
   *command.mutable_stop_worker() = order.stop;
-  world_.Send(order.runtime, order.node_id, std::move(command),
-              lifeline_.Guard(std::move(on_answer)));
+  world_.Send(order.runtime, order.node_id, std::move(command), guard_.Wrap(std::move(on_answer)));
 }
 
 void WorkerStopper::ForceAfter(absl::Duration delay, Order order) {

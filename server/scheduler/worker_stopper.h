@@ -39,7 +39,7 @@ class WorkerStopper {
   std::vector<Order> due_;
   Timer send_;
   Later later_;
-  Lifeline lifeline_;
+  WeakCallbackGuard guard_;
 };
 
 }  // namespace gcs::control

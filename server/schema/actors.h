@@ -6,26 +6,26 @@
 
 namespace gcs::control {
 
-inline void IndexActor(const v1::Actor& actor, state::Terms& terms) {
-  IndexRuntime(actor.runtime(), terms);
-  terms.Add(kByJob, actor.job_id());
-  terms.Add(kByNode, actor.address().node_id());
-  terms.Add(kByState, StateTerm(actor.state()));
+inline void IndexActor(const v1::Actor& actor, state::IndexKeys& index_keys) {
+  IndexRuntime(actor.runtime(), index_keys);
+  index_keys.Add(kByJob, actor.job_id());
+  index_keys.Add(kByNode, actor.address().node_id());
+  index_keys.Add(kByState, StateValue(actor.state()));
   if (actor.destroyed()) {
-    terms.Add(kEnded, BigEndian(actor.revision()));
+    index_keys.Add(kEnded, BigEndian(actor.revision()));
     return;
   }
-  terms.Add(kRegisteredByJob, actor.job_id());
-  terms.Add(kByWorker, actor.address().worker_id());
-  terms.Add(kByGroup, actor.group_id());
-  terms.Add(kByName, NameTerm(actor.namespace_(), actor.name()));
+  index_keys.Add(kRegisteredByJob, actor.job_id());
+  index_keys.Add(kByWorker, actor.address().worker_id());
+  index_keys.Add(kByGroup, actor.group_id());
+  index_keys.Add(kByName, NameValue(actor.namespace_(), actor.name()));
   // Even a detached one has to wait for its owner to finish describing it.
   const bool awaits_owner = actor.manager() == v1::ACTOR_MANAGER_SERVER &&
                             actor.state() == v1::ACTOR_STATE_DEPENDENCIES_UNREADY;
   if (actor.detached() && !awaits_owner) return;
-  terms.Add(kByOwnerWorker, actor.owner().worker_id());
-  terms.Add(kByOwnerNode, actor.owner().node_id());
-  if (actor.owner().node_id().empty()) terms.Add(kByOwnerJob, actor.job_id());
+  index_keys.Add(kByOwnerWorker, actor.owner().worker_id());
+  index_keys.Add(kByOwnerNode, actor.owner().node_id());
+  if (actor.owner().node_id().empty()) index_keys.Add(kByOwnerJob, actor.job_id());
 }
 
 // Change a record through StoreActor, unless that leaves its state as it is.
@@ -37,10 +37,10 @@ inline constexpr state::Table<v1::ActorCheckpoint> kActorCheckpoints{
 
 // By actor id. The value is plain bytes, and empty if they are large.
 inline constexpr state::TableSpec kActorSpecs{kActorSpecsTable, "actor_specs", kNotWatchable,
-                                              HasNoTerms};
+                                              HasNoIndexKeys};
 
 // The lease requests that nodes may be working on, by node id and lease id. It has no values.
 inline constexpr state::TableSpec kOpenLeases{kOpenLeasesTable, "open_leases", kNotWatchable,
-                                              HasNoTerms};
+                                              HasNoIndexKeys};
 
 }  // namespace gcs::control

@@ -18,7 +18,8 @@ inline constexpr char kRestoringKey[] = "restoring";
 
 // What a runtime was configured with, for a server that takes over without being told. By the
 // runtime's name. The values are its own business.
-inline constexpr state::TableSpec kSettings{kSettingsTable, "settings", kNotWatchable, HasNoTerms};
+inline constexpr state::TableSpec kSettings{kSettingsTable, "settings", kNotWatchable,
+                                            HasNoIndexKeys};
 
 // By the client's id and the revision at which they were saved.
 inline constexpr state::Table<stored::Receipts> kReceipts{kReceiptsTable, "receipts",
@@ -29,7 +30,7 @@ inline constexpr state::Table<stored::LargeValue> kLargeValues{kLargeValuesTable
                                                                kNotWatchable};
 
 // By the value's id and the chunk's offset.
-inline constexpr state::TableSpec kChunks{kChunksTable, "chunks", kNotWatchable, HasNoTerms};
+inline constexpr state::TableSpec kChunks{kChunksTable, "chunks", kNotWatchable, HasNoIndexKeys};
 
 // Part of the stored format. A marker's key is this letter and the subject's id; it has no value.
 enum class Cleanup : char {
@@ -44,7 +45,8 @@ enum class Cleanup : char {
   kWorker = 'w',
 };
 
-inline constexpr state::TableSpec kCleanups{kCleanupsTable, "cleanups", kNotWatchable, HasNoTerms};
+inline constexpr state::TableSpec kCleanups{kCleanupsTable, "cleanups", kNotWatchable,
+                                            HasNoIndexKeys};
 
 inline std::string MarkerKey(Cleanup kind, absl::string_view subject) {
   return std::string(1, static_cast<char>(kind)).append(subject.data(), subject.size());

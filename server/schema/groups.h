@@ -8,20 +8,20 @@
 
 namespace gcs::control {
 
-inline void IndexGroup(const v1::PlacementGroup& group, state::Terms& terms) {
-  IndexRuntime(group.runtime(), terms);
-  terms.Add(kByJob, group.job_id());
-  terms.Add(kByState, StateTerm(group.state()));
+inline void IndexGroup(const v1::PlacementGroup& group, state::IndexKeys& index_keys) {
+  IndexRuntime(group.runtime(), index_keys);
+  index_keys.Add(kByJob, group.job_id());
+  index_keys.Add(kByState, StateValue(group.state()));
   if (group.state() == v1::PLACEMENT_GROUP_STATE_REMOVED) {
-    terms.Add(kEnded, BigEndian(group.revision()));
+    index_keys.Add(kEnded, BigEndian(group.revision()));
     return;
   }
-  terms.Add(kByName, NameTerm(group.namespace_(), group.name()));
-  if (!group.job_ended()) terms.Add(kByOwnerJob, group.job_id());
-  if (!group.creator_ended()) terms.Add(kByActor, group.creator_actor_id());
+  index_keys.Add(kByName, NameValue(group.namespace_(), group.name()));
+  if (!group.job_ended()) index_keys.Add(kByOwnerJob, group.job_id());
+  if (!group.creator_ended()) index_keys.Add(kByActor, group.creator_actor_id());
   std::set<absl::string_view> node_ids;
   for (const v1::Bundle& bundle : group.bundles()) node_ids.insert(bundle.node_id());
-  for (const absl::string_view node_id : node_ids) terms.Add(kByNode, node_id);
+  for (const absl::string_view node_id : node_ids) index_keys.Add(kByNode, node_id);
 }
 
 inline constexpr state::Table<v1::PlacementGroup, IndexGroup> kGroups{kGroupsTable, "groups",

@@ -6,14 +6,14 @@
 
 namespace gcs::control {
 
-inline void IndexJob(const v1::Job& job, state::Terms& terms) {
-  IndexRuntime(job.runtime(), terms);
-  terms.Add(kByState, StateTerm(job.state()));
+inline void IndexJob(const v1::Job& job, state::IndexKeys& index_keys) {
+  IndexRuntime(job.runtime(), index_keys);
+  index_keys.Add(kByState, StateValue(job.state()));
   if (job.state() == v1::JOB_STATE_FINISHED) {
-    terms.Add(kEnded, BigEndian(job.revision()));
-    if (!job.has_actors()) terms.Add(kUnneeded, BigEndian(job.revision()));
+    index_keys.Add(kEnded, BigEndian(job.revision()));
+    if (!job.has_actors()) index_keys.Add(kUnneeded, BigEndian(job.revision()));
   } else {
-    terms.Add(kByNode, job.driver().node_id());
+    index_keys.Add(kByNode, job.driver().node_id());
   }
 }
 

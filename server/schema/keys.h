@@ -9,13 +9,13 @@ namespace gcs::control {
 // Marks the keys that have a time to live, so that the others need not be decoded to find out.
 inline constexpr state::Index kExpires{'t'};
 
-inline void IndexKey(const v1::KeyValue& entry, state::Terms& terms) {
-  terms.Add(kByNode, entry.lifetime().node_id());
-  terms.Add(kByJob, entry.lifetime().job_id());
-  if (entry.lifetime().ttl_ms() != 0) terms.Add(kExpires, "y");
+inline void IndexKeyValue(const v1::KeyValue& entry, state::IndexKeys& index_keys) {
+  index_keys.Add(kByNode, entry.lifetime().node_id());
+  index_keys.Add(kByJob, entry.lifetime().job_id());
+  if (entry.lifetime().ttl_ms() != 0) index_keys.Add(kExpires, "y");
 }
 
 // By namespace and key.
-inline constexpr state::Table<v1::KeyValue, IndexKey> kKeys{kKeysTable, "keys", kWatchable};
+inline constexpr state::Table<v1::KeyValue, IndexKeyValue> kKeys{kKeysTable, "keys", kWatchable};
 
 }  // namespace gcs::control

@@ -6,10 +6,10 @@
 
 namespace gcs::control {
 
-inline void IndexNode(const v1::Node& node, state::Terms& terms) {
-  IndexRuntime(node.runtime(), terms);
-  terms.Add(kByState, StateTerm(node.state()));
-  if (node.state() == v1::NODE_STATE_DEAD) terms.Add(kEnded, BigEndian(node.revision()));
+inline void IndexNode(const v1::Node& node, state::IndexKeys& index_keys) {
+  IndexRuntime(node.runtime(), index_keys);
+  index_keys.Add(kByState, StateValue(node.state()));
+  if (node.state() == v1::NODE_STATE_DEAD) index_keys.Add(kEnded, BigEndian(node.revision()));
 }
 
 inline constexpr state::Table<v1::Node, IndexNode> kNodes{kNodesTable, "nodes", kWatchable};

@@ -6,8 +6,8 @@
 
 namespace gcs::control {
 
-inline void IndexObject(const v1::ObjectLocations& object, state::Terms& terms) {
-  for (const std::string& node_id : object.node_ids()) terms.Add(kByNode, node_id);
+inline void IndexObject(const v1::ObjectLocations& object, state::IndexKeys& index_keys) {
+  for (const std::string& node_id : object.node_ids()) index_keys.Add(kByNode, node_id);
 }
 
 inline constexpr state::Table<v1::ObjectLocations, IndexObject> kObjects{kObjectsTable, "objects",

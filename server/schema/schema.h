@@ -60,19 +60,21 @@ inline constexpr state::Index kRegisteredByJob{'r'};
 inline constexpr state::Index kOfRay{'R'};
 inline constexpr char kYes[] = "y";
 
-inline void IndexRuntime(v1::NodeRuntime runtime, state::Terms& terms) {
-  if (runtime == v1::NODE_RUNTIME_RAY) terms.Add(kOfRay, kYes);
+inline void IndexRuntime(v1::NodeRuntime runtime, state::IndexKeys& index_keys) {
+  if (runtime == v1::NODE_RUNTIME_RAY) index_keys.Add(kOfRay, kYes);
 }
 
 // The value under kByState. Empty for "unspecified", which as a filter matches everything.
-inline std::string StateTerm(int state) { return state == 0 ? "" : std::to_string(state); }
+inline std::string StateValue(int state) { return state == 0 ? "" : std::to_string(state); }
 
 // The value under kByName. Empty for a thing that has no name.
-inline std::string NameTerm(absl::string_view name_space, absl::string_view name) {
+inline std::string NameValue(absl::string_view name_space, absl::string_view name) {
   return name.empty() ? "" : Delimited(name_space).append(name.data(), name.size());
 }
 
 // For tables whose values are plain bytes.
-inline bool HasNoTerms(absl::string_view /*value*/, state::Terms& /*terms*/) { return true; }
+inline bool HasNoIndexKeys(absl::string_view /*value*/, state::IndexKeys& /*index_keys*/) {
+  return true;
+}
 
 }  // namespace gcs::control

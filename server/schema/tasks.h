@@ -8,11 +8,11 @@ namespace gcs::control {
 
 constexpr bool HasEnded(v1::TaskState state) { return state >= v1::TASK_STATE_FINISHED; }
 
-inline void IndexTask(const v1::Task& task, state::Terms& terms) {
-  terms.Add(kByJob, task.job_id());
-  terms.Add(kByNode, task.node_id());
-  terms.Add(kByState, StateTerm(task.state()));
-  if (HasEnded(task.state())) terms.Add(kEnded, BigEndian(task.revision()));
+inline void IndexTask(const v1::Task& task, state::IndexKeys& index_keys) {
+  index_keys.Add(kByJob, task.job_id());
+  index_keys.Add(kByNode, task.node_id());
+  index_keys.Add(kByState, StateValue(task.state()));
+  if (HasEnded(task.state())) index_keys.Add(kEnded, BigEndian(task.revision()));
 }
 
 inline constexpr state::Table<v1::Task, IndexTask> kTasks{kTasksTable, "tasks", kWatchable};
@@ -21,13 +21,13 @@ inline constexpr state::Table<v1::Task, IndexTask> kTasks{kTasksTable, "tasks", 
 inline constexpr state::Table<v1::TaskLease> kTaskLeases{kTaskLeasesTable, "task_leases",
                                                          kWatchable};
 
-inline void IndexTaskEvents(const v1::TaskEvents& events, state::Terms& terms) {
-  IndexRuntime(events.runtime(), terms);
-  terms.Add(kByJob, events.job_id());
-  terms.Add(kByState, StateTerm(events.state()));
+inline void IndexTaskEvents(const v1::TaskEvents& events, state::IndexKeys& index_keys) {
+  IndexRuntime(events.runtime(), index_keys);
+  index_keys.Add(kByJob, events.job_id());
+  index_keys.Add(kByState, StateValue(events.state()));
   if (!HasEnded(events.state())) {
-    terms.Add(kByWorker, events.worker_id());
-    terms.Add(kByOwnerJob, events.job_id());
+    index_keys.Add(kByWorker, events.worker_id());
+    index_keys.Add(kByOwnerJob, events.job_id());
   }
   // Any attempt may be dropped, but those that have ended go first, and then those of actors.
   // Ray counts only success as the end.
@@ -38,7 +38,7 @@ inline void IndexTaskEvents(const v1::TaskEvents& events, state::Terms& terms) {
   // One of Ray's reports covers many attempts, so a revision does not tell which is older.
   const bool by_time = events.runtime() == v1::NODE_RUNTIME_RAY && !events.events().empty();
   const uint64_t age = by_time ? events.events().rbegin()->time_ns() : events.revision();
-  terms.Add(kEnded, rank + BigEndian(age));
+  index_keys.Add(kEnded, rank + BigEndian(age));
 }
 
 // These are as many as the tasks and seldom read, so they are indexed only for the server's own

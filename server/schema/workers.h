@@ -6,12 +6,12 @@
 
 namespace gcs::control {
 
-inline void IndexWorker(const v1::Worker& worker, state::Terms& terms) {
-  IndexRuntime(worker.runtime(), terms);
-  terms.Add(kByNode, worker.node_id());
-  terms.Add(kByJob, worker.job_id());
-  terms.Add(kByState, StateTerm(worker.state()));
-  if (worker.state() == v1::WORKER_STATE_DEAD) terms.Add(kEnded, BigEndian(worker.revision()));
+inline void IndexWorker(const v1::Worker& worker, state::IndexKeys& index_keys) {
+  IndexRuntime(worker.runtime(), index_keys);
+  index_keys.Add(kByNode, worker.node_id());
+  index_keys.Add(kByJob, worker.job_id());
+  index_keys.Add(kByState, StateValue(worker.state()));
+  if (worker.state() == v1::WORKER_STATE_DEAD) index_keys.Add(kEnded, BigEndian(worker.revision()));
 }
 
 inline constexpr state::Table<v1::Worker, IndexWorker> kWorkers{kWorkersTable, "workers",

@@ -61,7 +61,7 @@ void Committer::SendRound() {
     storage::Batch batch = FillBatch(next);
     const Revision revision = batch.revision;
     ++batches_in_flight_;
-    backend_->Commit(std::move(batch), lifeline_.Guard([this, revision](absl::Status status) {
+    backend_->Commit(std::move(batch), guard_.Wrap([this, revision](absl::Status status) {
       OnStored(revision, status);
     }));
   }

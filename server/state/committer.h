@@ -50,7 +50,7 @@ class Committer {
   absl::Duration round_start_;
   Histogram round_microseconds_;
   Histogram round_rows_;
-  Lifeline lifeline_;
+  WeakCallbackGuard guard_;
 };
 
 }  // namespace gcs::state

@@ -11,15 +11,16 @@ namespace {
 constexpr size_t kIndexEditsInARun = 24;
 constexpr size_t kRestoredInARun = 32;
 
-// Visits each term that `row` has in an index and `other` lacks.
+// Visits each index key that `row` has in an index and `other` lacks.
 template <typename Visit>
-void ForEachTermOnlyIn(const TableSpec& table, const Row& row, const Row& other, Visit visit) {
-  const Row::TermList terms = row.terms();
-  if (terms.empty()) return;
-  Row::TermList others = other.terms();
+void ForEachIndexKeyOnlyIn(const TableSpec& table, const Row& row, const Row& other, Visit visit) {
+  const Row::IndexKeyList index_keys = row.index_keys();
+  if (index_keys.empty()) return;
+  Row::IndexKeyList others = other.index_keys();
   std::ranges::sort(others);
-  for (const absl::string_view term : terms) {
-    if (table.Builds(TermIndex(term)) && !std::ranges::binary_search(others, term)) visit(term);
+  for (const absl::string_view index_key : index_keys) {
+    if (table.Builds(IndexOf(index_key)) && !std::ranges::binary_search(others, index_key))
+      visit(index_key);
   }
 }
 
@@ -59,11 +60,12 @@ absl::StatusOr<Change> Database::Read(const Stored& stored) {
   const auto& [table_id, key, revision, value] = stored;
   const TableSpec* spec = table_id < kMaxTables ? tables_[table_id].spec : nullptr;
   if (spec == nullptr) return DataLoss("the store has a row of the unknown table ", table_id);
-  terms_.Clear();
-  if (value && !spec->index_stored(*value, terms_)) {
+  index_keys_.Clear();
+  if (value && !spec->index_stored(*value, index_keys_)) {
     return DataLoss("row ", Quoted(key), " of table ", spec->name, " is damaged");
   }
-  return Change{spec, Row(), value ? Row(key, revision, *value, terms_.packed()) : Row(), revision};
+  return Change{spec, Row(), value ? Row(key, revision, *value, index_keys_.packed()) : Row(),
+                revision};
 }
 
 absl::Status Database::Restore(const Stored& stored) {
@@ -134,12 +136,14 @@ Row Database::Write(const TableSpec& table, absl::string_view key, const Row& ro
   Row previous = row ? rows.Put(row) : rows.Erase(key);
   weight_ += Weight(row) - Weight(previous);
   std::vector<IndexEdit>& edits = tables_[table.id].index_edits;
-  const auto edit = [&](absl::string_view term, bool adds) {
-    entry_.assign(term.data(), term.size()).append(key.data(), key.size());
+  const auto edit = [&](absl::string_view index_key, bool adds) {
+    entry_.assign(index_key.data(), index_key.size()).append(key.data(), key.size());
     edits.push_back({Row(entry_, 0), adds});
   };
-  ForEachTermOnlyIn(table, previous, row, [&](auto term) { edit(term, /*adds=*/false); });
-  ForEachTermOnlyIn(table, row, previous, [&](auto term) { edit(term, /*adds=*/true); });
+  ForEachIndexKeyOnlyIn(table, previous, row,
+                        [&](auto index_key) { edit(index_key, /*adds=*/false); });
+  ForEachIndexKeyOnlyIn(table, row, previous,
+                        [&](auto index_key) { edit(index_key, /*adds=*/true); });
   if (edits.size() >= kIndexEditsInARun) EditIndex(table);
   return previous;
 }
@@ -173,8 +177,8 @@ void Database::Commit(std::vector<Change>& changes) {
   for (Change& change : changes) {
     TableState& table = tables_[change.table->id];
     if (!change.after) table.erased_rows[change.key()] = applied_;
-    ForEachTermOnlyIn(*change.table, change.before, change.after,
-                      [&](auto term) { table.erased_terms[term] = applied_; });
+    ForEachIndexKeyOnlyIn(*change.table, change.before, change.after,
+                          [&](auto index_key) { table.erased_index_keys[index_key] = applied_; });
     for (const Observer& observer : table.applied_observers) observer(change);
     if (group_ != nullptr) {
       ++group_->writes_;
@@ -206,8 +210,9 @@ void Database::Retire(const Change& change) {
     if (found != erasures.end() && found->second <= durable_) erasures.erase(found);
   };
   if (!change.after) forget(table.erased_rows, change.key());
-  if (!table.erased_terms.empty()) {
-    for (const absl::string_view term : change.before.terms()) forget(table.erased_terms, term);
+  if (!table.erased_index_keys.empty()) {
+    for (const absl::string_view index_key : change.before.index_keys())
+      forget(table.erased_index_keys, index_key);
   }
   table.size.rows += (change.after ? 1 : 0) - (change.before ? 1 : 0);
   table.size.bytes += change.after.bytes() - change.before.bytes();

@@ -121,7 +121,7 @@ class Database {
   struct TableState {
     const TableSpec* spec = nullptr;
     Erasures erased_rows;
-    Erasures erased_terms;  // Those under which the index has lost a row.
+    Erasures erased_index_keys;  // Those under which the index has lost a row.
     // They are made in runs, or when the index is looked at.
     mutable std::vector<IndexEdit> index_edits;
     std::vector<Row> restored;  // Likewise.
@@ -159,7 +159,7 @@ class Database {
   std::vector<Change> changes_;
   std::string encoded_;
   std::string entry_;
-  Terms terms_;
+  IndexKeys index_keys_;
 };
 
 }  // namespace gcs::state

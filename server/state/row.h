@@ -14,17 +14,17 @@ namespace gcs::state {
 // Names one of a table's indexes.
 enum class Index : char {};
 
-// A value under which an index lists rows, such as "job 7". No term is a prefix of another.
-std::string Term(Index index, absl::string_view value);
-// What all terms of one index start with.
-std::string TermPrefix(Index index);
-// The size of the term that `bytes` start with.
-size_t TermSize(absl::string_view bytes);
-inline Index TermIndex(absl::string_view term) { return Index{term[0]}; }
-inline absl::string_view TermValue(absl::string_view term) { return term.substr(3); }
+// A value under which an index lists rows, such as "job 7". No index key is a prefix of another.
+std::string IndexKey(Index index, absl::string_view value);
+// What all index keys of one index start with.
+std::string IndexPrefix(Index index);
+// The size of the index key that `bytes` start with.
+size_t IndexKeySize(absl::string_view bytes);
+inline Index IndexOf(absl::string_view index_key) { return Index{index_key[0]}; }
+inline absl::string_view IndexedValue(absl::string_view index_key) { return index_key.substr(3); }
 
-// The terms of one row. They are derived from its value, and never stored.
-class Terms {
+// The index keys of one row. They are derived from its value, and never stored.
+class IndexKeys {
  public:
   // An empty value is not indexed.
   void Add(Index index, absl::string_view value);
@@ -38,11 +38,11 @@ class Terms {
 // A shared handle to an immutable key and value, or to nothing. Any thread may hold one.
 class Row {
  public:
-  using TermList = absl::InlinedVector<absl::string_view, 8>;
+  using IndexKeyList = absl::InlinedVector<absl::string_view, 8>;
 
   Row() = default;
   Row(absl::string_view key, Revision revision, absl::string_view value = {},
-      absl::string_view packed_terms = {});
+      absl::string_view packed_index_keys = {});
   Row(const Row& other) : data_(other.data_) {
     if (data_ != nullptr) data_->references.fetch_add(1, std::memory_order_relaxed);
   }
@@ -68,22 +68,22 @@ class Row {
     __builtin_prefetch(data_);
     if (data_ != nullptr) __builtin_prefetch(reinterpret_cast<const char*>(data_) + 64);
   }
-  TermList terms() const;
-  bool HasTermStartingWith(absl::string_view prefix) const;
+  IndexKeyList index_keys() const;
+  bool HasIndexKeyStartingWith(absl::string_view prefix) const;
   size_t bytes() const { return data_ == nullptr ? 0 : data_->key_size + data_->value_size; }
 
  private:
-  // The key, the value and the terms follow in the same allocation.
+  // The key, the value and the index keys follow in the same allocation.
   struct Data {
     Revision revision;
     std::atomic<uint32_t> references;
     uint32_t key_size;
     uint32_t value_size;
-    uint32_t terms_size;
+    uint32_t index_keys_size;
   };
 
   const char* text() const { return reinterpret_cast<const char*>(data_ + 1); }
-  absl::string_view packed_terms() const;
+  absl::string_view packed_index_keys() const;
   void Release();
 
   Data* data_ = nullptr;

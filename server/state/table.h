@@ -18,9 +18,9 @@ struct TableSpec {
   const char* name;
   // Whether its changes go to the change log, where subscribers find them.
   bool watchable;
-  // Derives the terms of a row that is being loaded. Returns false if the value is damaged.
-  bool (*index_stored)(absl::string_view value, Terms& terms);
-  // Indexes that are not built, to save memory. Their terms still filter the rows of a scan.
+  // Derives the index keys of a row that is being loaded. Returns false if the value is damaged.
+  bool (*index_stored)(absl::string_view value, IndexKeys& index_keys);
+  // Indexes that are not built, to save memory. Their index keys still filter the rows of a scan.
   absl::string_view unbuilt{};
 
   bool Builds(Index index) const {
@@ -28,16 +28,16 @@ struct TableSpec {
   }
 };
 
-// A table whose values are messages of type Record, and whose terms come from kIndex.
-template <typename RecordType, void (*kIndex)(const RecordType&, Terms&) = nullptr>
+// A table whose values are messages of type Record, and whose index keys come from kIndex.
+template <typename RecordType, void (*kIndex)(const RecordType&, IndexKeys&) = nullptr>
 struct Table : TableSpec {
   using Record = RecordType;
 
   constexpr Table(uint8_t id, const char* name, bool watchable, absl::string_view unbuilt = {})
       : TableSpec{id, name, watchable, &IndexStored, unbuilt} {}
 
-  static void AddTerms(const Record& record, Terms& terms) {
-    if constexpr (kIndex != nullptr) kIndex(record, terms);
+  static void AddIndexKeys(const Record& record, IndexKeys& index_keys) {
+    if constexpr (kIndex != nullptr) kIndex(record, index_keys);
   }
 
   static void Decode(const Row& row, Record& record) {
@@ -51,10 +51,10 @@ struct Table : TableSpec {
   }
 
  private:
-  static bool IndexStored(absl::string_view value, Terms& terms) {
+  static bool IndexStored(absl::string_view value, IndexKeys& index_keys) {
     Record record;
     if (!record.ParseFromArray(value.data(), static_cast<int>(value.size()))) return false;
-    AddTerms(record, terms);
+    AddIndexKeys(record, index_keys);
     return true;
   }
 };

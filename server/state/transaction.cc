@@ -45,7 +45,7 @@ bool Transaction::Scan(const Selector& selector, absl::string_view after, View::
   });
 
   const absl::string_view range = selector.range();
-  const auto& erasures = selector.uses_index() ? state.erased_terms : state.erased_rows;
+  const auto& erasures = selector.uses_index() ? state.erased_index_keys : state.erased_rows;
   const absl::string_view first = selector.uses_index() ? range : std::max(range, after);
   for (auto erased = erasures.lower_bound(first); erased != erasures.end(); ++erased) {
     const absl::string_view key = erased->first;

@@ -52,9 +52,9 @@ class Transaction {
   size_t Put(const Table& table, absl::string_view key, typename Table::Record& record) {
     if constexpr (requires { record.set_revision(revision_); }) record.set_revision(revision_);
     record.SerializeToString(&database_.encoded_);
-    database_.terms_.Clear();
-    Table::AddTerms(record, database_.terms_);
-    Write(table, key, Row(key, revision_, database_.encoded_, database_.terms_.packed()));
+    database_.index_keys_.Clear();
+    Table::AddIndexKeys(record, database_.index_keys_);
+    Write(table, key, Row(key, revision_, database_.encoded_, database_.index_keys_.packed()));
     return database_.encoded_.size();
   }
 

@@ -7,7 +7,7 @@
 namespace gcs::state {
 
 Selector& Selector::Where(Index index, absl::string_view value) {
-  if (!value.empty()) terms.push_back(Term(index, value));
+  if (!value.empty()) index_keys.push_back(IndexKey(index, value));
   return *this;
 }
 
@@ -21,8 +21,9 @@ Selector& Selector::Only(absl::string_view key) {
 
 bool Selector::Matches(const Row& row) const {
   if (!row || !(exact ? row.key() == prefix : absl::StartsWith(row.key(), prefix))) return false;
-  return std::ranges::all_of(
-      terms, [&](const std::string& term) { return row.HasTermStartingWith(term); });
+  return std::ranges::all_of(index_keys, [&](const std::string& index_key) {
+    return row.HasIndexKeyStartingWith(index_key);
+  });
 }
 
 bool View::Scan(const Selector& selector, absl::string_view after, Visitor visit) const {
@@ -33,7 +34,7 @@ bool View::Scan(const Selector& selector, absl::string_view after, Visitor visit
     if (selector.exact ? position != range : !absl::StartsWith(position, range)) break;
     if (position == after) continue;
     const Row& row =
-        selector.uses_index() ? rows.Find(position.substr(TermSize(position))) : at.row();
+        selector.uses_index() ? rows.Find(position.substr(IndexKeySize(position))) : at.row();
     if (!visit(row, position)) return false;
   }
   return true;

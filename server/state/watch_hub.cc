@@ -87,7 +87,7 @@ class WatchHub::TableFeed final : public Feed {
     start_ = {revision + 1, 0};
     phase_ = Phase::kSnapshot;
     if (revision > database.durable()) {
-      database.WhenDurable(revision, lifeline_.Guard([this] { Wake(); }));
+      database.WhenDurable(revision, guard_.Wrap([this] { Wake(); }));
     }
   }
 
@@ -159,7 +159,7 @@ class WatchHub::TableFeed final : public Feed {
   // position that the log could outrun.
   uint64_t next_ = 0;
   uint64_t end_ = 0;
-  Lifeline lifeline_;
+  WeakCallbackGuard guard_;
 };
 
 bool WatchHub::Older::operator()(const TableFeed* a, const TableFeed* b) const {

@@ -18,9 +18,9 @@ constexpr size_t kMaxHelloBytes = 64 * kKiB;
 }  // namespace
 
 // Holds a call until it is clear where it goes. Of a session it first reads the hello.
-class Standby::Guest final : public ServerCall::Handler {
+class Standby::WaitingCall final : public ServerCall::Handler {
  public:
-  Guest(Standby& owner, ServerCall& call) : owner_(owner), call_(call) {
+  WaitingCall(Standby& owner, ServerCall& call) : owner_(owner), call_(call) {
     call.path() == kSessionPath ? call.Read() : Wait();
   }
 
@@ -43,8 +43,8 @@ class Standby::Guest final : public ServerCall::Handler {
 
  private:
   void Wait() {
-    owner_.lobby_.Enter(lifeline_.Guard(std::bind_front(&Guest::Admit, this)),
-                        /*must_stay=*/!call_.Metadata(kForwardedKey).empty());
+    owner_.wait_queue_.Enter(guard_.Wrap(std::bind_front(&WaitingCall::Admit, this)),
+                             /*must_stay=*/!call_.Metadata(kForwardedKey).empty());
   }
 
   void Admit(const absl::StatusOr<std::string>& leader) {
@@ -63,14 +63,14 @@ class Standby::Guest final : public ServerCall::Handler {
   ServerCall& call_;
   std::optional<grpc::ByteBuffer> hello_;
   bool follows_hints_ = false;
-  Lifeline lifeline_;
+  WeakCallbackGuard guard_;
 };
 
 Standby::Standby(GrpcLoop& loop, ClientCredentials credentials, Routers routers,
                  std::function<absl::Status()> trouble)
     : routers_(std::move(routers)),
       forwarder_(loop, std::move(credentials)),
-      lobby_(loop, std::move(trouble)) {}
+      wait_queue_(loop, std::move(trouble)) {}
 
 std::unique_ptr<ServerCall::Handler> Standby::Route(ServerCall& call) {
   if (call.path() == kStatusPath) return routers_.as_standby(call);
@@ -78,18 +78,18 @@ std::unique_ptr<ServerCall::Handler> Standby::Route(ServerCall& call) {
       forwarder_.IsConnected()) {
     return forwarder_.Forward(call);
   }
-  return std::make_unique<Guest>(*this, call);
+  return std::make_unique<WaitingCall>(*this, call);
 }
 
 void Standby::OnLeaderSeen(const std::string& address) {
   forwarder_.SetLeader(address);
-  lobby_.OnLeaderSeen(address);
+  wait_queue_.OnLeaderSeen(address);
 }
 
 void Standby::OnLeading() {
   leads_ = true;
   forwarder_.SetLeader("");
-  lobby_.OnLeading();
+  wait_queue_.OnLeading();
 }
 
 }  // namespace gcs::rpc

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "server/transport/forwarder.h"
-#include "server/transport/lobby.h"
+#include "server/transport/leader_wait_queue.h"
 #include "server/transport/server_call.h"
 
 namespace gcs::rpc {
@@ -23,7 +23,7 @@ class Standby {
     ServerCall::Router as_standby;
   };
 
-  // `trouble` is as for Lobby.
+  // `trouble` is as for LeaderWaitQueue.
   Standby(GrpcLoop& loop, ClientCredentials credentials, Routers routers,
           std::function<absl::Status()> trouble);
 
@@ -36,11 +36,11 @@ class Standby {
   Forwarder& forwarder() { return forwarder_; }
 
  private:
-  class Guest;
+  class WaitingCall;
 
   const Routers routers_;
   Forwarder forwarder_;
-  Lobby lobby_;
+  LeaderWaitQueue wait_queue_;
   bool leads_ = false;
 };
 

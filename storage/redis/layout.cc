@@ -86,8 +86,8 @@ absl::StatusOr<Head> ParseHead(const RedisReply& reply, absl::string_view run_id
   claim.address = std::string(fields["address"]);
   claim.lease = absl::Milliseconds(lease_ms);
   head.position.writer = std::string(fields["writer"]);
-  head.has_moved = fields["server"] != run_id;
-  head.is_hollow = fields["filled"] == "1" && reply[0].integer() == 0;
+  head.store_process_changed = fields["server"] != run_id;
+  head.records_missing = fields["filled"] == "1" && reply[0].integer() == 0;
   for (const auto& [field, value] : fields) {
     const std::optional<Standby> standby = ParseStandby(field, value, reply[1].integer());
     if (standby && standby->address != claim.address) head.standbys.push_back(*standby);

@@ -65,7 +65,7 @@ class RedisStore final : public SharedStore {
     GCS_ASSIGN_OR_RETURN(const RedisReply reply, redis_.Run(command));
     GCS_ASSIGN_OR_RETURN(Head head, ParseHead(reply, redis_.facts().run_id));
     if (head.claim.epoch.number == 0) {
-      head.has_moved = MonotonicNow() < redis_.facts().started + url_.timing.grace;
+      head.store_process_changed = MonotonicNow() < redis_.facts().started + url_.timing.grace;
     }
     return head;
   }

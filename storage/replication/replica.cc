@@ -8,8 +8,8 @@
 #include "base/log.h"
 #include "base/mutex.h"
 #include "base/status.h"
-#include "storage/replication/trail.h"
-#include "storage/replication/vigil.h"
+#include "storage/replication/takeover_timer.h"
+#include "storage/replication/write_lineage.h"
 
 namespace gcs::storage {
 namespace {
@@ -47,25 +47,25 @@ class Replica final : public Backend {
         options_(std::move(options)),
         strand_(*strand),
         store_(std::move(store)),
-        vigil_(options_.timing),
+        takeover_timer_(options_.timing),
         owned_strand_(std::move(strand)) {}
   ~Replica() override { Resign(); }
 
   absl::StatusOr<Revision> Load(Visitor visit) override {
     GCS_ASSIGN_OR_RETURN(const Head first, store_->ReadHead(nullptr));
-    if (first.is_hollow) {
+    if (first.records_missing) {
       return DataLoss("the store is at revision ", first.position.revision,
                       " but its records are missing");
     }
-    trail_ = Trail(first);
-    vigil_.Observe(first, strand_.Now());
+    lineage_ = WriteLineage(first);
+    takeover_timer_.Observe(first, strand_.Now());
     // The log sets right whatever the scan has seen too early or too late.
     std::string cursor;
     do {
       GCS_RETURN_IF_ERROR(store_->Scan(cursor, visit));
       GCS_RETURN_IF_ERROR(CatchUp(visit));
     } while (!cursor.empty());
-    return trail_.position().revision;
+    return lineage_.position().revision;
   }
 
   bool Start(Owner& owner) override {
@@ -105,17 +105,18 @@ class Replica final : public Backend {
  private:
   absl::Status CatchUp(Visitor visit) {
     GCS_ASSIGN_OR_RETURN(const Head head, store_->ReadHead(nullptr));
-    vigil_.Observe(head, strand_.Now());
+    takeover_timer_.Observe(head, strand_.Now());
     absl::Status overtaken = Aborted("the store has changed too much while it was read");
-    if (head.is_hollow || head.position.revision < trail_.position().revision) return overtaken;
-    while (!trail_.Includes(head.position)) {
-      GCS_ASSIGN_OR_RETURN(auto entries, store_->ReadLog(trail_.position().revision));
+    if (head.records_missing || head.position.revision < lineage_.position().revision)
+      return overtaken;
+    while (!lineage_.Includes(head.position)) {
+      GCS_ASSIGN_OR_RETURN(auto entries, store_->ReadLog(lineage_.position().revision));
       if (entries.empty()) return overtaken;
       for (LogEntry& entry : entries) {
-        if (entry.from != trail_.position()) return overtaken;
+        if (entry.from != lineage_.position()) return overtaken;
         const Batch& batch = *entry.batch;
         for (size_t i = 0; i < batch.size(); ++i) visit(batch[i].key, batch[i].value);
-        trail_.Add(std::move(entry));
+        lineage_.Add(std::move(entry));
       }
     }
     return absl::OkStatus();
@@ -132,7 +133,7 @@ class Replica final : public Backend {
         health_ = {.problem = status, .failed = IsFinal(status)};
       }
       if (status.ok() || IsFinal(status)) continue;
-      vigil_.Interrupt();
+      takeover_timer_.Interrupt();
       strand_.Pause(kRetryDelay);
     }
     lease_end_ns_ = 0;
@@ -145,20 +146,20 @@ class Replica final : public Backend {
   }
 
   absl::Status FollowOnce() {
-    const Standby self{options_.address, trail_.position().revision};
+    const Standby self{options_.address, lineage_.position().revision};
     GCS_ASSIGN_OR_RETURN(const Head head, store_->ReadHead(IsRollCallDue() ? &self : nullptr));
     // Our own claim, whose reply was lost or whose repair broke off.
-    const bool is_ours =
-        head.claim.epoch.holder == options_.id && head.claim.epoch.number >= vigil_.epoch_number();
-    const bool is_alive = vigil_.Observe(head, strand_.Now());
+    const bool is_ours = head.claim.epoch.holder == options_.id &&
+                         head.claim.epoch.number >= takeover_timer_.epoch_number();
+    const bool is_alive = takeover_timer_.Observe(head, strand_.Now());
     if (is_alive && head.claim.address != options_.address) {
       Post([this, address = head.claim.address] { owner_->OnLeaderSeen(address); });
     }
-    if (!trail_.Includes(head.position)) return FollowLog();
-    if (is_alive && !is_ours && WillNeverReach(head, trail_.position())) {
-      return Aborted("the leader has gone on without revision ", trail_.position().revision);
+    if (!lineage_.Includes(head.position)) return FollowLog();
+    if (is_alive && !is_ours && WillNeverReach(head, lineage_.position())) {
+      return Aborted("the leader has gone on without revision ", lineage_.position().revision);
     }
-    if (!is_ours && !vigil_.MayTake(head, trail_)) {
+    if (!is_ours && !takeover_timer_.MayTake(head, lineage_)) {
       strand_.Pause(kPollEvery);
       return absl::OkStatus();
     }
@@ -173,16 +174,16 @@ class Replica final : public Backend {
   }
 
   absl::Status FollowLog() {
-    GCS_ASSIGN_OR_RETURN(auto entries, store_->ReadLog(trail_.position().revision));
+    GCS_ASSIGN_OR_RETURN(auto entries, store_->ReadLog(lineage_.position().revision));
     std::vector<std::shared_ptr<const Batch>> batches;
     for (LogEntry& entry : entries) {
-      if (entry.from != trail_.position()) break;
+      if (entry.from != lineage_.position()) break;
       batches.push_back(entry.batch);
-      trail_.Add(std::move(entry));
+      lineage_.Add(std::move(entry));
     }
     if (batches.empty()) {
       return Aborted("the store's log no longer leads on from revision ",
-                     trail_.position().revision);
+                     lineage_.position().revision);
     }
     RunOnLoop([this, batches = std::move(batches)] {
       for (const auto& batch : batches) owner_->Follow(*batch);
@@ -206,7 +207,7 @@ class Replica final : public Backend {
     }
     if (!stored.ok()) return stored.status();
     if (!*stored) return Reclaim();
-    for (LogEntry& entry : sending_) trail_.Add(std::move(entry));
+    for (LogEntry& entry : sending_) lineage_.Add(std::move(entry));
     Complete(absl::OkStatus());
     if (!IsRollCallDue()) return absl::OkStatus();
     GCS_ASSIGN_OR_RETURN(Head head, store_->ReadHead(nullptr));
@@ -221,12 +222,13 @@ class Replica final : public Backend {
     GCS_ASSIGN_OR_RETURN(const Head head, store_->ReadHead(nullptr));
     const Epoch& epoch = head.claim.epoch;
     const bool has_successor = epoch.holder != options_.id && epoch.number >= first_epoch_number_;
-    if (!has_successor && (head.position.writer == options_.id || trail_.Includes(head.position))) {
+    if (!has_successor &&
+        (head.position.writer == options_.id || lineage_.Includes(head.position))) {
       return TakeAndRepair(head).status();
     }
-    if (!Trail(head).Includes(trail_.position())) {
+    if (!WriteLineage(head).Includes(lineage_.position())) {
       Log(Severity::kError, "acknowledged writes are lost: this server is at revision ",
-          trail_.position().revision, ", and another has taken the store without some of them");
+          lineage_.position().revision, ", and another has taken the store without some of them");
     }
     return Aborted("the store now belongs to the server at ", head.claim.address);
   }
@@ -234,17 +236,18 @@ class Replica final : public Backend {
   // Yields false if the store has changed since `head`, which must lie on our way.
   absl::StatusOr<bool> TakeAndRepair(const Head& head) {
     // Each try has an epoch of its own, which shuts out what an earlier one has left on its way.
-    epoch_ = {std::max({epoch_.number, head.claim.epoch.number, vigil_.epoch_number()}) + 1,
-              options_.id};
-    const Claim claim{epoch_, options_.address, options_.timing.lease, trail_.lineage()};
+    epoch_ = {
+        std::max({epoch_.number, head.claim.epoch.number, takeover_timer_.epoch_number()}) + 1,
+        options_.id};
+    const Claim claim{epoch_, options_.address, options_.timing.lease, lineage_.writers()};
     GCS_ASSIGN_OR_RETURN(const bool is_taken, store_->Take(head, claim));
     if (!is_taken) return false;
-    const Revision revision = trail_.position().revision;
-    if (head.is_hollow || head.position.revision < revision) {
+    const Revision revision = lineage_.position().revision;
+    if (head.records_missing || head.position.revision < revision) {
       Log(Severity::kWarning, "the store has gone back from revision ", revision, " to ",
-          head.is_hollow ? 0 : head.position.revision, "; rewriting what it lacks");
-      const auto missing = trail_.Since(head.position);
-      const bool can_resend = missing && head.position.revision != 0 && !head.is_hollow;
+          head.records_missing ? 0 : head.position.revision, "; rewriting what it lacks");
+      const auto missing = lineage_.Since(head.position);
+      const bool can_resend = missing && head.position.revision != 0 && !head.records_missing;
       GCS_RETURN_IF_ERROR(can_resend ? Resend(*missing) : Rewrite());
       Log(Severity::kInfo, "the store is repaired");
       Post([this] { owner_->OnRepaired(); });
@@ -266,7 +269,7 @@ class Replica final : public Backend {
     const absl::StatusOr<size_t> pages = StagePages();
     Post([this] { pages_ = nullptr; });
     if (!pages.ok()) return pages.status();
-    return Expect(store_->Replace(epoch_, *pages, trail_.position()));
+    return Expect(store_->Replace(epoch_, *pages, lineage_.position()));
   }
 
   absl::StatusOr<size_t> StagePages() {
@@ -281,7 +284,7 @@ class Replica final : public Backend {
   // The lease counts from before the others can have seen it renewed.
   absl::StatusOr<bool> Append(absl::Span<const LogEntry> entries) {
     const absl::Duration end = strand_.Now() + options_.timing.lease * kTrustedShare;
-    absl::StatusOr<bool> stored = store_->Append(epoch_, trail_.position().revision, entries);
+    absl::StatusOr<bool> stored = store_->Append(epoch_, lineage_.position().revision, entries);
     if (stored.value_or(false)) lease_end_ns_ = absl::ToInt64Nanoseconds(end);
     return stored;
   }
@@ -289,7 +292,7 @@ class Replica final : public Backend {
   void TakeQueue() {
     const Lock lock(mutex_);
     for (auto& [batch, done] : queue_) {
-      Position from = sending_.empty() ? trail_.position() : sending_.back().to;
+      Position from = sending_.empty() ? lineage_.position() : sending_.back().to;
       Position to{batch->revision, options_.id};
       sending_.push_back({std::move(from), std::move(to), std::move(batch)});
       dones_.push_back(std::move(done));
@@ -318,7 +321,7 @@ class Replica final : public Backend {
     return options_.timing.lease / kRenewalsPerLease * unanswered > kHungAfter;
   }
 
-  void Post(Work work) { loop_.Post(lifeline_.Guard(std::move(work))); }
+  void Post(Work work) { loop_.Post(guard_.Wrap(std::move(work))); }
 
   // Returns false if the server is stopping, and then the work may still run.
   bool RunOnLoop(Work work) {
@@ -341,7 +344,7 @@ class Replica final : public Backend {
   // These belong to the loop.
   Owner* owner_ = nullptr;
   Owner::Pages pages_;
-  Lifeline lifeline_;
+  WeakCallbackGuard guard_;
 
   std::atomic<bool> resigned_ = false;
   std::atomic<int64_t> lease_end_ns_ = 0;
@@ -353,8 +356,8 @@ class Replica final : public Backend {
 
   // These belong to the strand once it runs.
   const std::unique_ptr<SharedStore> store_;
-  Trail trail_;
-  Vigil vigil_;
+  WriteLineage lineage_;
+  TakeoverTimer takeover_timer_;
   Epoch epoch_;  // The last that we tried to take the store under.
   uint64_t first_epoch_number_ = 0;
   bool ousted_ = false;

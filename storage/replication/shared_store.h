@@ -57,9 +57,9 @@ struct Head {
   Position position{};
   // Whether the store may have lost writes without the holder knowing yet: the process that keeps
   // it is not the one on which the lease was last renewed or, if there is no store, is very young.
-  bool has_moved = false;
+  bool store_process_changed = false;
   // Whether the records are gone although the head is there.
-  bool is_hollow = false;
+  bool records_missing = false;
   std::vector<Standby> standbys{};
 };
 

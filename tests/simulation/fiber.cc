@@ -15,7 +15,7 @@ void Fiber::Start(Work body) {
   stack_ = std::make_unique_for_overwrite<char[]>(kStackBytes);
   getcontext(&own_);
   own_.uc_stack = {.ss_sp = stack_.get(), .ss_size = kStackBytes};
-  own_.uc_link = &caller_;
+  own_.uc_link = &calls_;
   makecontext(&own_, Enter, 0);
   timer_.FireSoon();
 }
@@ -28,14 +28,14 @@ void Fiber::Enter() {
 
 void Fiber::Resume() {
   Fiber* const outer = std::exchange(current_, this);
-  swapcontext(&caller_, &own_);
+  swapcontext(&calls_, &own_);
   current_ = outer;
 }
 
 void Fiber::Block(absl::Duration duration) {
   if (is_ending_) return;
   timer_.FireWithin(duration);
-  swapcontext(&own_, &caller_);
+  swapcontext(&own_, &calls_);
 }
 
 void Fiber::Pause(absl::Duration duration) {

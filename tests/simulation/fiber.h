@@ -39,7 +39,7 @@ class Fiber final : public Strand {
   Work body_;
   std::unique_ptr<char[]> stack_;
   ucontext_t own_{};
-  ucontext_t caller_{};
+  ucontext_t calls_{};
   bool is_paused_ = false;
   bool was_woken_ = false;
   bool is_ending_ = false;

@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "server/native/dispatcher.h"
-#include "server/transport/lobby.h"
+#include "server/transport/leader_wait_queue.h"
 #include "storage/replication/replica.h"
 #include "tests/simulation/fiber.h"
 
@@ -12,19 +12,19 @@ struct Host::Process {
   explicit Process(Universe& universe)
       : loop(universe),
         random(universe.random.Next()),
-        lobby(loop, [] { return absl::OkStatus(); }) {}
+        wait_queue(loop, [] { return absl::OkStatus(); }) {}
   ~Process() {
     for (Work& work : at_exit) work();
   }
 
   Loop loop;
   Random random;
-  rpc::Lobby lobby;
+  rpc::LeaderWaitQueue wait_queue;
   std::unique_ptr<control::Core> core;
   std::optional<rpc::Dispatcher> dispatcher;
   bool serves = false;
   std::vector<Work> at_exit;
-  Lifeline lifeline;
+  WeakCallbackGuard guard;
   Fiber boot{loop};
 };
 
@@ -45,10 +45,11 @@ void Host::Boot(Process& process) {
           [this, &process] {
             Log(Severity::kInfo, address_, " has taken over");
             process.serves = true;
-            process.lobby.OnLeading();
+            process.wait_queue.OnLeading();
           },
       .failed = [this, &process](const absl::Status& status) { OnFailed(process, status); },
-      .leader_seen = [&process](const std::string& leader) { process.lobby.OnLeaderSeen(leader); }};
+      .leader_seen =
+          [&process](const std::string& leader) { process.wait_queue.OnLeaderSeen(leader); }};
   auto backend = storage::MakeReplica(
       process.loop, std::make_unique<Fiber>(process.loop), store_.Connect(is_cut_off),
       {absl::StrCat(process.random.Next()), address_, address_, storage::Timing()});
@@ -63,12 +64,11 @@ void Host::Boot(Process& process) {
 void Host::OnFailed(Process& process, const absl::Status& status) {
   Log(Severity::kWarning, status.message());
   if (!absl::IsAborted(status) && !absl::IsUnavailable(status)) failure_.Update(status);
-  universe_.After(absl::Milliseconds(absl::IsAborted(status) ? 1 : 250),
-                  process.lifeline.Guard([this] {
-                    const bool frozen = is_frozen();
-                    Start();
-                    SetFrozen(frozen);
-                  }));
+  universe_.After(absl::Milliseconds(absl::IsAborted(status) ? 1 : 250), process.guard.Wrap([this] {
+    const bool frozen = is_frozen();
+    Start();
+    SetFrozen(frozen);
+  }));
 }
 
 void Host::Kill() { process_ = nullptr; }
@@ -88,7 +88,7 @@ void Host::Post(Work work) {
 }
 
 void Host::Admit(std::function<void(const absl::StatusOr<std::string>&)> admit) {
-  process_->serves ? admit(std::string()) : process_->lobby.Enter(std::move(admit));
+  process_->serves ? admit(std::string()) : process_->wait_queue.Enter(std::move(admit));
 }
 
 void Host::AtExit(Work work) { process_->at_exit.push_back(std::move(work)); }

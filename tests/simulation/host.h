@@ -33,7 +33,8 @@ class Host {
 
   // Runs `work` in the process that is running now, when that gets to it.
   void Post(Work work);
-  // For the process. Yields an empty address once this server leads, and otherwise as a Lobby.
+  // For the process. Yields an empty address once this server leads, and otherwise as a
+  // LeaderWaitQueue.
   void Admit(std::function<void(const absl::StatusOr<std::string>&)> admit);
   // `work` runs just before the process ends.
   void AtExit(Work work);

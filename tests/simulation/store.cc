@@ -27,9 +27,10 @@ class Store::Link final : public storage::SharedStore {
   absl::StatusOr<Head> ReadHead(const storage::Standby* /*announced*/) override {
     return Call<Head>([](Store& store) {
       Head head = store.data_.head;
-      head.has_moved = head.claim.epoch.number != 0
-                           ? store.data_.renewed_on != store.process_
-                           : store.universe_.now() < store.started_ + storage::Timing().grace;
+      head.store_process_changed =
+          head.claim.epoch.number != 0
+              ? store.data_.renewed_on != store.process_
+              : store.universe_.now() < store.started_ + storage::Timing().grace;
       return head;
     });
   }

@@ -4,7 +4,7 @@
 
 #include "absl/strings/strip.h"
 #include "gcs/v1/admin.pb.h"
-#include "server/entities/admin/census.h"
+#include "server/entities/admin/state_counts.h"
 #include "server/entities/common/checks.h"
 #include "server/entities/common/id_prefix.h"
 #include "server/schema/objects.h"

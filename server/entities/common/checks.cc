@@ -85,7 +85,7 @@ absl::Status RequireNew(state::Transaction& txn, const state::TableSpec& table,
 }
 
 bool IsLive(const state::Row& row) {
-  return row && !row.HasTermStartingWith(state::TermPrefix(kEnded));
+  return row && !row.HasIndexKeyStartingWith(state::IndexPrefix(kEnded));
 }
 
 bool IsLive(state::Transaction& txn, const state::TableSpec& table, absl::string_view id) {

@@ -18,7 +18,7 @@ absl::StatusOr<state::Selector> Select(const state::TableSpec& table, const Filt
   return state::Selector{&table}
       .Where(kByNode, filter.node_id())
       .Where(kByJob, filter.job_id())
-      .Where(kByState, StateTerm(filter.state()));
+      .Where(kByState, StateValue(filter.state()));
 }
 
 }  // namespace gcs::control

@@ -17,7 +17,7 @@ absl::Status CheckNames(absl::string_view what, absl::string_view name_space,
 state::Row FindNamed(Context& context, const state::TableSpec& table, absl::string_view name_space,
                      absl::string_view name) {
   if (name.empty() || !CheckNames("", name_space, name).ok()) return {};
-  return context.txn.First(state::Selector{&table}.Where(kByName, NameTerm(name_space, name)));
+  return context.txn.First(state::Selector{&table}.Where(kByName, NameValue(name_space, name)));
 }
 
 absl::StatusOr<state::Row> RequireNamed(Context& context, const state::TableSpec& table,

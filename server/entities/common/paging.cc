@@ -21,7 +21,7 @@ std::string Token(const state::Selector& selector, absl::string_view also_asked,
     for (const unsigned char byte : bytes) hash = (hash ^ byte) * 0x100000001b3;
   };
   mix(Delimited(selector.prefix));
-  for (const std::string& term : selector.terms) mix(term);
+  for (const std::string& index_key : selector.index_keys) mix(index_key);
   mix(also_asked);
   mix(position);
   return absl::StrCat(BigEndian(hash), position);

@@ -61,7 +61,7 @@ absl::Status Get(Context& context, const v1::GetJobRequest& request, v1::GetJobR
 absl::Status List(Context& context, const v1::ListJobsRequest& request, v1::ListJobsReply& reply) {
   GCS_RETURN_IF_ERROR(CheckEnum("the state", request.state(), v1::JobState_IsValid));
   return ListRecords(context.txn, kJobs,
-                     state::Selector{&kJobs}.Where(kByState, StateTerm(request.state())),
+                     state::Selector{&kJobs}.Where(kByState, StateValue(request.state())),
                      request.page(), *reply.mutable_page(), *reply.mutable_jobs());
 }
 

@@ -49,10 +49,10 @@ absl::StatusOr<std::string> Locate(Context& context, absl::string_view name_spac
 // The keys of a dead node or a finished job are gone at once, before the clean-up reaches them.
 template <typename IsLive>
 bool HasLiveHolders(const state::Row& row, IsLive is_live) {
-  return std::ranges::all_of(row.terms(), [&](absl::string_view term) {
-    const state::Index index = state::TermIndex(term);
-    return (index != kByNode || is_live(kNodes, state::TermValue(term))) &&
-           (index != kByJob || is_live(kJobs, state::TermValue(term)));
+  return std::ranges::all_of(row.index_keys(), [&](absl::string_view index_key) {
+    const state::Index index = state::IndexOf(index_key);
+    return (index != kByNode || is_live(kNodes, state::IndexedValue(index_key))) &&
+           (index != kByJob || is_live(kJobs, state::IndexedValue(index_key)));
   });
 }
 
@@ -146,7 +146,8 @@ absl::Status AwaitKeysOfTheDead(Context& context, absl::string_view prefix) {
     const Cleanup kind{at.row().key()[0]};
     if (kind != Cleanup::kNode && kind != Cleanup::kJob) continue;
     const std::string held = absl::StrCat(
-        state::Term(kind == Cleanup::kNode ? kByNode : kByJob, at.row().key().substr(1)), prefix);
+        state::IndexKey(kind == Cleanup::kNode ? kByNode : kByJob, at.row().key().substr(1)),
+        prefix);
     const auto first = index.Seek(held);
     if (first.valid() && absl::StartsWith(first.row().key(), held)) return context.Wait();
   }
@@ -335,11 +336,11 @@ void AddKeyRules(Rules& rules) {
 
 void TrackKeyDeadlines(World& world) {
   world.durable.ObserveApplied(kKeys, [&world](const state::Change& change) {
-    const std::string expires = state::TermPrefix(kExpires);
-    if (change.after.HasTermStartingWith(expires)) {
+    const std::string expires = state::IndexPrefix(kExpires);
+    if (change.after.HasIndexKeyStartingWith(expires)) {
       const int64_t ttl_ms = kKeys.Decode(change.after).lifetime().ttl_ms();
       world.deadlines.Arm(kKeysTable, change.key(), absl::Milliseconds(ttl_ms), change.revision);
-    } else if (change.before.HasTermStartingWith(expires)) {
+    } else if (change.before.HasIndexKeyStartingWith(expires)) {
       world.deadlines.Disarm(kKeysTable, change.key());
     }
   });

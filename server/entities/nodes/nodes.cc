@@ -110,7 +110,8 @@ absl::Status List(Context& context, const v1::ListNodesRequest& request,
     *reply.add_nodes() = std::move(node);
     return true;
   };
-  return ListPage(context.txn, state::Selector{&kNodes}.Where(kByState, StateTerm(request.state())),
+  return ListPage(context.txn,
+                  state::Selector{&kNodes}.Where(kByState, StateValue(request.state())),
                   request.page(), *reply.mutable_page(), add);
 }
 

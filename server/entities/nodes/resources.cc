@@ -61,7 +61,7 @@ absl::Status List(Context& context, const v1::ListResourcesRequest& request,
     return true;
   };
   return ListPage(context.txn,
-                  state::Selector{&kNodes}.Where(kByState, StateTerm(v1::NODE_STATE_ALIVE)),
+                  state::Selector{&kNodes}.Where(kByState, StateValue(v1::NODE_STATE_ALIVE)),
                   request.page(), *reply.mutable_page(), add, &report_bytes);
 }
 

@@ -85,7 +85,7 @@ absl::Status List(Context& context, const v1::ListTaskEventsRequest& request,
   GCS_RETURN_IF_ERROR(CheckEnum("the state", filter.state(), v1::TaskState_IsValid));
   state::Selector selector{&kTaskEvents};
   if (!filter.task_id().empty()) selector.prefix = Delimited(filter.task_id());
-  selector.Where(kByJob, filter.job_id()).Where(kByState, StateTerm(filter.state()));
+  selector.Where(kByJob, filter.job_id()).Where(kByState, StateValue(filter.state()));
   reply.set_evicted(context.world.rows_evicted[kTaskEventsTable]);
   const auto add = [&](const state::Row& row) {
     const auto fits = [](const std::string& wanted, const std::string& actual) {

@@ -19,99 +19,99 @@ using Json = nlohmann::json;
 constexpr absl::string_view kNeedsNewerServer = "upgrade gcsd to serve Ray ";
 
 template <typename Visit>
-void ForEachKnob(Knobs& knobs, Visit visit) {
-  visit("health_check_initial_delay_ms", knobs.probe_delay);
-  visit("health_check_period_ms", knobs.probe_period);
-  visit("health_check_timeout_ms", knobs.probe_timeout);
-  visit("health_check_failure_threshold", knobs.probe_failures);
-  visit("gcs_pull_resource_loads_period_milliseconds", knobs.load_period);
-  visit("gcs_lease_worker_retry_interval_ms", knobs.resend_delay);
-  visit("actor_graceful_shutdown_timeout_ms", knobs.actor_stop_grace);
-  visit("maximum_actor_previous_incarnations", knobs.earlier_actor_addresses);
-  visit("gcs_create_placement_group_retry_min_interval_ms", knobs.first_group_retry);
-  visit("gcs_create_placement_group_retry_max_interval_ms", knobs.max_group_retry);
-  visit("maximum_gcs_dead_node_cached_count", knobs.dead_nodes);
-  visit("maximum_gcs_dead_worker_cached_count", knobs.dead_workers);
-  visit("maximum_gcs_destroyed_actor_cached_count", knobs.dead_actors);
-  visit("task_events_max_num_task_in_gcs", knobs.task_attempts);
-  visit("task_events_max_num_profile_events_per_task", knobs.spans_per_attempt);
+void ForEachEntry(RayConfig& config, Visit visit) {
+  visit("health_check_initial_delay_ms", config.probe_delay);
+  visit("health_check_period_ms", config.probe_period);
+  visit("health_check_timeout_ms", config.probe_timeout);
+  visit("health_check_failure_threshold", config.probe_failures);
+  visit("gcs_pull_resource_loads_period_milliseconds", config.load_period);
+  visit("gcs_lease_worker_retry_interval_ms", config.resend_delay);
+  visit("actor_graceful_shutdown_timeout_ms", config.actor_stop_grace);
+  visit("maximum_actor_previous_incarnations", config.earlier_actor_addresses);
+  visit("gcs_create_placement_group_retry_min_interval_ms", config.first_group_retry);
+  visit("gcs_create_placement_group_retry_max_interval_ms", config.max_group_retry);
+  visit("maximum_gcs_dead_node_cached_count", config.dead_nodes);
+  visit("maximum_gcs_dead_worker_cached_count", config.dead_workers);
+  visit("maximum_gcs_destroyed_actor_cached_count", config.dead_actors);
+  visit("task_events_max_num_task_in_gcs", config.task_attempts);
+  visit("task_events_max_num_profile_events_per_task", config.spans_per_attempt);
   visit("task_events_max_dropped_task_attempts_tracked_per_job_in_gcs",
-        knobs.lost_attempts_per_job);
-  visit("gcs_mark_task_failed_on_worker_dead_delay_ms", knobs.fail_tasks_after_worker);
-  visit("gcs_mark_task_failed_on_job_done_delay_ms", knobs.fail_tasks_after_job);
-  visit("subscriber_timeout_ms", knobs.subscriber_timeout);
-  visit("publish_batch_size", knobs.messages_per_poll);
-  visit("publisher_entity_buffer_max_bytes", knobs.message_buffer_bytes);
-  visit("enable_autoscaler_v2", knobs.autoscaler_v2);
-  visit("enable_infeasible_task_early_exit", knobs.cancel_infeasible);
-  visit("max_placement_group_load_report_size", knobs.groups_per_report);
-  visit("max_grpc_message_size", knobs.max_message_bytes);
-  visit("grpc_keepalive_time_ms", knobs.keepalive_period);
-  visit("grpc_keepalive_timeout_ms", knobs.keepalive_timeout);
-  visit("enable_cluster_auth", knobs.check_cluster_id);
-  visit("AUTH_MODE", knobs.auth_mode);
-  visit("ENABLE_K8S_TOKEN_AUTH", knobs.kubernetes_auth);
-  visit("USE_TLS", knobs.use_tls);
-  visit("TLS_SERVER_CERT", knobs.tls_certificate);
-  visit("TLS_SERVER_KEY", knobs.tls_key);
-  visit("TLS_CA_CERT", knobs.tls_ca);
-  visit("gcs_storage", knobs.storage);
-  visit("gcs_storage_path", knobs.storage_path);
-  visit("external_storage_namespace", knobs.storage_namespace);
-  visit("REDIS_CA_CERT", knobs.redis_ca_file);
-  visit("REDIS_CA_PATH", knobs.redis_ca_directory);
-  visit("REDIS_CLIENT_CERT", knobs.redis_certificate);
-  visit("REDIS_CLIENT_KEY", knobs.redis_key);
-  visit("REDIS_SERVER_NAME", knobs.redis_server_name);
-  visit("redis_db_connect_retries", knobs.redis_connect_tries);
-  visit("redis_db_connect_wait_milliseconds", knobs.redis_connect_pause);
-  visit("metrics_report_interval_ms", knobs.report_period);
-  visit("enable_metrics_collection", knobs.collect_metrics);
-  visit("enable_open_telemetry", knobs.open_telemetry);
-  visit("event_log_reporter_enabled", knobs.write_events);
-  visit("event_stats", knobs.log_calls);
-  visit("event_stats_print_interval_ms", knobs.log_calls_period);
-  visit("testing_asio_delay_us", knobs.test_delays);
+        config.lost_attempts_per_job);
+  visit("gcs_mark_task_failed_on_worker_dead_delay_ms", config.fail_tasks_after_worker);
+  visit("gcs_mark_task_failed_on_job_done_delay_ms", config.fail_tasks_after_job);
+  visit("subscriber_timeout_ms", config.subscriber_timeout);
+  visit("publish_batch_size", config.messages_per_poll);
+  visit("publisher_entity_buffer_max_bytes", config.message_buffer_bytes);
+  visit("enable_autoscaler_v2", config.autoscaler_v2);
+  visit("enable_infeasible_task_early_exit", config.cancel_infeasible);
+  visit("max_placement_group_load_report_size", config.groups_per_report);
+  visit("max_grpc_message_size", config.max_message_bytes);
+  visit("grpc_keepalive_time_ms", config.keepalive_period);
+  visit("grpc_keepalive_timeout_ms", config.keepalive_timeout);
+  visit("enable_cluster_auth", config.check_cluster_id);
+  visit("AUTH_MODE", config.auth_mode);
+  visit("ENABLE_K8S_TOKEN_AUTH", config.kubernetes_auth);
+  visit("USE_TLS", config.use_tls);
+  visit("TLS_SERVER_CERT", config.tls_certificate);
+  visit("TLS_SERVER_KEY", config.tls_key);
+  visit("TLS_CA_CERT", config.tls_ca);
+  visit("gcs_storage", config.storage);
+  visit("gcs_storage_path", config.storage_path);
+  visit("external_storage_namespace", config.storage_namespace);
+  visit("REDIS_CA_CERT", config.redis_ca_file);
+  visit("REDIS_CA_PATH", config.redis_ca_directory);
+  visit("REDIS_CLIENT_CERT", config.redis_certificate);
+  visit("REDIS_CLIENT_KEY", config.redis_key);
+  visit("REDIS_SERVER_NAME", config.redis_server_name);
+  visit("redis_db_connect_retries", config.redis_connect_tries);
+  visit("redis_db_connect_wait_milliseconds", config.redis_connect_pause);
+  visit("metrics_report_interval_ms", config.report_period);
+  visit("enable_metrics_collection", config.collect_metrics);
+  visit("enable_open_telemetry", config.open_telemetry);
+  visit("event_log_reporter_enabled", config.write_events);
+  visit("event_stats", config.log_calls);
+  visit("event_stats_print_interval_ms", config.log_calls_period);
+  visit("testing_asio_delay_us", config.test_delays);
 }
 
 // A negative number means "no limit" or "never".
-void SetNumber(double number, uint64_t& knob) {
-  knob = static_cast<uint64_t>(number >= 0 && number < 1e18 ? number : 1e18);
+void SetNumber(double number, uint64_t& entry) {
+  entry = static_cast<uint64_t>(number >= 0 && number < 1e18 ? number : 1e18);
 }
-void SetNumber(double number, absl::Duration& knob) {
-  knob = number >= 0 ? absl::Milliseconds(number) : absl::InfiniteDuration();
+void SetNumber(double number, absl::Duration& entry) {
+  entry = number >= 0 ? absl::Milliseconds(number) : absl::InfiniteDuration();
 }
-void SetNumber(double number, bool& knob) { knob = number != 0; }
+void SetNumber(double number, bool& entry) { entry = number != 0; }
 
-absl::Status FromJson(const Json& value, std::string& knob) {
+absl::Status FromJson(const Json& value, std::string& entry) {
   if (!value.is_string()) return Invalid("it is not a string");
-  knob = value.get<std::string>();
+  entry = value.get<std::string>();
   return absl::OkStatus();
 }
 
 template <typename Knob>
-absl::Status FromJson(const Json& value, Knob& knob) {
+absl::Status FromJson(const Json& value, Knob& entry) {
   if (!value.is_number() && !value.is_boolean()) return Invalid("it is not a number or a boolean");
   SetNumber(value.is_boolean() ? static_cast<double>(value.get<bool>()) : value.get<double>(),
-            knob);
+            entry);
   return absl::OkStatus();
 }
 
-absl::Status FromText(const std::string& text, std::string& knob) {
-  knob = text;
+absl::Status FromText(const std::string& text, std::string& entry) {
+  entry = text;
   return absl::OkStatus();
 }
 
-absl::Status FromText(const std::string& text, bool& knob) {
-  knob = text == "1" || absl::EqualsIgnoreCase(text, "true");
+absl::Status FromText(const std::string& text, bool& entry) {
+  entry = text == "1" || absl::EqualsIgnoreCase(text, "true");
   return absl::OkStatus();
 }
 
 template <typename Knob>
-absl::Status FromText(const std::string& text, Knob& knob) {
+absl::Status FromText(const std::string& text, Knob& entry) {
   double number = 0;
   if (!absl::SimpleAtod(text, &number)) return Invalid(Quoted(text), " is not a number");
-  SetNumber(number, knob);
+  SetNumber(number, entry);
   return absl::OkStatus();
 }
 
@@ -128,14 +128,14 @@ absl::StatusOr<Settings> Settings::Make(RayRelease release, std::string session_
     return Invalid("config_list is not a JSON object");
   if (!IsUtf8(session_name)) return Invalid("the session's name is not UTF-8");
   Settings settings;
-  settings.knobs.open_telemetry = release.Has(RayTrait::kOpenTelemetryByDefault);
+  settings.config.open_telemetry = release.Has(RayTrait::kOpenTelemetryByDefault);
   absl::Status status;
-  ForEachKnob(settings.knobs, [&](const std::string& name, auto& knob) {
+  ForEachEntry(settings.config, [&](const std::string& name, auto& entry) {
     const std::string variable = "RAY_" + name;
     if (entries.contains(name)) {
-      status.Update(Within(name + " in config_list", FromJson(entries[name], knob)));
+      status.Update(Within(name + " in config_list", FromJson(entries[name], entry)));
     } else if (const std::optional<std::string> text = environment(variable)) {
-      status.Update(Within(variable, FromText(settings.variables_[variable] = *text, knob)));
+      status.Update(Within(variable, FromText(settings.variables_[variable] = *text, entry)));
     }
   });
   GCS_RETURN_IF_ERROR(status);

@@ -15,7 +15,7 @@ namespace gcs::ray {
 
 // The entries of Ray's configuration that concern us, with Ray's defaults. settings.cc has their
 // names.
-struct Knobs {
+struct RayConfig {
   absl::Duration probe_delay = absl::Seconds(5);
   absl::Duration probe_period = absl::Seconds(3);
   absl::Duration probe_timeout = absl::Seconds(10);
@@ -96,7 +96,7 @@ class Settings {
   RayRelease release = RayRelease::Newest();
   std::string session_name;
   std::string config_list = "{}";
-  Knobs knobs;
+  RayConfig config;
   // That of the head node, for a release whose nodes do not tell theirs.
   int metrics_agent_port = 0;
 

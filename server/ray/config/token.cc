@@ -35,7 +35,7 @@ absl::StatusOr<std::string> ReadToken(const std::string& path) {
 
 absl::StatusOr<std::string> LoadToken(const Settings& settings) {
   const bool is_default = settings.release.Has(RayTrait::kTokenByDefault);
-  const std::string mode = absl::AsciiStrToLower(settings.knobs.auth_mode);
+  const std::string mode = absl::AsciiStrToLower(settings.config.auth_mode);
   if (mode.empty() ? !is_default : mode == "disabled") return "";
   if (!settings.release.Has(RayTrait::kTokens)) {
     Log(Severity::kWarning, "RAY_AUTH_MODE has no effect, since Ray ", settings.release.text(),
@@ -43,7 +43,7 @@ absl::StatusOr<std::string> LoadToken(const Settings& settings) {
     return "";
   }
   // Any other token would have to be taken to Kubernetes, and ours changes under us.
-  if (mode == "k8s" || settings.knobs.kubernetes_auth) {
+  if (mode == "k8s" || settings.config.kubernetes_auth) {
     return Invalid(mode == "k8s" ? "RAY_AUTH_MODE=k8s" : "RAY_ENABLE_K8S_TOKEN_AUTH",
                    " is not supported; use a token of Ray's own");
   }

@@ -190,7 +190,7 @@ std::vector<Group> WaitingGroups(const control::World& world, size_t limit) {
        {v1::PLACEMENT_GROUP_STATE_RESCHEDULING, v1::PLACEMENT_GROUP_STATE_PENDING}) {
     std::vector<state::Row> rows;
     world.ForEach(state::Selector{&control::kGroups}
-                      .Where(control::kByState, control::StateTerm(state))
+                      .Where(control::kByState, control::StateValue(state))
                       .Where(control::kOfRay, control::kYes),
                   [&](const state::Row& row) { rows.push_back(row); });
     std::ranges::sort(rows, std::less(), &state::Row::revision);

@@ -9,11 +9,11 @@
 namespace gcs::ray {
 
 inline bool IsOfRay(const state::Row& row) {
-  return row.HasTermStartingWith(state::TermPrefix(control::kOfRay));
+  return row.HasIndexKeyStartingWith(state::IndexPrefix(control::kOfRay));
 }
 
-inline bool HasTerm(const state::Row& row, state::Index index, absl::string_view value) {
-  return row.HasTermStartingWith(state::Term(index, value));
+inline bool HasIndexKey(const state::Row& row, state::Index index, absl::string_view value) {
+  return row.HasIndexKeyStartingWith(state::IndexKey(index, value));
 }
 
 inline state::Selector OfRay(const state::TableSpec& table) {

@@ -9,41 +9,41 @@ namespace gcs::ray {
 
 // A published message, encoded once as a poll reply that holds just it. Several in a row make a
 // reply that holds them all.
-struct Letter {
+struct EncodedMessage {
   int64_t sequence;
-  std::string encoded;
+  std::string bytes;
 };
 
 // The letters that one subscriber has not acknowledged, oldest first.
 class Mailbox {
  public:
-  void Add(std::shared_ptr<const Letter> letter) {
-    bytes_ += Cost(*letter);
-    letters_.push_back(std::move(letter));
+  void Add(std::shared_ptr<const EncodedMessage> encoded) {
+    bytes_ += Cost(*encoded);
+    messages_.push_back(std::move(encoded));
   }
 
   void DropThrough(int64_t sequence) {
-    while (!letters_.empty() && letters_.front()->sequence <= sequence) DropOldest();
+    while (!messages_.empty() && messages_.front()->sequence <= sequence) DropOldest();
   }
 
   // Keeps at least the newest.
   void ShrinkTo(size_t bytes) {
-    while (bytes_ > bytes && letters_.size() > 1) DropOldest();
+    while (bytes_ > bytes && messages_.size() > 1) DropOldest();
   }
 
-  const std::deque<std::shared_ptr<const Letter>>& letters() const { return letters_; }
-  bool empty() const { return letters_.empty(); }
+  const std::deque<std::shared_ptr<const EncodedMessage>>& messages() const { return messages_; }
+  bool empty() const { return messages_.empty(); }
   size_t bytes() const { return bytes_; }
 
  private:
-  static size_t Cost(const Letter& letter) { return 96 + letter.encoded.size(); }
+  static size_t Cost(const EncodedMessage& encoded) { return 96 + encoded.bytes.size(); }
 
   void DropOldest() {
-    bytes_ -= Cost(*letters_.front());
-    letters_.pop_front();
+    bytes_ -= Cost(*messages_.front());
+    messages_.pop_front();
   }
 
-  std::deque<std::shared_ptr<const Letter>> letters_;
+  std::deque<std::shared_ptr<const EncodedMessage>> messages_;
   size_t bytes_ = 0;
 };
 

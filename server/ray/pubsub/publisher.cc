@@ -19,7 +19,7 @@ absl::Status UnknownChannel(int number) {
 
 Publisher::Publisher(control::World& world, const Settings& settings, Restate restate)
     : world_(world),
-      knobs_(settings.knobs),
+      config_(settings.config),
       numbers_(settings.release),
       restate_(std::move(restate)),
       id_(world.random.Bytes(kPublisherIdBytes)),
@@ -31,7 +31,8 @@ Publisher::Subscriber& Publisher::Hear(const AnyCall& call, const std::string& s
   Subscriber& subscriber = subscribers_.try_emplace(name, name).first->second;
   subscriber.last_heard = world_.loop.Monotonic();
   subscriber.dormant = false;
-  check_.FireWithin(std::clamp(knobs_.subscriber_timeout, absl::Milliseconds(20), kCommandLag) / 2);
+  check_.FireWithin(std::clamp(config_.subscriber_timeout, absl::Milliseconds(20), kCommandLag) /
+                    2);
   return subscriber;
 }
 
@@ -77,7 +78,7 @@ void Publisher::Unsubscribe(Subscriber& subscriber, const Topic& topic) {
 void Publisher::Remove(const Name& name) {
   const auto found = subscribers_.find(name);
   Subscriber& subscriber = found->second;
-  Answer(subscriber, /*with_letters=*/false);
+  Answer(subscriber, /*with_messages=*/false);
   for (const Topic& topic : std::exchange(subscriber.topics, {})) Unsubscribe(subscriber, topic);
   by_sender_.erase({subscriber.sender, name});
   subscribers_.erase(found);
@@ -118,42 +119,42 @@ void Publisher::Relay(const PublishCall& call) {
   call->Finish();
 }
 
-std::shared_ptr<const Letter> Publisher::Seal(wire::PubMessage message) {
+std::shared_ptr<const EncodedMessage> Publisher::Seal(wire::PubMessage message) {
   numbers_.SetSequence(++last_sequence_, message);
   wire::GcsSubscriberPollReply reply;
   *reply.add_pub_messages() = std::move(message);
-  return std::make_shared<Letter>(last_sequence_, reply.SerializeAsString());
+  return std::make_shared<EncodedMessage>(last_sequence_, reply.SerializeAsString());
 }
 
 void Publisher::Distribute(Channel channel, wire::PubMessage message, Revision revision) {
   const Topic whole(channel, "");
   const Topic keyed(channel, message.key_id());
-  const std::shared_ptr<const Letter> letter = Seal(std::move(message));
+  const std::shared_ptr<const EncodedMessage> encoded = Seal(std::move(message));
   // No subscriber could receive it, and it would block all that follows.
-  if (letter->encoded.size() + kKiB > knobs_.max_message_bytes) return;
+  if (encoded->bytes.size() + kKiB > config_.max_message_bytes) return;
   for (const Topic* topic : {&whole, &keyed}) {
     const auto audience = audiences_.find(*topic);
     if (audience == audiences_.end()) continue;
     for (Subscriber* subscriber : audience->second) {
       const bool has_it = (topic == &keyed && subscriber->topics.contains(whole)) ||
                           (revision != 0 && revision <= subscriber->restated_at);
-      if (!has_it) Deliver(*subscriber, revision != 0, letter);
+      if (!has_it) Deliver(*subscriber, revision != 0, encoded);
     }
   }
 }
 
 void Publisher::Deliver(Subscriber& subscriber, bool is_record,
-                        const std::shared_ptr<const Letter>& letter) {
+                        const std::shared_ptr<const EncodedMessage>& encoded) {
   if (!is_record) {
     if (subscriber.dormant) return;
-    subscriber.messages.Add(letter);
-    subscriber.messages.ShrinkTo(knobs_.message_buffer_bytes);
+    subscriber.messages.Add(encoded);
+    subscriber.messages.ShrinkTo(config_.message_buffer_bytes);
   } else if (subscriber.dormant || subscriber.has_missed_records ||
              subscriber.records.bytes() > subscriber.record_limit) {
     subscriber.has_missed_records = true;
     subscriber.records = {};
   } else {
-    subscriber.records.Add(letter);
+    subscriber.records.Add(encoded);
   }
   AnswerSoon(subscriber);
 }
@@ -168,7 +169,7 @@ void Publisher::RestateFor(Subscriber& subscriber) {
   subscriber.has_missed_records = false;
   subscriber.record_limit = kRecordBytes + subscriber.records.bytes();
   subscriber.restated_at = world_.durable.applied();
-  world_.WhenStored(lifeline_.Guard([this, name = subscriber.name] {
+  world_.WhenStored(guard_.Wrap([this, name = subscriber.name] {
     ready_.insert(name);
     answer_.FireSoon();
   }));
@@ -185,7 +186,7 @@ void Publisher::Poll(const PollCall& call) {
     subscriber.records.DropThrough(request.max_processed_sequence_id());
     subscriber.messages.DropThrough(request.max_processed_sequence_id());
   }
-  Answer(subscriber, /*with_letters=*/false);
+  Answer(subscriber, /*with_messages=*/false);
   subscriber.poll = call;
   call->OnCancel([&subscriber] { subscriber.poll = nullptr; });
   AnswerSoon(subscriber);
@@ -205,31 +206,31 @@ void Publisher::AnswerReady() {
     subscriber.is_ready = false;
     if (!subscriber.poll) continue;
     if (subscriber.has_missed_records) RestateFor(subscriber);
-    const bool has_letters = !subscriber.records.empty() || !subscriber.messages.empty();
-    if (has_letters && subscriber.restated_at <= world_.durable.durable()) {
-      Answer(subscriber, /*with_letters=*/true);
+    const bool has_messages = !subscriber.records.empty() || !subscriber.messages.empty();
+    if (has_messages && subscriber.restated_at <= world_.durable.durable()) {
+      Answer(subscriber, /*with_messages=*/true);
     }
   }
 }
 
-void Publisher::Answer(Subscriber& subscriber, bool with_letters) {
+void Publisher::Answer(Subscriber& subscriber, bool with_messages) {
   if (!subscriber.poll) return;
   wire::GcsSubscriberPollReply header;
   header.set_publisher_id(id_);
   std::string reply = header.SerializeAsString();
-  const size_t max_bytes = std::min<size_t>(kReplyBytes, knobs_.max_message_bytes);
-  auto record = subscriber.records.letters().begin();
-  auto message = subscriber.messages.letters().begin();
-  for (uint64_t count = 0; with_letters && (count == 0 || count < knobs_.messages_per_poll);
+  const size_t max_bytes = std::min<size_t>(kReplyBytes, config_.max_message_bytes);
+  auto record = subscriber.records.messages().begin();
+  auto message = subscriber.messages.messages().begin();
+  for (uint64_t count = 0; with_messages && (count == 0 || count < config_.messages_per_poll);
        ++count) {
-    const bool has_record = record != subscriber.records.letters().end();
-    const bool has_message = message != subscriber.messages.letters().end();
+    const bool has_record = record != subscriber.records.messages().end();
+    const bool has_message = message != subscriber.messages.messages().end();
     if (!has_record && !has_message) break;
     const bool record_is_next =
         has_record && (!has_message || (*record)->sequence < (*message)->sequence);
-    const Letter& letter = record_is_next ? **record++ : **message++;
-    if (count > 0 && reply.size() + letter.encoded.size() > max_bytes) break;
-    reply += letter.encoded;
+    const EncodedMessage& encoded = record_is_next ? **record++ : **message++;
+    if (count > 0 && reply.size() + encoded.bytes.size() > max_bytes) break;
+    reply += encoded.bytes;
   }
   subscriber.last_heard = world_.loop.Monotonic();
   std::exchange(subscriber.poll, nullptr)->FinishEncoded(std::move(reply));
@@ -244,10 +245,10 @@ void Publisher::CheckSilence() {
     if (subscriber.forgotten && subscriber.poll && silence >= kCommandLag) {
       std::exchange(subscriber.poll, nullptr)
           ->Finish(Invalid("this subscriber was silent for too long; subscribe again"));
-    } else if (silence < knobs_.subscriber_timeout) {
+    } else if (silence < config_.subscriber_timeout) {
       continue;
     } else if (subscriber.poll) {
-      if (!subscriber.forgotten) Answer(subscriber, /*with_letters=*/false);
+      if (!subscriber.forgotten) Answer(subscriber, /*with_messages=*/false);
     } else if (subscriber.topics.empty()) {
       unwanted.push_back(name);
     } else {
@@ -261,7 +262,8 @@ void Publisher::CheckSilence() {
   for (size_t i = kMaxDormant; i < dormant.size(); ++i) unwanted.push_back(*dormant[i].second);
   for (const Name& name : unwanted) Remove(name);
   if (subscribers_.empty()) return;
-  check_.FireWithin(std::clamp(knobs_.subscriber_timeout, absl::Milliseconds(20), kCommandLag) / 2);
+  check_.FireWithin(std::clamp(config_.subscriber_timeout, absl::Milliseconds(20), kCommandLag) /
+                    2);
 }
 
 }  // namespace gcs::ray

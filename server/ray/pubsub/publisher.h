@@ -74,18 +74,19 @@ class Publisher {
   void Unsubscribe(Subscriber& subscriber, const Topic& topic);
   void Remove(const Name& name);
 
-  std::shared_ptr<const Letter> Seal(wire::PubMessage message);
+  std::shared_ptr<const EncodedMessage> Seal(wire::PubMessage message);
   void Distribute(Channel channel, wire::PubMessage message, Revision revision);
-  void Deliver(Subscriber& subscriber, bool is_record, const std::shared_ptr<const Letter>& letter);
+  void Deliver(Subscriber& subscriber, bool is_record,
+               const std::shared_ptr<const EncodedMessage>& encoded);
   void RestateFor(Subscriber& subscriber);
 
   void AnswerSoon(Subscriber& subscriber);
   void AnswerReady();
-  void Answer(Subscriber& subscriber, bool with_letters);
+  void Answer(Subscriber& subscriber, bool with_messages);
   void CheckSilence();
 
   control::World& world_;
-  const Knobs& knobs_;
+  const RayConfig& config_;
   const ChannelNumbers numbers_;
   const Restate restate_;
   const std::string id_;
@@ -97,7 +98,7 @@ class Publisher {
   std::set<Name> ready_;
   Timer answer_;
   Timer check_;
-  Lifeline lifeline_;
+  WeakCallbackGuard guard_;
 };
 
 }  // namespace gcs::ray

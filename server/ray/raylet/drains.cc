@@ -70,7 +70,7 @@ void Drains::Drain(const DrainCall& call) {
     const auto await_marks = [call](control::Context& context) {
       return control::AwaitCleanup(context, control::Cleanup::kPreemption, call->request.node_id());
     };
-    shared_.operations.Run(kRead, await_marks, [this, drain, call](const absl::Status& /*status*/) {
+    shared_.runner.Run(kRead, await_marks, [this, drain, call](const absl::Status& /*status*/) {
       AskRaylet(call->request.node_id(), drain, call);
     });
   });
@@ -100,9 +100,9 @@ void Drains::Record(const std::string& node_id, const v1::NodeDrain& drain, Work
     our_writes_.insert(context.txn.revision());
     return absl::OkStatus();
   };
-  shared_.operations.Run(kWrite, rule,
-                         [then = std::make_shared<Work>(std::move(then))](
-                             const absl::Status& /*status*/) { (*then)(); });
+  shared_.runner.Run(kWrite, rule,
+                     [then = std::make_shared<Work>(std::move(then))](
+                         const absl::Status& /*status*/) { (*then)(); });
 }
 
 }  // namespace gcs::ray

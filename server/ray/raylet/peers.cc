@@ -59,15 +59,15 @@ struct Peers::Pending {
   std::optional<Timer> timer{};
 };
 
-Peers::Peers(control::World& world, GrpcLoop& loop, const Knobs& knobs, std::string token,
+Peers::Peers(control::World& world, GrpcLoop& loop, const RayConfig& config, std::string token,
              ClientCredentials credentials)
     : world_(world),
       loop_(loop),
-      knobs_(knobs),
+      config_(config),
       token_(std::move(token)),
       credentials_(std::move(credentials)) {
   const auto abandon_soon = [this](LinkKey key) {
-    loop_.Post(lifeline_.Guard([this, key = std::move(key)] { Abandon(key); }));
+    loop_.Post(guard_.Wrap([this, key = std::move(key)] { Abandon(key); }));
   };
   world.durable.ObserveDurable(control::kNodes, [abandon_soon](const state::Change& change) {
     if (Ends(change)) abandon_soon({std::string(change.key()), ""});
@@ -89,9 +89,9 @@ Peers::Ticket Peers::Start(const v1::Address& peer,
   if (stopped_) return ticket;
   const LinkKey key(peer.node_id(), peer.worker_id());
   calls_[ticket] = std::make_unique<Pending>(key, PathOf(method), ToBuffer(request), sending,
-                                             std::move(done), knobs_.resend_delay);
+                                             std::move(done), config_.resend_delay);
   if (IsDead(key)) {
-    loop_.Post(lifeline_.Guard([this, ticket] { End(ticket, Unavailable("the peer is dead")); }));
+    loop_.Post(guard_.Wrap([this, ticket] { End(ticket, Unavailable("the peer is dead")); }));
   } else {
     Connect(peer).calls.insert(ticket);
     Try(ticket);
@@ -113,7 +113,7 @@ Peers::Link& Peers::Connect(const v1::Address& peer) {
     const v1::Node node = control::kNodes.Decode(world_.Find(control::kNodes, peer.node_id()));
     address = {node.host(), static_cast<int>(node.port())};
   }
-  const int max_bytes = static_cast<int>(std::min<uint64_t>(knobs_.max_message_bytes, INT_MAX));
+  const int max_bytes = static_cast<int>(std::min<uint64_t>(config_.max_message_bytes, INT_MAX));
   grpc::ChannelArguments arguments = DirectChannelArguments();
   arguments.SetMaxReceiveMessageSize(max_bytes);
   arguments.SetMaxSendMessageSize(max_bytes);

@@ -43,7 +43,7 @@ class Peers {
   using Done = std::function<void(absl::StatusOr<Reply>)>;
 
   // `token` may be empty.
-  Peers(control::World& world, GrpcLoop& loop, const Knobs& knobs, std::string token,
+  Peers(control::World& world, GrpcLoop& loop, const RayConfig& config, std::string token,
         ClientCredentials credentials);
   ~Peers();
 
@@ -95,14 +95,14 @@ class Peers {
 
   control::World& world_;
   GrpcLoop& loop_;
-  const Knobs& knobs_;
+  const RayConfig& config_;
   const std::string token_;
   ClientCredentials credentials_;
   bool stopped_ = false;
   Ticket last_ticket_ = 0;
   std::map<LinkKey, std::unique_ptr<Link>> links_;
   std::map<Ticket, std::unique_ptr<Pending>> calls_;
-  Lifeline lifeline_;
+  WeakCallbackGuard guard_;
 };
 
 }  // namespace gcs::ray

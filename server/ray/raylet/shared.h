@@ -10,7 +10,7 @@ namespace gcs::ray {
 struct Shared {
   control::World& world;
   const Settings& settings;
-  control::Operations& operations;
+  control::RuleRunner& runner;
   Routes& routes;
   Peers& peers;
 };

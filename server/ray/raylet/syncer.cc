@@ -58,7 +58,7 @@ class Syncer::Stream final : public rpc::ServerCall::Handler {
       return call_.Finish(Invalid("a message is not valid for the syncer"));
     }
     for (auto& message : *batch.mutable_messages()) syncer_.Accept(*this, std::move(message));
-    syncer_.probes_.Hear(node_id_);
+    syncer_.health_.Hear(node_id_);
     call_.Read();
   }
   void OnEndOfMessages() override { call_.Finish(absl::OkStatus()); }
@@ -95,10 +95,11 @@ class Syncer::Stream final : public rpc::ServerCall::Handler {
   uint64_t sent_through_ = 0;
 };
 
-Syncer::Syncer(control::World& world, const RayRelease& release, Probes& probes, Drains& drains)
+Syncer::Syncer(control::World& world, const RayRelease& release, HealthChecker& health,
+               Drains& drains)
     : world_(world),
       is_batched_(release.Has(RayTrait::kBatchedSync)),
-      probes_(probes),
+      health_(health),
       drains_(drains),
       flush_(world.loop, [this] { Flush(); }) {
   world.durable.ObserveDurable(control::kNodes, [this](const state::Change& change) {

@@ -8,7 +8,7 @@
 #include "ray/node.pb.h"
 #include "ray/syncer.pb.h"
 #include "server/ray/raylet/drains.h"
-#include "server/ray/raylet/probes.h"
+#include "server/ray/raylet/health_checker.h"
 #include "server/transport/server_call.h"
 
 namespace gcs::ray {
@@ -18,7 +18,7 @@ class Syncer {
  public:
   static constexpr char kPath[] = "/ray.rpc.syncer.RaySyncer/StartSync";
 
-  Syncer(control::World& world, const RayRelease& release, Probes& probes, Drains& drains);
+  Syncer(control::World& world, const RayRelease& release, HealthChecker& health, Drains& drains);
 
   std::unique_ptr<rpc::ServerCall::Handler> Serve(rpc::ServerCall& call);
 
@@ -47,7 +47,7 @@ class Syncer {
 
   control::World& world_;
   const bool is_batched_;  // Otherwise each read and write is one RaySyncMessage.
-  Probes& probes_;
+  HealthChecker& health_;
   Drains& drains_;
   std::map<std::string, Stream*> streams_;
   std::map<Subject, Latest> latest_;

@@ -32,7 +32,8 @@ absl::Status GetByName(Context& context, const wire::GetNamedActorInfoRequest& r
 
 absl::Status ListNames(Context& context, const wire::ListNamedActorsRequest& request,
                        wire::ListNamedActorsReply& reply) {
-  const state::Selector named{.table = &kActors, .terms = {state::TermPrefix(control::kByName)}};
+  const state::Selector named{.table = &kActors,
+                              .index_keys = {state::IndexPrefix(control::kByName)}};
   context.txn.Scan(named, "", [&](const state::Row& row, absl::string_view /*position*/) {
     const v1::Actor actor = kActors.Decode(row);
     if (IsOfRay(row) && actor.state() != v1::ACTOR_STATE_DEAD &&
@@ -51,11 +52,11 @@ absl::Status GetAll(Context& context, const wire::GetAllActorInfoRequest& reques
   const wire::GetAllActorInfoRequest::Filters& filters = request.filters();
   GCS_RETURN_IF_ERROR(ReadId(kActorId, filters.actor_id()).status());
   GCS_RETURN_IF_ERROR(ReadId(kJobId, filters.job_id()).status());
-  const std::string state = control::StateTerm(FromRay(filters.state()));
+  const std::string state = control::StateValue(FromRay(filters.state()));
   const auto matches = [&filters, state](const state::Row& row) {
     return (!filters.has_actor_id() || filters.actor_id() == row.key()) &&
-           (!filters.has_job_id() || HasTerm(row, control::kByJob, filters.job_id())) &&
-           (!filters.has_state() || HasTerm(row, control::kByState, state));
+           (!filters.has_job_id() || HasIndexKey(row, control::kByJob, filters.job_id())) &&
+           (!filters.has_state() || HasIndexKey(row, control::kByState, state));
   };
   const auto add = [&reply](const state::Views& views, const state::Row& row) {
     *reply.add_actor_table_data() = ToRay(views, kActors.Decode(row));

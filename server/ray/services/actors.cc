@@ -116,8 +116,9 @@ absl::Status RestartByLineage(Context& context,
 
 }  // namespace
 
-ActorService::ActorService(const Shared& shared, Announcer& announcer, const Raylets& raylets)
-    : shared_(shared), announcer_(announcer), raylets_(raylets) {
+ActorService::ActorService(const Shared& shared, ChangePublisher& changes,
+                           const RayletRuntime& runtime)
+    : shared_(shared), changes_(changes), runtime_(runtime) {
   shared.world.durable.ObserveDurable(kActors, [this](const state::Change& change) {
     if (change.after) AnswerCreators(change.after);
   });
@@ -137,11 +138,11 @@ void ActorService::Register(
     GCS_ASSIGN_OR_RETURN(*added, Add(context, release, call->request.task_spec(), *encoded));
     return absl::OkStatus();
   };
-  shared_.operations.Run(kWrite, rule, [this, call, added](const absl::Status& status) {
+  shared_.runner.Run(kWrite, rule, [this, call, added](const absl::Status& status) {
     if (!status.ok() || !*added) return call->Finish(status);
     const v1::Actor& actor = **added;
     if (actor.detached() && !actor.name().empty() && IsAnonymous(actor.namespace_())) {
-      announcer_.Warn(
+      changes_.Warn(
           actor.job_id(), Hex(actor.job_id()), "detached_actor_anonymous_namespace",
           absl::StrCat("It looks like you're creating a detached actor in an anonymous namespace. "
                        "Another driver will find it only with ray.init(namespace=\"",
@@ -159,7 +160,7 @@ void ActorService::Create(const CreateCall& call) {
        encoded = std::make_shared<std::string>(spec.SerializeAsString())](Context& context) {
         return BeginCreation(context, release, call->request.task_spec(), *encoded);
       };
-  shared_.operations.Run(kWrite, rule, [this, call](const absl::Status& status) {
+  shared_.runner.Run(kWrite, rule, [this, call](const absl::Status& status) {
     if (!status.ok()) return call->Finish(status);
     const std::string id = call->request.task_spec().actor_creation_task_spec().actor_id();
     const state::Row& row = shared_.world.Find(kActors, id);
@@ -180,7 +181,7 @@ void ActorService::AnswerCreators(const state::Row& row) {
     status = Cancelled();
   } else if (actor.state() == v1::ACTOR_STATE_ALIVE) {
     *reply.mutable_actor_address() = ToRay(actor.address());
-    if (const wire::PushTaskReply* outcome = raylets_.ConstructionOf(actor.id())) {
+    if (const wire::PushTaskReply* outcome = runtime_.ConstructionOf(actor.id())) {
       *reply.mutable_borrowed_refs() = outcome->borrowed_refs();
       if (outcome->is_application_error()) {
         status = RayError(Code::kCreationTaskError, outcome->task_execution_error());

@@ -3,8 +3,8 @@
 #include <string>
 
 #include "ray/actor.pb.h"
-#include "server/ray/pubsub/announcer.h"
-#include "server/ray/raylet/raylets.h"
+#include "server/ray/pubsub/change_publisher.h"
+#include "server/ray/raylet/raylet_runtime.h"
 #include "server/ray/raylet/shared.h"
 
 namespace gcs::ray {
@@ -12,7 +12,7 @@ namespace gcs::ray {
 // The methods that change actors. They only change records; the core's scheduler does the rest.
 class ActorService {
  public:
-  ActorService(const Shared& shared, Announcer& announcer, const Raylets& raylets);
+  ActorService(const Shared& shared, ChangePublisher& changes, const RayletRuntime& runtime);
 
  private:
   using CreateCall = CallPtr<wire::CreateActorRequest, wire::CreateActorReply>;
@@ -23,8 +23,8 @@ class ActorService {
   void AnswerCreators(const state::Row& row);
 
   const Shared shared_;
-  Announcer& announcer_;
-  const Raylets& raylets_;
+  ChangePublisher& changes_;
+  const RayletRuntime& runtime_;
   Waiters<CreateCall> creators_;
 };
 

@@ -18,9 +18,9 @@ absl::Status ReportConfig(control::Context& context,
 
 }  // namespace
 
-AutoscalerService::AutoscalerService(const Shared& shared, const Loads& loads, const Syncer& syncer,
-                                     Announcer& announcer)
-    : shared_(shared), loads_(loads), syncer_(syncer), announcer_(announcer) {
+AutoscalerService::AutoscalerService(const Shared& shared, const ResourceLoadPoller& loads,
+                                     const Syncer& syncer, ChangePublisher& changes)
+    : shared_(shared), loads_(loads), syncer_(syncer), changes_(changes) {
   shared.routes.Add(kRead, this, &AutoscalerService::GetState);
   shared.routes.Add(kRead, this, &AutoscalerService::GetStatus);
   shared.routes.Add(kSoft, this, &AutoscalerService::Report);
@@ -62,10 +62,10 @@ absl::Status AutoscalerService::Report(Context& /*context*/,
   }
   const int known_infeasible = reported_ ? reported_->infeasible_resource_requests_size() : 0;
   reported_ = state;
-  if (shared_.settings.knobs.cancel_infeasible) {
+  if (shared_.settings.config.cancel_infeasible) {
     CancelInfeasible();
   } else if (state.infeasible_resource_requests_size() > known_infeasible) {
-    announcer_.Warn(
+    changes_.Warn(
         "", shared_.settings.session_name, "infeasible_resource_requests",
         "There are tasks with infeasible resource requests that cannot be scheduled. Add a "
         "kind of node that has those resources, or set "

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "ray/autoscaler.pb.h"
-#include "server/ray/pubsub/announcer.h"
-#include "server/ray/raylet/loads.h"
+#include "server/ray/pubsub/change_publisher.h"
+#include "server/ray/raylet/resource_load_poller.h"
 #include "server/ray/raylet/syncer.h"
 
 namespace gcs::ray {
@@ -15,8 +15,8 @@ inline constexpr char kAutoscalerNamespace[] = "__autoscaler";
 // service's DrainNode.
 class AutoscalerService {
  public:
-  AutoscalerService(const Shared& shared, const Loads& loads, const Syncer& syncer,
-                    Announcer& announcer);
+  AutoscalerService(const Shared& shared, const ResourceLoadPoller& loads, const Syncer& syncer,
+                    ChangePublisher& changes);
 
  private:
   using Context = control::Context;
@@ -39,9 +39,9 @@ class AutoscalerService {
   void CancelInfeasible();
 
   const Shared shared_;
-  const Loads& loads_;
+  const ResourceLoadPoller& loads_;
   const Syncer& syncer_;
-  Announcer& announcer_;
+  ChangePublisher& changes_;
   int64_t version_ = 0;
   std::optional<wire::autoscaler::AutoscalingState> reported_;
   std::optional<wire::autoscaler::ClusterResourceConstraint> constraint_;

@@ -15,7 +15,8 @@ namespace scaler = wire::autoscaler;
 // A node has this label while it holds a bundle of the group.
 std::string GroupLabel(absl::string_view group_id) { return "_PG_" + Hex(group_id); }
 
-void DescribeLiveNode(control::Context& context, const Loads::Load& load, scaler::NodeState& node) {
+void DescribeLiveNode(control::Context& context, const ResourceLoadPoller::Load& load,
+                      scaler::NodeState& node) {
   *node.mutable_available_resources() = load.data.resources_available();
   *node.mutable_total_resources() = load.data.resources_total();
   if (load.data.is_draining()) {
@@ -101,8 +102,9 @@ void AddDemand(const wire::ResourceLoad& load, scaler::ClusterResourceState& sta
 
 }  // namespace
 
-void DescribeCluster(control::Context& context, const Settings& settings, const Loads& loads,
-                     const Syncer& syncer, scaler::ClusterResourceState& state) {
+void DescribeCluster(control::Context& context, const Settings& settings,
+                     const ResourceLoadPoller& loads, const Syncer& syncer,
+                     scaler::ClusterResourceState& state) {
   ListOfRay(context, control::kNodes, 0, Any, [&](const state::Row& row) {
     const wire::GcsNodeInfo info = ToRay(control::kNodes.Decode(row));
     const auto load = loads.all().find(info.node_id());
@@ -124,7 +126,7 @@ void DescribeCluster(control::Context& context, const Settings& settings, const 
   });
   AddDemand(loads.Sum(), state);
   for (const v1::PlacementGroup& group :
-       WaitingGroups(context.world, settings.knobs.groups_per_report)) {
+       WaitingGroups(context.world, settings.config.groups_per_report)) {
     context.txn.DependOn(group.revision());
     const auto& data = *state.mutable_placement_group_load()->add_placement_group_data() =
         ToRay(settings.release, group);

@@ -93,7 +93,7 @@ void GroupService::Wait(const WaitCall& call) {
 
 void GroupService::AnswerWaiters(const state::Row& row) {
   const bool is_ready =
-      HasTerm(row, control::kByState, control::StateTerm(v1::PLACEMENT_GROUP_STATE_CREATED));
+      HasIndexKey(row, control::kByState, control::StateValue(v1::PLACEMENT_GROUP_STATE_CREATED));
   if (!is_ready && control::IsLive(row)) return;
   for (const WaitCall& call : waiters_.Take(row.key())) {
     call->Finish(is_ready ? absl::OkStatus() : NotFound("Placement group is removed."));

@@ -100,7 +100,7 @@ JobService::JobService(const Shared& shared) : shared_(shared) {
 }
 
 void JobService::GetAll(const ListCall& call) {
-  shared_.operations.Run(
+  shared_.runner.Run(
       kRead, [call](Context& context) { return List(context, call->request, call->reply); },
       [this, call](const absl::Status& status) {
         if (!status.ok() || call->request.skip_is_running_tasks_field())

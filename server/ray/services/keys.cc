@@ -117,8 +117,7 @@ void KeyService::Put(const CallPtr<wire::InternalKVPutRequest, wire::InternalKVP
     call->reply.set_added(reply.created());
     return absl::IsAlreadyExists(status) ? absl::OkStatus() : status;
   };
-  shared_.operations.Run(kWrite, rule,
-                         [call](const absl::Status& status) { call->Finish(status); });
+  shared_.runner.Run(kWrite, rule, [call](const absl::Status& status) { call->Finish(status); });
 }
 
 absl::Status KeyService::GetConfig(Context& /*context*/,

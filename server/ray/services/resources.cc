@@ -106,7 +106,7 @@ absl::Status GetDraining(Context& context, const wire::GetDrainingNodesRequest& 
 
 }  // namespace
 
-ResourceService::ResourceService(const Shared& shared, const Loads& loads)
+ResourceService::ResourceService(const Shared& shared, const ResourceLoadPoller& loads)
     : settings_(shared.settings), loads_(loads) {
   shared.routes.Add(kRead, GetAvailable);
   shared.routes.Add(kRead, GetTotal);
@@ -132,7 +132,7 @@ absl::Status ResourceService::GetUsage(Context& context,
   if (usage.batch().empty()) return absl::OkStatus();
   *usage.mutable_resource_load_by_shape() = loads_.Sum();
   for (const v1::PlacementGroup& group :
-       WaitingGroups(context.world, settings_.knobs.groups_per_report)) {
+       WaitingGroups(context.world, settings_.config.groups_per_report)) {
     context.txn.DependOn(group.revision());
     *usage.mutable_placement_group_load()->add_placement_group_data() =
         ToRay(settings_.release, group);

@@ -35,7 +35,7 @@ void ForEachOfRay(const state::Views& views, const Table& table, Visit visit) {
 
 Gauges::Gauges(const Shared& shared, Executor& background)
     : shared_(shared), background_(background), report_(shared.world.loop, [this] { Report(); }) {
-  if (!shared.settings.knobs.collect_metrics) return;
+  if (!shared.settings.config.collect_metrics) return;
   Follow(shared.world, control::kNodes, [this](const state::Change& change) {
     if (!Begins(change) || !control::IsLive(change.after)) return;
     const wire::GcsNodeInfo node = ToRay(control::kNodes.Decode(change.after));
@@ -48,7 +48,7 @@ Gauges::Gauges(const Shared& shared, Executor& background)
     agent_.set_worker_id("metrics agent");
     agent_.set_host(node.node_manager_address());
     agent_.set_port(port);
-    report_.FireWithin(shared_.settings.knobs.report_period / 2);
+    report_.FireWithin(shared_.settings.config.report_period / 2);
   });
   shared.world.durable.ObserveDurable(control::kJobs, [this](const state::Change& change) {
     if (Ends(change)) ++jobs_finished_;
@@ -86,7 +86,7 @@ void Gauges::Report() {
   control::World& world = shared_.world;
   background_.Post([&loop = world.loop, views = world.durable.views(),
                     now_ms = absl::ToUnixMillis(world.loop.Now()),
-                    send = lifeline_.Guard(std::bind_front(&Gauges::Send, this))] {
+                    send = guard_.Wrap(std::bind_front(&Gauges::Send, this))] {
     loop.Post([send, readings = Read(views, now_ms)]() mutable { send(std::move(readings)); });
   });
 }
@@ -97,7 +97,7 @@ void Gauges::Send(Readings readings) {
   for (const char* metric : {"actors", "placement_groups"}) {
     for (const auto& [labels, count] : earlier[metric]) readings[metric].emplace(labels, 0);
   }
-  const bool is_open_telemetry = shared_.settings.knobs.open_telemetry;
+  const bool is_open_telemetry = shared_.settings.config.open_telemetry;
   readings[kFinishedJobs][{}] =
       static_cast<double>(jobs_finished_ - (is_open_telemetry ? jobs_reported_ : 0));
 
@@ -120,7 +120,7 @@ void Gauges::Send(Readings readings) {
         agent_, request, {.timeout = absl::Seconds(10), .insist = false},
         [this, told = jobs_finished_](const absl::Status& status) {
           if (status.ok()) jobs_reported_ = std::max(jobs_reported_, told);
-          report_.FireWithin(std::max(shared_.settings.knobs.report_period, absl::Seconds(0.1)));
+          report_.FireWithin(std::max(shared_.settings.config.report_period, absl::Seconds(0.1)));
         });
   };
   is_open_telemetry ? send(ToOpenTelemetry(metrics)) : send(ToOpenCensus(metrics));

@@ -29,7 +29,7 @@ class Gauges {
   uint64_t jobs_finished_ = 0;
   uint64_t jobs_reported_ = 0;  // Of those, how many the agent has heard of.
   Timer report_;
-  Lifeline lifeline_;
+  WeakCallbackGuard guard_;
 };
 
 }  // namespace gcs::ray

@@ -83,7 +83,7 @@ void TaskEventService::Add(state::Transaction& soft, wire::TaskEvents& news) {
   }
   attempt_.Clear();
   if (const state::Row known = soft.Find(kTaskEvents, key)) kTaskEvents.Decode(known, attempt_);
-  RecordLostSpans(job_id, Merge(news, shared_.settings.knobs.spans_per_attempt, attempt_));
+  RecordLostSpans(job_id, Merge(news, shared_.settings.config.spans_per_attempt, attempt_));
   if (soft.Put(kTaskEvents, key, attempt_) > kMaxAttemptBytes) soft.Erase(kTaskEvents, key);
 }
 
@@ -106,7 +106,7 @@ void TaskEventService::RecordLoss(const std::string& job_id, const std::string& 
   ++loss->attempts;
   if (loss->closed) return;
   loss->keys.insert(loss->order.emplace_back(key));
-  for (; loss->order.size() > shared_.settings.knobs.lost_attempts_per_job;
+  for (; loss->order.size() > shared_.settings.config.lost_attempts_per_job;
        loss->order.pop_front()) {
     loss->keys.erase(loss->order.front());
   }
@@ -127,7 +127,7 @@ TaskEventService::Loss TaskEventService::LossOf(const std::string& job_id) const
 // The delays give the last reports of a worker and of a job the time to arrive.
 void TaskEventService::OnWorker(const state::Change& change) {
   if (!Ends(change)) return;
-  later_.After(shared_.settings.knobs.fail_tasks_after_worker, [this, row = change.after] {
+  later_.After(shared_.settings.config.fail_tasks_after_worker, [this, row = change.after] {
     const wire::WorkerTableData worker = ToRay(control::kWorkers.Decode(row));
     FailUnfinished(
         state::Selector{&kTaskEvents}.Where(control::kByWorker, row.key()),
@@ -143,7 +143,7 @@ void TaskEventService::OnJob(const state::Change& change) {
   if (!change.after) by_job_.erase(job_id);
   if (!Ends(change)) return;
   const int64_t end_ms = control::kJobs.Decode(change.after).end_time_ms();
-  later_.After(shared_.settings.knobs.fail_tasks_after_job, [this, job_id, end_ms] {
+  later_.After(shared_.settings.config.fail_tasks_after_job, [this, job_id, end_ms] {
     FailUnfinished(state::Selector{&kTaskEvents}.Where(control::kByOwnerJob, job_id), end_ms,
                    absl::StrCat("Job finishes (", Hex(job_id),
                                 ") as driver exits, with this task unfinished."));

@@ -73,9 +73,9 @@ std::string Demanded(const List& filters, Field field) {
 
 // Those that would be dropped first come first, and the newest first among equals.
 std::pair<char, uint64_t> RankOf(const state::Row& row) {
-  for (const absl::string_view term : row.terms()) {
-    if (state::TermIndex(term) != control::kEnded) continue;
-    const absl::string_view order = state::TermValue(term);
+  for (const absl::string_view index_key : row.index_keys()) {
+    if (state::IndexOf(index_key) != control::kEnded) continue;
+    const absl::string_view order = state::IndexedValue(index_key);
     return {order[0], ~FromBigEndian(order.substr(1))};
   }
   return {};

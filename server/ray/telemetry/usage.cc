@@ -12,10 +12,10 @@ Usage::Usage(const Shared& shared, const TaskEventService& tasks)
     : shared_(shared), tasks_(tasks), write_(shared.world.loop, [this] { Write(); }) {
   const auto count_entries = [&](const state::TableSpec& table, int state, const char* name) {
     shared.world.durable.ObserveDurable(
-        table,
-        [term = control::StateTerm(state), &count = counts_[name]](const state::Change& change) {
+        table, [index_key = control::StateValue(state),
+                &count = counts_[name]](const state::Change& change) {
           const auto has_state = [&](const state::Row& row) {
-            return HasTerm(row, control::kByState, term);
+            return HasIndexKey(row, control::kByState, index_key);
           };
           if (IsOfRay(change.after) && has_state(change.after) && !has_state(change.before))
             ++count;
@@ -35,7 +35,7 @@ Usage::Usage(const Shared& shared, const TaskEventService& tasks)
 }
 
 void Usage::Write() {
-  write_.FireWithin(std::max(shared_.settings.knobs.report_period / 2, absl::Milliseconds(10)));
+  write_.FireWithin(std::max(shared_.settings.config.report_period / 2, absl::Milliseconds(10)));
   counts_["num_normal_tasks"] = tasks_.Count(wire::NORMAL_TASK);
   counts_["num_actor_creation_tasks"] = tasks_.Count(wire::ACTOR_CREATION_TASK);
   counts_["num_actor_tasks"] = tasks_.Count(wire::ACTOR_TASK);
@@ -49,7 +49,7 @@ void Usage::Write() {
     }
     return absl::OkStatus();
   };
-  shared_.operations.Run(kWrite, rule, nullptr);
+  shared_.runner.Run(kWrite, rule, nullptr);
 }
 
 }  // namespace gcs::ray

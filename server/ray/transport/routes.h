@@ -3,7 +3,7 @@
 #include <functional>
 #include <map>
 
-#include "server/engine/operations.h"
+#include "server/engine/rule_runner.h"
 #include "server/ray/transport/call.h"
 
 namespace gcs::ray {
@@ -21,7 +21,7 @@ class Routes {
     std::function<void(const std::shared_ptr<AnyCall>&)> handle;
   };
 
-  explicit Routes(control::Operations& operations) : operations_(operations) {}
+  explicit Routes(control::RuleRunner& runner) : runner_(runner) {}
 
   // A handler that finishes the call itself, now or later.
   template <typename Owner, typename Request, typename Reply>
@@ -65,7 +65,7 @@ class Routes {
         if (control::IsLarge(context.deferred_bytes)) EncodeWhenFilled(*call, context.deferred);
         return status;
       };
-      operations_.Run(kind, run, [call](const absl::Status& status) {
+      runner_.Run(kind, run, [call](const absl::Status& status) {
         if (call->encoded) return call->FinishEncoded(*std::move(call->encoded));
         if (!status.ok()) call->reply.Clear();
         call->Finish(status);
@@ -83,7 +83,7 @@ class Routes {
     fills.push_back(std::move(all));
   }
 
-  control::Operations& operations_;
+  control::RuleRunner& runner_;
   std::map<const google::protobuf::Descriptor*, Route> routes_;
 };
 

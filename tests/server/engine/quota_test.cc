@@ -2,7 +2,7 @@
 #include "accessors/key_value_accessor.h"
 #include "accessors/node_info_accessor.h"
 #include "accessors/task_info_accessor.h"
-#include "server/engine/operations.h"
+#include "server/engine/rule_runner.h"
 #include "server/schema/bookkeeping.h"
 #include "tests/support/cluster_test.h"
 
@@ -55,7 +55,7 @@ TEST_F(QuotaTest, SmallGrowthEndsATenthAboveTheQuota) {
 }
 
 TEST_F(QuotaTest, ACallOfRayWaitsForRoom) {
-  control::Operations operations(world(), loop_);
+  control::RuleRunner operations(world(), loop_);
   const auto write = [](control::Context& context) {
     context.txn.PutBytes(control::kSettings, "k", std::string(8 * kKiB, 'x'));
     return absl::OkStatus();

@@ -25,8 +25,8 @@ class PublisherTest : public ClusterTest {
  protected:
   void SetUp() override {
     ClusterTest::SetUp();
-    settings_.knobs.subscriber_timeout = absl::Seconds(1);
-    settings_.knobs.message_buffer_bytes = 1'000;
+    settings_.config.subscriber_timeout = absl::Seconds(1);
+    settings_.config.message_buffer_bytes = 1'000;
     publisher_.emplace(world(), settings_,
                        [this](Channel, const std::string&, Publisher::Emit emit) {
                          for (const auto& [key, job] : jobs_) emit(key, job);

@@ -15,17 +15,17 @@ absl::StatusOr<Settings> Make(const std::string& config_list,
 }
 
 TEST(SettingsTest, TheListOverridesTheEnvironmentAndThatTheDefaults) {
-  const Knobs knobs = Must(Make(R"({"health_check_period_ms": 7, "for_the_raylet": [1]})",
-                                {{"RAY_health_check_period_ms", "8"},
-                                 {"RAY_health_check_timeout_ms", "9"},
-                                 {"RAY_enable_autoscaler_v2", "True"},
-                                 {"RAY_task_events_max_num_task_in_gcs", "-1"}}))
-                          .knobs;
-  EXPECT_EQ(knobs.probe_period, absl::Milliseconds(7));
-  EXPECT_EQ(knobs.probe_timeout, absl::Milliseconds(9));
-  EXPECT_EQ(knobs.probe_delay, absl::Seconds(5));
-  EXPECT_TRUE(knobs.autoscaler_v2);
-  EXPECT_GT(knobs.task_attempts, 1'000'000'000'000);
+  const RayConfig config = Must(Make(R"({"health_check_period_ms": 7, "for_the_raylet": [1]})",
+                                     {{"RAY_health_check_period_ms", "8"},
+                                      {"RAY_health_check_timeout_ms", "9"},
+                                      {"RAY_enable_autoscaler_v2", "True"},
+                                      {"RAY_task_events_max_num_task_in_gcs", "-1"}}))
+                               .config;
+  EXPECT_EQ(config.probe_period, absl::Milliseconds(7));
+  EXPECT_EQ(config.probe_timeout, absl::Milliseconds(9));
+  EXPECT_EQ(config.probe_delay, absl::Seconds(5));
+  EXPECT_TRUE(config.autoscaler_v2);
+  EXPECT_GT(config.task_attempts, 1'000'000'000'000);
 }
 
 TEST(SettingsTest, AnEmptyOrNullListIsAccepted) {
@@ -48,8 +48,8 @@ TEST(SettingsTest, StoredSettingsComeBackWhole) {
   EXPECT_EQ(back.config_list, list);
   EXPECT_EQ(back.session_name, "session");
   EXPECT_EQ(back.release.text(), "2.54.0");
-  EXPECT_EQ(back.knobs.messages_per_poll, 3);
-  EXPECT_EQ(back.knobs.subscriber_timeout, absl::Milliseconds(4));
+  EXPECT_EQ(back.config.messages_per_poll, 3);
+  EXPECT_EQ(back.config.subscriber_timeout, absl::Milliseconds(4));
   EXPECT_FAILS(Settings::Decode("junk"), kDataLoss);
 }
 

@@ -14,7 +14,7 @@ using Pairs = std::map<std::string, std::string>;
 class PlacementTest : public testing::Test {
  protected:
   void AddHost(const std::string& id, double total, double available, const Pairs& labels = {}) {
-    Host& host = hosts_.emplace_back();
+    NodeCapacity& host = hosts_.emplace_back();
     host.node.set_id(id);
     host.node.mutable_labels()->insert(labels.begin(), labels.end());
     (*host.report.mutable_total())["CPU"] = total;
@@ -33,7 +33,7 @@ class PlacementTest : public testing::Test {
   }
 
   Group group_;
-  std::deque<Host> hosts_;
+  std::deque<NodeCapacity> hosts_;
   std::vector<Candidate> candidates_;
 };
 

@@ -9,7 +9,9 @@ namespace gcs::state {
 using Thing = v1::Address;
 inline constexpr Index kByColour{'c'};
 
-inline void IndexThing(const Thing& thing, Terms& terms) { terms.Add(kByColour, thing.host()); }
+inline void IndexThing(const Thing& thing, IndexKeys& index_keys) {
+  index_keys.Add(kByColour, thing.host());
+}
 
 inline constexpr Table<Thing, IndexThing> kThings{1, "things", /*watchable=*/true};
 inline constexpr const TableSpec* kOnlyThings[] = {&kThings};

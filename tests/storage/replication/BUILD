@@ -1,7 +1,7 @@
 load("//tests:test.bzl", "gcs_test")
 
 gcs_test(
-    name = "vigil_test",
+    name = "takeover_timer_test",
     deps = [
         "//storage/replication",
         "//tests/support",

@@ -1,4 +1,4 @@
-#include "server/native/caller.h"
+#include "server/native/client_call_queue.h"
 
 #include <algorithm>
 
@@ -27,7 +27,8 @@ absl::Status Malformed(const Method& method) {
 
 }  // namespace
 
-Caller::Caller(Dispatcher& dispatcher, std::string client_id, Access access, Listener& listener)
+ClientCallQueue::ClientCallQueue(Dispatcher& dispatcher, std::string client_id, Access access,
+                                 Listener& listener)
     : dispatcher_(dispatcher),
       world_(dispatcher.world()),
       client_id_(std::move(client_id)),
@@ -35,9 +36,10 @@ Caller::Caller(Dispatcher& dispatcher, std::string client_id, Access access, Lis
       listener_(listener),
       run_(world_.loop, [this] { Run(); }) {}
 
-Caller::~Caller() = default;
+ClientCallQueue::~ClientCallQueue() = default;
 
-void Caller::Submit(Method& method, uint64_t sequence, Revision resent_since, std::string request) {
+void ClientCallQueue::Submit(Method& method, uint64_t sequence, Revision resent_since,
+                             std::string request) {
   if (!arrival_) arrival_ = world_.loop.Monotonic();
   const bool is_large = control::IsLarge(request.size());
   const size_t cost = kOverhead + (is_large ? 0 : request.size());
@@ -57,26 +59,26 @@ void Caller::Submit(Method& method, uint64_t sequence, Revision resent_since, st
   }
 }
 
-void Caller::Refuse(uint64_t sequence, const absl::Status& status) {
+void ClientCallQueue::Refuse(uint64_t sequence, const absl::Status& status) {
   Answer({sequence, Outcome::Failure(status)});
 }
 
-void Caller::Refuse(const Call& call, const absl::Status& status) {
+void ClientCallQueue::Refuse(const Call& call, const absl::Status& status) {
   Answer(call, Outcome::Failure(status));
 }
 
-void Caller::Withdraw(uint64_t sequence) {
+void ClientCallQueue::Withdraw(uint64_t sequence) {
   const auto call = std::ranges::find(queue_, sequence, &Call::sequence);
   if (call == queue_.end() || call->method->rule->kind != v1::METHOD_KIND_WATCH) return;
   Release(*call);
   queue_.erase(call);
 }
 
-bool Caller::saturated() const {
+bool ClientCallQueue::saturated() const {
   return queued_bytes_ >= kMaxQueuedBytes || small_.bytes >= 2 * kMaxSmallReplyBytes;
 }
 
-void Caller::Run() {
+void ClientCallQueue::Run() {
   arrival_.reset();
   // Every queued call arrived before this instant, so each may take effect at it.
   const bool holds_lease = world_.HoldsLease();
@@ -99,7 +101,7 @@ void Caller::Run() {
 }
 
 // Calls tend to come in runs of one method.
-void Caller::WarmNextCalls() {
+void ClientCallQueue::WarmNextCalls() {
   Method& method = *queue_.front().method;
   const control::Rule::Hint& hint = method.rule->hint;
   if (hint.table == nullptr) return;
@@ -115,13 +117,13 @@ void Caller::WarmNextCalls() {
   world_.durable.rows(*hint.table).Warm(views);
 }
 
-bool Caller::MayRun(v1::MethodKind kind, bool holds_lease) {
+bool ClientCallQueue::MayRun(v1::MethodKind kind, bool holds_lease) {
   if (IsSoft(kind)) return true;
   if (kind == v1::METHOD_KIND_WRITE && world_.committer.backlogged()) return false;
   return holds_lease && small_.bytes < kMaxSmallReplyBytes && large_.bytes < kMaxValueBytes;
 }
 
-void Caller::RunSoftCalls() {
+void ClientCallQueue::RunSoftCalls() {
   if (queued_soft_calls_ == 0) return;
   std::deque<Call> waiting;
   for (Call& call : queue_) {
@@ -134,16 +136,16 @@ void Caller::RunSoftCalls() {
   queue_ = std::move(waiting);
 }
 
-void Caller::RetryLater() {
+void ClientCallQueue::RetryLater() {
   run_.FireWithin(kRetryDelay);
   if (std::exchange(awaits_commit_, true)) return;
-  world_.durable.WhenDurable(world_.durable.durable() + 1, lifeline_.Guard([this] {
+  world_.durable.WhenDurable(world_.durable.durable() + 1, guard_.Wrap([this] {
     awaits_commit_ = false;
     run_.FireSoon();
   }));
 }
 
-void Caller::Release(Call& call) {
+void ClientCallQueue::Release(Call& call) {
   if (call.method == nullptr) return;  // It was set aside, and still counts.
   queued_bytes_ -= call.cost;
   if (IsSoft(call.method->rule->kind)) --queued_soft_calls_;
@@ -153,16 +155,16 @@ void Caller::Release(Call& call) {
   dispatcher_.Discard(std::move(call.large->message));
 }
 
-void Caller::CloseGroup() {
+void ClientCallQueue::CloseGroup() {
   if (group_ && !group_->empty() && !client_id_.empty()) dispatcher_.receipts().Save(client_id_);
   group_.reset();
 }
 
-control::CallId Caller::IdOf(const Call& call) const {
+control::CallId ClientCallQueue::IdOf(const Call& call) const {
   return {client_id_, call.sequence, lowest_awaited_, call.resent_since};
 }
 
-bool Caller::Attempt(Call& call) {
+bool ClientCallQueue::Attempt(Call& call) {
   // An answer would let a node believe that the leader has had its heartbeat.
   if (dispatcher_.may_be_replaced() && !IsStatus(*call.method->rule) && !world_.HoldsLease())
     return false;
@@ -191,7 +193,7 @@ bool Caller::Attempt(Call& call) {
   return Execute(call, *request);
 }
 
-bool Caller::Execute(Call& call, const Message& request) {
+bool ClientCallQueue::Execute(Call& call, const Message& request) {
   const control::Rule& rule = *call.method->rule;
   const bool is_staged = call.large && call.large->upload;
   control::Context context(
@@ -235,14 +237,14 @@ bool Caller::Execute(Call& call, const Message& request) {
   return true;
 }
 
-void Caller::ParseInBackground(Call call) {
+void ClientCallQueue::ParseInBackground(Call call) {
   ++large_calls_;
   const uint64_t sequence = call.sequence;
   std::shared_ptr<Message> message(call.method->request->New());
   std::string request = std::move(call.request);
   call.large = std::make_unique<LargeRequest>();
   set_aside_.emplace(sequence, std::move(call));
-  auto resume = lifeline_.Guard([this, sequence](std::shared_ptr<Message> parsed) {
+  auto resume = guard_.Wrap([this, sequence](std::shared_ptr<Message> parsed) {
     set_aside_.at(sequence).large->message = std::move(parsed);
     Requeue(sequence);
   });
@@ -253,7 +255,7 @@ void Caller::ParseInBackground(Call call) {
   });
 }
 
-void Caller::Stage(Call& call, std::vector<control::StagedValue> values) {
+void ClientCallQueue::Stage(Call& call, std::vector<control::StagedValue> values) {
   const uint64_t sequence = call.sequence;
   call.large->upload = std::make_unique<control::Upload>(world_, std::move(values),
                                                          [this, sequence] { Requeue(sequence); });
@@ -264,19 +266,19 @@ void Caller::Stage(Call& call, std::vector<control::StagedValue> values) {
   }
 }
 
-void Caller::Requeue(uint64_t sequence) {
+void ClientCallQueue::Requeue(uint64_t sequence) {
   queue_.push_back(std::move(set_aside_.extract(sequence).mapped()));
   run_.FireSoon();
 }
 
-void Caller::AssembleInBackground(Call& call, control::Context& context) {
+void ClientCallQueue::AssembleInBackground(Call& call, control::Context& context) {
   GCS_CHECK(call.method->rule->kind == v1::METHOD_KIND_READ);
   std::unique_ptr<Message> reply(call.method->reply->New());
   std::swap(reply, call.method->reply);
   large_.bytes += context.deferred_bytes;
-  auto answer = lifeline_.Guard([this, method = call.method, sequence = call.sequence,
-                                 arrival = call.arrival, bytes = context.deferred_bytes,
-                                 depends_on = context.txn.depends_on()](std::string body) {
+  auto answer = guard_.Wrap([this, method = call.method, sequence = call.sequence,
+                             arrival = call.arrival, bytes = context.deferred_bytes,
+                             depends_on = context.txn.depends_on()](std::string body) {
     large_.bytes -= bytes;
     Answer({method, sequence, 0, arrival}, {.body = std::move(body), .depends_on = depends_on});
   });
@@ -287,16 +289,16 @@ void Caller::AssembleInBackground(Call& call, control::Context& context) {
   });
 }
 
-control::Context::Answer Caller::AnswerFor(const Call& call) {
-  return lifeline_.Guard([this, method = call.method, sequence = call.sequence,
-                          since = call.resent_since,
-                          arrival = call.arrival](const absl::StatusOr<std::string>& reply) {
+control::Context::Answer ClientCallQueue::AnswerFor(const Call& call) {
+  return guard_.Wrap([this, method = call.method, sequence = call.sequence,
+                      since = call.resent_since,
+                      arrival = call.arrival](const absl::StatusOr<std::string>& reply) {
     Finish({method, sequence, since, arrival},
            reply.ok() ? Outcome{.body = *reply} : Outcome::Failure(reply.status()));
   });
 }
 
-void Caller::Finish(const Call& call, Outcome outcome) {
+void ClientCallQueue::Finish(const Call& call, Outcome outcome) {
   const v1::MethodKind kind = call.method->rule->kind;
   if (!client_id_.empty() && MustRunOnce(kind)) {
     dispatcher_.receipts().Remember(IdOf(call), outcome, kind == v1::METHOD_KIND_WRITE);
@@ -304,15 +306,15 @@ void Caller::Finish(const Call& call, Outcome outcome) {
   Answer(call, std::move(outcome));
 }
 
-void Caller::Answer(const Call& call, Outcome outcome) {
+void ClientCallQueue::Answer(const Call& call, Outcome outcome) {
   Answer({call.sequence, std::move(outcome), call.method->tally, call.arrival});
 }
 
-Caller::Outbox& Caller::OutboxFor(const Reply& reply) {
+ClientCallQueue::Outbox& ClientCallQueue::OutboxFor(const Reply& reply) {
   return control::IsLarge(reply.outcome.body.size()) ? large_ : small_;
 }
 
-void Caller::Answer(Reply reply) {
+void ClientCallQueue::Answer(Reply reply) {
   Outbox& outbox = OutboxFor(reply);
   outbox.bytes += kOverhead + reply.outcome.body.size();
   if (reply.outcome.depends_on > world_.durable.durable()) {
@@ -324,15 +326,15 @@ void Caller::Answer(Reply reply) {
   }
 }
 
-void Caller::AwaitDurable(Revision revision) {
+void ClientCallQueue::AwaitDurable(Revision revision) {
   if (awaited_ != 0 && awaited_ <= revision) return;
   awaited_ = revision;
-  world_.durable.WhenDurable(revision, lifeline_.Guard([this, revision] {
+  world_.durable.WhenDurable(revision, guard_.Wrap([this, revision] {
     if (awaited_ == revision) ReleaseHeld();
   }));
 }
 
-void Caller::ReleaseHeld() {
+void ClientCallQueue::ReleaseHeld() {
   awaited_ = 0;
   size_t kept = 0;
   for (Reply& reply : held_) {
@@ -347,7 +349,7 @@ void Caller::ReleaseHeld() {
   listener_.OnReply();
 }
 
-std::optional<Caller::Reply> Caller::Take(Outbox& outbox) {
+std::optional<ClientCallQueue::Reply> ClientCallQueue::Take(Outbox& outbox) {
   if (outbox.ready.empty()) return std::nullopt;
   Reply reply = std::move(outbox.ready.front());
   outbox.ready.pop_front();

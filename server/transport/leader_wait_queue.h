@@ -11,14 +11,14 @@ namespace gcs::rpc {
 
 // Where calls wait while this server does not lead. So none is sent on to a leader that has just
 // died, and each is served the moment that there is a new one.
-class Lobby {
+class LeaderWaitQueue {
  public:
   // Gets the address of a leader that has shown a sign of life since the call came, an empty one if
   // this server now leads, or UNAVAILABLE after 1.5 seconds of neither.
   using Admit = std::function<void(const absl::StatusOr<std::string>& leader)>;
 
   // `trouble` says why the store cannot be reached, if so.
-  Lobby(EventLoop& loop, std::function<absl::Status()> trouble);
+  LeaderWaitQueue(EventLoop& loop, std::function<absl::Status()> trouble);
 
   // A call that `must_stay` goes to no other server. `admit` runs after this has returned.
   void Enter(Admit admit, bool must_stay = false);
@@ -27,7 +27,7 @@ class Lobby {
   void OnLeading();
 
  private:
-  struct Guest {
+  struct WaitingCall {
     Admit admit;
     bool must_stay;
     absl::Duration deadline;
@@ -37,7 +37,7 @@ class Lobby {
 
   EventLoop& loop_;
   const std::function<absl::Status()> trouble_;
-  std::deque<Guest> guests_;
+  std::deque<WaitingCall> calls_;
   Timer overdue_;
 };
 

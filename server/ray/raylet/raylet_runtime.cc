@@ -1,4 +1,4 @@
-#include "server/ray/raylet/raylets.h"
+#include "server/ray/raylet/raylet_runtime.h"
 
 #include "server/entities/actors/life.h"
 #include "server/ray/convert/actors.h"
@@ -28,22 +28,22 @@ auto Bare(const Reply& reply) {
 
 }  // namespace
 
-Raylets::Raylets(const Shared& shared) : shared_(shared), later_(shared.world.loop) {
+RayletRuntime::RayletRuntime(const Shared& shared) : shared_(shared), later_(shared.world.loop) {
   shared.world.runtimes[v1::NODE_RUNTIME_RAY] = this;
   shared.world.durable.ObserveDurable(control::kActors, [this](const state::Change& change) {
     const bool has_lost_its_worker =
         !control::IsLive(change.after) ||
-        !change.after.HasTermStartingWith(state::TermPrefix(control::kByWorker));
+        !change.after.HasIndexKeyStartingWith(state::IndexPrefix(control::kByWorker));
     if (has_lost_its_worker) constructions_.erase(std::string(change.key()));
   });
 }
 
-const wire::PushTaskReply* Raylets::ConstructionOf(const std::string& actor_id) const {
+const wire::PushTaskReply* RayletRuntime::ConstructionOf(const std::string& actor_id) const {
   const auto found = constructions_.find(actor_id);
   return found == constructions_.end() ? nullptr : &found->second;
 }
 
-void Raylets::Send(const std::string& node_id, v1::NodeCommand command, Done done) {
+void RayletRuntime::Send(const std::string& node_id, v1::NodeCommand command, Done done) {
   const v1::Address raylet = Raylet(node_id);
   const Reply reply = [done = std::make_shared<Done>(std::move(done))](auto result) {
     if (*done) (*done)(std::move(result));
@@ -71,7 +71,8 @@ void Raylets::Send(const std::string& node_id, v1::NodeCommand command, Done don
   }
 }
 
-void Raylets::Lease(const v1::Address& raylet, const v1::LeaseWorker& lease, const Reply& reply) {
+void RayletRuntime::Lease(const v1::Address& raylet, const v1::LeaseWorker& lease,
+                          const Reply& reply) {
   const wire::TaskSpec spec = SpecOf(shared_.world, lease.actor());
   if (!spec.has_actor_creation_task_spec()) {
     return shared_.world.loop.Post([reply] { reply(NotFound("the actor is being destroyed")); });
@@ -90,8 +91,8 @@ void Raylets::Lease(const v1::Address& raylet, const v1::LeaseWorker& lease, con
 }
 
 // The cancellation may overtake its request, so it is repeated while that is open.
-void Raylets::CancelLease(const v1::Address& raylet, const std::string& lease_id,
-                          const std::function<void()>& then) {
+void RayletRuntime::CancelLease(const v1::Address& raylet, const std::string& lease_id,
+                                const std::function<void()>& then) {
   wire::CancelWorkerLeaseRequest request;
   request.set_lease_id(lease_id);
   shared_.peers.Tell(raylet, request, {}, [this, raylet, lease_id, then](const auto& /*status*/) {
@@ -103,7 +104,7 @@ void Raylets::CancelLease(const v1::Address& raylet, const std::string& lease_id
 }
 
 // A constructor that raises still makes the actor ALIVE: its worker then ends, and says why.
-void Raylets::Start(const v1::Actor& actor, const Reply& reply) {
+void RayletRuntime::Start(const v1::Actor& actor, const Reply& reply) {
   wire::PushTaskRequest request;
   *request.mutable_task_spec() = SpecOf(shared_.world, actor);
   if (!request.task_spec().has_actor_creation_task_spec()) {
@@ -116,26 +117,27 @@ void Raylets::Start(const v1::Actor& actor, const Reply& reply) {
   request.set_client_processed_up_to(-1);
   *request.mutable_resource_mapping() =
       Unpack<wire::ActorTableData>(actor.grant()).resource_mapping();
-  const auto on_answer =
-      [this, reply, actor_id = actor.id(),
-       worker_id = request.intended_worker_id()](absl::StatusOr<wire::PushTaskReply> answer) {
-        if (!answer.ok()) return reply(answer.status());
-        v1::NodeCommandResult result;
-        result.set_display_name(answer->actor_repr_name());
-        const bool is_current =
-            HasTerm(shared_.world.Find(control::kActors, actor_id), control::kByWorker, worker_id);
-        if (is_current && (answer->is_application_error() || !answer->borrowed_refs().empty())) {
-          answer->GetReflection()->MutableUnknownFields(&*answer)->Clear();
-          constructions_[actor_id] = *std::move(answer);
-        }
-        reply(std::move(result));
-      };
+  const auto on_answer = [this, reply, actor_id = actor.id(),
+                          worker_id = request.intended_worker_id()](
+                             absl::StatusOr<wire::PushTaskReply> answer) {
+    if (!answer.ok()) return reply(answer.status());
+    v1::NodeCommandResult result;
+    result.set_display_name(answer->actor_repr_name());
+    const bool is_current =
+        HasIndexKey(shared_.world.Find(control::kActors, actor_id), control::kByWorker, worker_id);
+    if (is_current && (answer->is_application_error() || !answer->borrowed_refs().empty())) {
+      answer->GetReflection()->MutableUnknownFields(&*answer)->Clear();
+      constructions_[actor_id] = *std::move(answer);
+    }
+    reply(std::move(result));
+  };
   shared_.peers.Call<wire::PushTaskReply>(actor.address(), request, {.refusals = INT_MAX},
                                           on_answer);
 }
 
 // The raylet reports the worker's end. Its answer to this is often an error even so.
-void Raylets::Stop(const v1::Address& raylet, const v1::StopWorker& stop, const Reply& reply) {
+void RayletRuntime::Stop(const v1::Address& raylet, const v1::StopWorker& stop,
+                         const Reply& reply) {
   wire::KillLocalActorRequest request;
   request.set_intended_actor_id(OrNil(kActorId, stop.actor().id()));
   request.set_worker_id(stop.worker_id());
@@ -155,8 +157,8 @@ void Raylets::Stop(const v1::Address& raylet, const v1::StopWorker& stop, const 
 }
 
 // The worker ends without an answer, so the call lasts until its raylet has reported that.
-void Raylets::StopDirectly(const v1::Address& raylet, const wire::KillLocalActorRequest& order,
-                           const Reply& reply) {
+void RayletRuntime::StopDirectly(const v1::Address& raylet,
+                                 const wire::KillLocalActorRequest& order, const Reply& reply) {
   const state::Row& row = shared_.world.Find(control::kWorkers, order.worker_id());
   if (!row && control::IsLive(shared_.world.Find(control::kNodes, raylet.node_id()))) {
     v1::NodeCommandResult again;
@@ -175,8 +177,8 @@ void Raylets::StopDirectly(const v1::Address& raylet, const wire::KillLocalActor
   shared_.peers.Tell(address, request, {}, Bare(reply));
 }
 
-void Raylets::Prepare(const v1::Address& raylet, const v1::GroupBundles& bundles,
-                      const Reply& reply) {
+void RayletRuntime::Prepare(const v1::Address& raylet, const v1::GroupBundles& bundles,
+                            const Reply& reply) {
   wire::PrepareBundleResourcesRequest request;
   AddBundles(bundles, *request.mutable_bundle_specs());
   shared_.peers.Call<wire::PrepareBundleResourcesReply>(
@@ -189,15 +191,15 @@ void Raylets::Prepare(const v1::Address& raylet, const v1::GroupBundles& bundles
       });
 }
 
-void Raylets::Commit(const v1::Address& raylet, const v1::GroupBundles& bundles,
-                     const Reply& reply) {
+void RayletRuntime::Commit(const v1::Address& raylet, const v1::GroupBundles& bundles,
+                           const Reply& reply) {
   wire::CommitBundleResourcesRequest request;
   AddBundles(bundles, *request.mutable_bundle_specs());
   shared_.peers.Tell(raylet, request, {}, Bare(reply));
 }
 
-void Raylets::Release(const v1::Address& raylet, const v1::GroupBundles& bundles,
-                      const Reply& reply) {
+void RayletRuntime::Release(const v1::Address& raylet, const v1::GroupBundles& bundles,
+                            const Reply& reply) {
   wire::RemovePlacementGroupBundlesRequest all;
   all.set_placement_group_id(bundles.group_id());
   AddBundles(bundles, *all.mutable_bundle_specs());
@@ -213,7 +215,8 @@ void Raylets::Release(const v1::Address& raylet, const v1::GroupBundles& bundles
   }
 }
 
-void Raylets::Reconcile(const v1::Address& raylet, const v1::Reconcile& known, const Reply& reply) {
+void RayletRuntime::Reconcile(const v1::Address& raylet, const v1::Reconcile& known,
+                              const Reply& reply) {
   // This has the raylet and its workers subscribe again.
   shared_.peers.Tell(raylet, wire::NotifyGCSRestartRequest());
   const Countdown cancelled([this, raylet, known, reply] { ReleaseUnused(raylet, known, reply); });
@@ -221,8 +224,8 @@ void Raylets::Reconcile(const v1::Address& raylet, const v1::Reconcile& known, c
     CancelLease(raylet, id, cancelled.Add());
 }
 
-void Raylets::ReleaseUnused(const v1::Address& raylet, const v1::Reconcile& known,
-                            const Reply& reply) {
+void RayletRuntime::ReleaseUnused(const v1::Address& raylet, const v1::Reconcile& known,
+                                  const Reply& reply) {
   const Countdown answers([reply] { reply(v1::NodeCommandResult()); });
   wire::ReleaseUnusedActorWorkersRequest workers;
   *workers.mutable_worker_ids_in_use() = known.worker_ids();

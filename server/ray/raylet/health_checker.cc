@@ -1,4 +1,4 @@
-#include "server/ray/raylet/probes.h"
+#include "server/ray/raylet/health_checker.h"
 
 #include "grpc/health/v1/health.pb.h"
 #include "server/entities/nodes/nodes.h"
@@ -12,30 +12,30 @@ using grpc::health::v1::HealthCheckResponse;
 // A probe that fails this long after its time-out was held up by this server, and does not count.
 constexpr absl::Duration kLateness = absl::Seconds(1);
 
-Probes::Probes(const Shared& shared) : shared_(shared) {
+HealthChecker::HealthChecker(const Shared& shared) : shared_(shared) {
   Follow(shared.world, control::kNodes, [this](const state::Change& change) {
     const std::string node_id(change.key());
     if (!control::IsLive(change.after)) {
       targets_.erase(node_id);
     } else if (std::optional<Timer>& timer = targets_[node_id].timer; !timer) {
       timer.emplace(shared_.world.loop, [this, node_id] { Probe(node_id); });
-      timer->FireWithin(shared_.settings.knobs.probe_delay);
+      timer->FireWithin(shared_.settings.config.probe_delay);
     }
   });
 }
 
-void Probes::Hear(const std::string& node_id) {
+void HealthChecker::Hear(const std::string& node_id) {
   if (const auto found = targets_.find(node_id); found != targets_.end()) {
     found->second.was_heard = true;
   }
 }
 
-void Probes::Probe(const std::string& node_id) {
+void HealthChecker::Probe(const std::string& node_id) {
   if (std::exchange(targets_.at(node_id).was_heard, false)) return OnResult(node_id, true);
   grpc::health::v1::HealthCheckRequest request;
   // So that another raylet on the same port does not answer for it.
   request.set_service(Hex(node_id));
-  const absl::Duration timeout = shared_.settings.knobs.probe_timeout;
+  const absl::Duration timeout = shared_.settings.config.probe_timeout;
   const absl::Duration overdue = shared_.world.loop.Monotonic() + timeout + kLateness;
   shared_.peers.Call<HealthCheckResponse>(
       Raylet(node_id), request, {.timeout = timeout, .insist = false},
@@ -46,14 +46,14 @@ void Probes::Probe(const std::string& node_id) {
       });
 }
 
-void Probes::OnResult(const std::string& node_id, bool is_well) {
-  const Knobs& knobs = shared_.settings.knobs;
+void HealthChecker::OnResult(const std::string& node_id, bool is_well) {
+  const RayConfig& config = shared_.settings.config;
   const auto found = targets_.find(node_id);
   if (found == targets_.end()) return;
   Target& target = found->second;
   target.failures = is_well ? 0 : target.failures + 1;
-  if (is_well || target.failures < knobs.probe_failures) {
-    return target.timer->FireWithin(std::max(knobs.probe_period, absl::Milliseconds(1)));
+  if (is_well || target.failures < config.probe_failures) {
+    return target.timer->FireWithin(std::max(config.probe_period, absl::Milliseconds(1)));
   }
   control::Context context(shared_.world);
   v1::Node node;

@@ -9,9 +9,9 @@ namespace gcs::ray {
 
 // Keeps a call open to the owner of each actor that is not detached. The owner answers it when the
 // last reference to the actor is gone, and the actor is then destroyed.
-class Owners {
+class ActorRefWatcher {
  public:
-  explicit Owners(const Shared& shared);
+  explicit ActorRefWatcher(const Shared& shared);
 
  private:
   void OnActor(const state::Change& change);

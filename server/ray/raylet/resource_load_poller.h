@@ -10,7 +10,7 @@
 namespace gcs::ray {
 
 // Asks each raylet, again and again, what work is waiting there.
-class Loads {
+class ResourceLoadPoller {
  public:
   struct Load {
     // Before the first answer, the node counts as empty.
@@ -19,7 +19,7 @@ class Loads {
     bool asking = false;
   };
 
-  explicit Loads(const Shared& shared);
+  explicit ResourceLoadPoller(const Shared& shared);
 
   // By the id of each live node.
   const std::map<std::string, Load>& all() const { return loads_; }

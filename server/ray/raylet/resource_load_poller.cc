@@ -1,4 +1,4 @@
-#include "server/ray/raylet/loads.h"
+#include "server/ray/raylet/resource_load_poller.h"
 
 #include "ray/raylet.pb.h"
 #include "server/ray/convert/records.h"
@@ -12,7 +12,7 @@ std::map<std::string, double> Sorted(const google::protobuf::Map<std::string, do
   return sorted;
 }
 
-Loads::Loads(const Shared& shared)
+ResourceLoadPoller::ResourceLoadPoller(const Shared& shared)
     : shared_(shared), ask_(shared.world.loop, [this] { AskAll(); }) {
   Follow(shared.world, control::kNodes, [this](const state::Change& change) {
     if (Ends(change)) {
@@ -22,12 +22,12 @@ Loads::Loads(const Shared& shared)
       wire::ResourcesData& data = loads_[node.id()].data;
       *data.mutable_resources_available() = *data.mutable_resources_total() =
           node.total_resources();
-      ask_.FireWithin(shared_.settings.knobs.load_period);
+      ask_.FireWithin(shared_.settings.config.load_period);
     }
   });
 }
 
-void Loads::AskAll() {
+void ResourceLoadPoller::AskAll() {
   for (auto& [node_id, load] : loads_) {
     if (std::exchange(load.asking, true)) continue;
     shared_.peers.Call<wire::GetResourceLoadReply>(
@@ -42,10 +42,10 @@ void Loads::AskAll() {
         });
   }
   if (loads_.empty()) return;
-  ask_.FireWithin(std::max(shared_.settings.knobs.load_period, absl::Milliseconds(1)));
+  ask_.FireWithin(std::max(shared_.settings.config.load_period, absl::Milliseconds(1)));
 }
 
-wire::ResourceLoad Loads::Sum() const {
+wire::ResourceLoad ResourceLoadPoller::Sum() const {
   wire::ResourceLoad sum;
   std::map<std::pair<std::map<std::string, double>, std::string>, wire::ResourceDemand*> by_kind;
   for (const auto& [node_id, load] : loads_) {

@@ -9,11 +9,11 @@
 namespace gcs::ray {
 
 // Tells Ray's subscribers of stored changes and of errors.
-class Announcer {
+class ChangePublisher {
  public:
   // Events for the dashboard go to a file under `log_directory`, unless that is empty.
-  Announcer(control::World& world, const Settings& settings, Routes& routes,
-            const std::string& log_directory);
+  ChangePublisher(control::World& world, const Settings& settings, Routes& routes,
+                  const std::string& log_directory);
 
   // Reaches the job's driver, or every driver for an empty id, and the subscribers of gcs.v1.
   // `key` is what it is published under.

@@ -10,9 +10,9 @@ namespace gcs::rpc {
 
 // Says when to write changes to subscribers. A write costs far more than a change, so after a round
 // that has reached many of them, changes collect for a moment. Otherwise there is no delay.
-class Pacer {
+class FanoutBatcher {
  public:
-  explicit Pacer(EventLoop& loop) : loop_(loop), round_(loop, [this] { RunRound(); }) {}
+  explicit FanoutBatcher(EventLoop& loop) : loop_(loop), round_(loop, [this] { RunRound(); }) {}
 
   void Add(Work write) {
     if (due_.empty()) round_.FireWithin(next_round_ - loop_.Monotonic());

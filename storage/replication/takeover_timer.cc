@@ -1,11 +1,11 @@
-#include "storage/replication/vigil.h"
+#include "storage/replication/takeover_timer.h"
 
 #include <algorithm>
 #include <utility>
 
 namespace gcs::storage {
 
-bool Vigil::Observe(const Head& head, absl::Duration now) {
+bool TakeoverTimer::Observe(const Head& head, absl::Duration now) {
   const bool is_first = !std::exchange(has_looked_, true);
   const bool has_changed = head.claim.epoch != epoch_ || head.beat != beat_;
   // What has held up this server for so long may have held up the leader too.
@@ -19,11 +19,11 @@ bool Vigil::Observe(const Head& head, absl::Duration now) {
   return has_changed && !is_first && head.claim.lease > absl::ZeroDuration();
 }
 
-bool Vigil::MayTake(const Head& head, const Trail& own) const {
-  const bool knows_more = own.position() != head.position || head.is_hollow;
+bool TakeoverTimer::MayTake(const Head& head, const WriteLineage& own) const {
+  const bool knows_more = own.position() != head.position || head.records_missing;
   const bool may_lack_writes = (timing_.doubts_empty_store && head.claim.epoch.number == 0) ||
-                               head.has_moved || head.claim.epoch.number < epoch_number_ ||
-                               head.IsUnderRepair();
+                               head.store_process_changed ||
+                               head.claim.epoch.number < epoch_number_ || head.IsUnderRepair();
   absl::Duration wait = head.claim.lease;
   if (knows_more || follows_outage_) wait = std::max(wait, timing_.grace);
   // The leader comes first, and then a standby that has what the store lacks.

@@ -2,23 +2,23 @@
 
 #include "absl/time/time.h"
 #include "storage/replication/shared_store.h"
-#include "storage/replication/trail.h"
+#include "storage/replication/write_lineage.h"
 #include "storage/timing.h"
 
 namespace gcs::storage {
 
 // Decides when a standby may take the store. It times the leader's silence on the standby's own
 // clock, so no two clocks need to agree.
-class Vigil {
+class TakeoverTimer {
  public:
-  explicit Vigil(Timing timing) : timing_(timing) {}
+  explicit TakeoverTimer(Timing timing) : timing_(timing) {}
 
   // Notes a head that has just been read. Returns whether it shows a sign of life.
   bool Observe(const Head& head, absl::Duration now);
   // The store could not be read.
   void Interrupt() { was_interrupted_ = true; }
   // For the last head that was observed.
-  bool MayTake(const Head& head, const Trail& own) const;
+  bool MayTake(const Head& head, const WriteLineage& own) const;
 
   // The highest that has been seen.
   uint64_t epoch_number() const { return epoch_number_; }

@@ -10,17 +10,17 @@ namespace gcs::storage {
 
 // The way by which a server's records have come to be what they are. It tells a store that has gone
 // back from one that has gone another way, and holds the latest batches to bring the first forward.
-class Trail {
+class WriteLineage {
  public:
   // For a server that is about to load the store.
-  explicit Trail(const Head& head = {});
+  explicit WriteLineage(const Head& head = {});
 
   // The entry must start at position().
   void Add(LogEntry entry);
 
   const Position& position() const { return position_; }
   // As in Claim.
-  const std::vector<Position>& lineage() const { return lineage_; }
+  const std::vector<Position>& writers() const { return writers_; }
   // Whether the records have been in that state, or are now.
   bool Includes(const Position& position) const;
   // The entries that lead from there to position(), unless some are no longer kept.
@@ -30,7 +30,7 @@ class Trail {
   void MoveTo(const Position& position);
 
   Position position_;
-  std::vector<Position> lineage_;
+  std::vector<Position> writers_;
   std::deque<LogEntry> recent_;
   size_t recent_bytes_ = 0;
 };

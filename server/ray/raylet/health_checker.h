@@ -9,9 +9,9 @@
 namespace gcs::ray {
 
 // Asks each raylet whether it is well, and declares it dead after too many failures in a row.
-class Probes {
+class HealthChecker {
  public:
-  explicit Probes(const Shared& shared);
+  explicit HealthChecker(const Shared& shared);
 
   // The raylet has shown by other means that it is well, which saves the next probe.
   void Hear(const std::string& node_id);

@@ -10,12 +10,12 @@
 namespace gcs::control {
 
 // The records that a driver has to look at: the oldest first, and only so many between requests.
-class Turns {
+class WorkQueue {
  public:
   // When the record began to wait, and its id.
-  using Turn = std::pair<Revision, std::string>;
+  using Item = std::pair<Revision, std::string>;
 
-  Turns(EventLoop& loop, int per_run, std::function<void(const std::string& id)> take)
+  WorkQueue(EventLoop& loop, int per_run, std::function<void(const std::string& id)> take)
       : per_run_(per_run), take_(std::move(take)), run_(loop, [this] { Run(); }) {}
 
   // Until then they only collect.
@@ -25,18 +25,18 @@ class Turns {
   }
   bool has_started() const { return has_started_; }
 
-  void Add(const Turn& turn) {
+  void Add(const Item& turn) {
     parked_.erase(turn);
     due_.insert(turn);
     run_.FireSoon();
   }
-  void Remove(const Turn& turn) {
+  void Remove(const Item& turn) {
     parked_.erase(turn);
     due_.erase(turn);
   }
 
   // For a record that has found no room. It keeps its place.
-  void Park(const Turn& turn) { parked_.insert(turn); }
+  void Park(const Item& turn) { parked_.insert(turn); }
   void Unpark() {
     due_.merge(parked_);
     parked_.clear();
@@ -55,8 +55,8 @@ class Turns {
   const int per_run_;
   const std::function<void(const std::string&)> take_;
   bool has_started_ = false;
-  std::set<Turn> due_;
-  std::set<Turn> parked_;
+  std::set<Item> due_;
+  std::set<Item> parked_;
   Timer run_;
 };
 

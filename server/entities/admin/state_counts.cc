@@ -1,4 +1,4 @@
-#include "server/entities/admin/census.h"
+#include "server/entities/admin/state_counts.h"
 
 #include "proto/enums.h"
 #include "server/schema/actors.h"
@@ -44,16 +44,16 @@ std::vector<std::pair<std::string, uint64_t>> CountByState(const Entity& entity,
                                                            const state::View& view) {
   const google::protobuf::EnumDescriptor& states = entity.states();
   std::vector<std::pair<std::string, uint64_t>> counts;
-  std::vector<std::string> terms;
+  std::vector<std::string> index_keys;
   for (int i = 1; i < states.value_count(); ++i) {
     const int state = states.value(i)->number();
-    terms.push_back(state::Term(kByState, StateTerm(state)));
-    counts.emplace_back(ShortName(&states, state), view.index.CountPrefix(terms.back()));
+    index_keys.push_back(state::IndexKey(kByState, StateValue(state)));
+    counts.emplace_back(ShortName(&states, state), view.index.CountPrefix(index_keys.back()));
   }
   if (entity.table.Builds(kByState)) return counts;
   for (auto at = view.rows.Seek(""); at.valid(); at.Next()) {
-    for (size_t i = 0; i < terms.size(); ++i) {
-      counts[i].second += at.row().HasTermStartingWith(terms[i]) ? 1 : 0;
+    for (size_t i = 0; i < index_keys.size(); ++i) {
+      counts[i].second += at.row().HasIndexKeyStartingWith(index_keys[i]) ? 1 : 0;
     }
   }
   return counts;

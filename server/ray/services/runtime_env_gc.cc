@@ -1,4 +1,4 @@
-#include "server/ray/services/code_collector.h"
+#include "server/ray/services/runtime_env_gc.h"
 
 #include "absl/strings/match.h"
 #include "server/entities/kv/keys.h"
@@ -12,7 +12,7 @@ namespace gcs::ray {
 namespace {
 
 bool IsUnneeded(const state::Row& job) {
-  return job.HasTermStartingWith(state::TermPrefix(control::kUnneeded));
+  return job.HasIndexKeyStartingWith(state::IndexPrefix(control::kUnneeded));
 }
 
 absl::Status DeleteFunctions(control::Context& context, const std::string& job_id) {
@@ -28,14 +28,14 @@ absl::Status DeleteFunctions(control::Context& context, const std::string& job_i
 
 }  // namespace
 
-CodeCollector::CodeCollector(const Shared& shared)
+RuntimeEnvGc::RuntimeEnvGc(const Shared& shared)
     : shared_(shared), collect_(shared.world.loop, [this] { Collect(); }) {
   Follow(shared.world, control::kJobs, [this](const state::Change& change) { OnJob(change); });
   Follow(shared.world, control::kActors, [this](const state::Change& change) { OnActor(change); });
-  shared.routes.Add(kSoft, this, &CodeCollector::Pin);
+  shared.routes.Add(kSoft, this, &RuntimeEnvGc::Pin);
 }
 
-void CodeCollector::OnJob(const state::Change& change) {
+void RuntimeEnvGc::OnJob(const state::Change& change) {
   const std::string job_id(change.key());
   if (Ends(change)) {
     Release(job_id);
@@ -48,7 +48,7 @@ void CodeCollector::OnJob(const state::Change& change) {
   }
 }
 
-void CodeCollector::OnActor(const state::Change& change) {
+void RuntimeEnvGc::OnActor(const state::Change& change) {
   if (Ends(change)) {
     Release(std::string(change.key()));
   } else if (Begins(change)) {
@@ -57,9 +57,9 @@ void CodeCollector::OnActor(const state::Change& change) {
   }
 }
 
-absl::Status CodeCollector::Pin(control::Context& /*context*/,
-                                const wire::PinRuntimeEnvURIRequest& request,
-                                wire::PinRuntimeEnvURIReply& /*reply*/) {
+absl::Status RuntimeEnvGc::Pin(control::Context& /*context*/,
+                               const wire::PinRuntimeEnvURIRequest& request,
+                               wire::PinRuntimeEnvURIReply& /*reply*/) {
   const std::string& package = request.uri();
   GCS_RETURN_IF_ERROR(control::CheckName("the package's address", package));
   EventLoop& loop = shared_.world.loop;
@@ -75,18 +75,18 @@ absl::Status CodeCollector::Pin(control::Context& /*context*/,
   return absl::OkStatus();
 }
 
-void CodeCollector::Hold(const std::string& holder, const wire::RuntimeEnvUris& packages) {
+void RuntimeEnvGc::Hold(const std::string& holder, const wire::RuntimeEnvUris& packages) {
   Hold(holder, packages.working_dir_uri());
   for (const std::string& package : packages.py_modules_uris()) Hold(holder, package);
 }
 
-void CodeCollector::Hold(const std::string& holder, const std::string& package) {
+void RuntimeEnvGc::Hold(const std::string& holder, const std::string& package) {
   // Any other scheme names something that is not kept here.
   if (!absl::StartsWith(package, "gcs://")) return;
   if (packages_by_holder_[holder].insert(package).second) ++holders_by_package_[package];
 }
 
-void CodeCollector::Release(const std::string& holder) {
+void RuntimeEnvGc::Release(const std::string& holder) {
   const auto released = packages_by_holder_.extract(holder);
   if (!released) return;
   for (const std::string& package : released.mapped()) {
@@ -97,9 +97,9 @@ void CodeCollector::Release(const std::string& holder) {
   }
 }
 
-void CodeCollector::Collect() {
+void RuntimeEnvGc::Collect() {
   for (const std::string& job_id : std::exchange(unused_jobs_, {})) {
-    shared_.operations.Run(
+    shared_.runner.Run(
         kWrite, [job_id](control::Context& context) { return DeleteFunctions(context, job_id); },
         nullptr);
   }
@@ -109,7 +109,7 @@ void CodeCollector::Collect() {
       if (row && !holders_by_package_.contains(package)) control::EraseKey(context, row.key());
       return absl::OkStatus();
     };
-    shared_.operations.Run(kWrite, erase, nullptr);
+    shared_.runner.Run(kWrite, erase, nullptr);
   }
 }
 

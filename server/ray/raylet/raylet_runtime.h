@@ -13,9 +13,9 @@
 namespace gcs::ray {
 
 // The runtime of Ray's nodes: it turns the scheduler's commands into calls to raylets and workers.
-class Raylets final : public control::Runtime {
+class RayletRuntime final : public control::Runtime {
  public:
-  explicit Raylets(const Shared& shared);
+  explicit RayletRuntime(const Shared& shared);
 
   bool PlacesActors() const override { return true; }
   bool Reaches(const std::string& /*node_id*/) const override { return true; }

@@ -17,7 +17,7 @@ namespace gcs::rpc {
 //
 // Calls take effect in the order given, with two exceptions. A soft call overtakes those that are
 // waiting. A large request falls behind while it is parsed and its values are staged.
-class Caller {
+class ClientCallQueue {
  public:
   struct Reply {
     uint64_t sequence;
@@ -27,7 +27,7 @@ class Caller {
     absl::Duration arrival{};
   };
 
-  // Neither method may destroy the Caller.
+  // Neither method may destroy the ClientCallQueue.
   class Listener {
    public:
     virtual ~Listener() = default;
@@ -38,8 +38,8 @@ class Caller {
   };
 
   // With an empty `client_id`, a retry counts as a new call.
-  Caller(Dispatcher& dispatcher, std::string client_id, Access access, Listener& listener);
-  ~Caller();
+  ClientCallQueue(Dispatcher& dispatcher, std::string client_id, Access access, Listener& listener);
+  ~ClientCallQueue();
 
   // Queues a call. The arguments are as in v1::Call.
   void Submit(Method& method, uint64_t sequence, Revision resent_since, std::string request);
@@ -130,7 +130,7 @@ class Caller {
   Revision awaited_ = 0;  // The lowest revision that a held reply depends on.
   Outbox small_;
   Outbox large_;
-  Lifeline lifeline_;
+  WeakCallbackGuard guard_;
 };
 
 }  // namespace gcs::rpc

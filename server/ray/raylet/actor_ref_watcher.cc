@@ -1,4 +1,4 @@
-#include "server/ray/raylet/owners.h"
+#include "server/ray/raylet/actor_ref_watcher.h"
 
 #include "ray/raylet.pb.h"
 #include "server/entities/actors/life.h"
@@ -10,11 +10,11 @@ namespace gcs::ray {
 
 using control::kActors;
 
-Owners::Owners(const Shared& shared) : shared_(shared) {
+ActorRefWatcher::ActorRefWatcher(const Shared& shared) : shared_(shared) {
   Follow(shared.world, kActors, [this](const state::Change& change) { OnActor(change); });
 }
 
-void Owners::OnActor(const state::Change& change) {
+void ActorRefWatcher::OnActor(const state::Change& change) {
   const std::string actor_id(change.key());
   if (Ends(change)) {
     if (const auto call = calls_.extract(actor_id)) shared_.peers.Cancel(call.mapped());
@@ -31,7 +31,7 @@ void Owners::OnActor(const state::Change& change) {
       [this, actor_id](const absl::Status& status) { OnAnswer(actor_id, status); });
 }
 
-void Owners::OnAnswer(const std::string& actor_id, const absl::Status& status) {
+void ActorRefWatcher::OnAnswer(const std::string& actor_id, const absl::Status& status) {
   calls_.erase(actor_id);
   control::Context context(shared_.world);
   const state::Row row = context.txn.Find(kActors, actor_id);

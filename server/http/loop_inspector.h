@@ -2,6 +2,7 @@
 
 #include <future>
 #include <memory>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "base/executor.h"
@@ -15,9 +16,9 @@ struct World;
 namespace gcs::http {
 
 // Lets other threads look at the server's state, which comes and goes with its terms.
-class Window {
+class LoopInspector {
  public:
-  struct Scene {
+  struct ServerView {
     const control::World& world;
     // Whether calls are answered here.
     bool serves;
@@ -30,19 +31,19 @@ class Window {
 
   // Runs `look` on the loop, and waits for it. Since the wait may end first, `look` must own what
   // it uses. UNAVAILABLE while the window is closed, and DEADLINE_EXCEEDED if the loop hangs.
-  template <typename Look, typename T = std::invoke_result_t<Look, const Scene&>>
+  template <typename Look, typename T = std::invoke_result_t<Look, const ServerView&>>
   absl::StatusOr<T> Through(Look look) {
     const auto promise = std::make_shared<std::promise<absl::StatusOr<T>>>();
     std::future<absl::StatusOr<T>> result = promise->get_future();
-    Post([promise, look](const absl::StatusOr<const Scene*>& scene) {
-      promise->set_value(scene.ok() ? absl::StatusOr<T>(look(**scene)) : scene.status());
+    Post([promise, look](const absl::StatusOr<const ServerView*>& server) {
+      promise->set_value(server.ok() ? absl::StatusOr<T>(look(**server)) : server.status());
     });
     if (result.wait_for(kPatience) == std::future_status::ready) return result.get();
     return Error(absl::StatusCode::kDeadlineExceeded, "the server's loop does not answer");
   }
 
  private:
-  using Visit = absl::AnyInvocable<void(const absl::StatusOr<const Scene*>&)>;
+  using Visit = absl::AnyInvocable<void(const absl::StatusOr<const ServerView*>&)>;
   static constexpr std::chrono::seconds kPatience{5};
 
   void Post(Visit visit);

@@ -12,9 +12,9 @@ namespace gcs::ray {
 
 // Deletes the keys that hold a job's functions and a runtime environment's packages, once nothing
 // can need them. What holds a package is read off the records, so a restart loses only the pins.
-class CodeCollector {
+class RuntimeEnvGc {
  public:
-  explicit CodeCollector(const Shared& shared);
+  explicit RuntimeEnvGc(const Shared& shared);
 
  private:
   void OnJob(const state::Change& change);

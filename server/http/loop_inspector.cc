@@ -1,4 +1,4 @@
-#include "server/http/window.h"
+#include "server/http/loop_inspector.h"
 
 #include "server/engine/world.h"
 
@@ -10,14 +10,14 @@ constexpr size_t kMaxVisits = 256;
 
 }  // namespace
 
-void Window::Open(Executor& loop, const control::World& world) {
+void LoopInspector::Open(Executor& loop, const control::World& world) {
   world_ = &world;
   serves_ = false;
   const Lock lock(mutex_);
   loop_ = &loop;
 }
 
-void Window::Close(absl::string_view why) {
+void LoopInspector::Close(absl::string_view why) {
   world_ = nullptr;
   const Lock lock(mutex_);
   loop_ = nullptr;
@@ -25,7 +25,7 @@ void Window::Close(absl::string_view why) {
   for (Visit& visit : std::exchange(visits_, {})) visit(why_closed_);
 }
 
-void Window::Post(Visit visit) {
+void LoopInspector::Post(Visit visit) {
   const Lock lock(mutex_);
   if (loop_ == nullptr) return visit(why_closed_);
   if (visits_.size() == kMaxVisits) return visit(absl::DeadlineExceededError("the loop hangs"));
@@ -33,15 +33,15 @@ void Window::Post(Visit visit) {
   if (visits_.size() == 1) loop_->Post([this] { RunVisits(); });
 }
 
-void Window::RunVisits() {
+void LoopInspector::RunVisits() {
   std::vector<Visit> visits;
   {
     const Lock lock(mutex_);
     visits.swap(visits_);
   }
   for (Visit& visit : visits) {
-    const Scene scene{*world_, serves_};
-    visit(&scene);
+    const ServerView server{*world_, serves_};
+    visit(&server);
   }
 }
 

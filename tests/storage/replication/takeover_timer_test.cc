@@ -1,4 +1,4 @@
-#include "storage/replication/vigil.h"
+#include "storage/replication/takeover_timer.h"
 
 #include "tests/support/matchers.h"
 
@@ -7,15 +7,15 @@ namespace {
 
 // How long a server watches an empty store on a Redis that has long been up, before it takes it.
 absl::Duration WaitOnEmptyStore(const Timing& timing) {
-  Vigil vigil(timing);
+  TakeoverTimer timer(timing);
   absl::Duration now;
-  for (vigil.Observe({}, now); !vigil.MayTake({}, Trail()); vigil.Observe({}, now)) {
+  for (timer.Observe({}, now); !timer.MayTake({}, WriteLineage()); timer.Observe({}, now)) {
     now += absl::Milliseconds(100);
   }
   return now;
 }
 
-TEST(VigilTest, AServerThatWouldRestoreLeavesAnEmptyStoreToItsLeaderForTheGrace) {
+TEST(TakeoverTimerTest, AServerThatWouldRestoreLeavesAnEmptyStoreToItsLeaderForTheGrace) {
   EXPECT_EQ(WaitOnEmptyStore({}), absl::ZeroDuration());
   EXPECT_EQ(WaitOnEmptyStore({.doubts_empty_store = true}), Timing().grace + Timing().lease);
 }

@@ -1,4 +1,4 @@
-#include "server/engine/operations.h"
+#include "server/engine/rule_runner.h"
 
 #include "server/engine/quota.h"
 
@@ -9,14 +9,14 @@ constexpr absl::Duration kRetryDelay = absl::Milliseconds(20);
 
 }  // namespace
 
-Operations::Operations(World& world, Executor& background)
+RuleRunner::RuleRunner(World& world, Executor& background)
     : world_(world), background_(background), retry_(world.loop, [this] { RetryAll(); }) {}
 
-void Operations::Run(v1::MethodKind kind, Rule rule, Done done) {
-  Attempt(operations_.insert(operations_.end(), {kind, std::move(rule), std::move(done)}));
+void RuleRunner::Run(v1::MethodKind kind, Rule rule, Done done) {
+  Attempt(runner_.insert(runner_.end(), {kind, std::move(rule), std::move(done)}));
 }
 
-void Operations::Attempt(List::iterator operation) {
+void RuleRunner::Attempt(List::iterator operation) {
   const v1::MethodKind kind = operation->kind;
   if ((kind != v1::METHOD_KIND_SOFT && !world_.HoldsLease()) ||
       world_.durable.weight() >= operation->turned_away_at ||
@@ -58,7 +58,7 @@ void Operations::Attempt(List::iterator operation) {
   }
   // The copy of the rule keeps alive what is being filled, even if the server stops meanwhile.
   background_.Post([&loop = world_.loop, fills = std::move(fills), owner = operation->rule,
-                    finish = lifeline_.Guard([this, operation, depends_on] {
+                    finish = guard_.Wrap([this, operation, depends_on] {
                       Finish(operation, absl::OkStatus(), depends_on);
                     })]() mutable {
     for (Work& fill : fills) fill();
@@ -66,27 +66,27 @@ void Operations::Attempt(List::iterator operation) {
   });
 }
 
-void Operations::Postpone(List::iterator operation) {
+void RuleRunner::Postpone(List::iterator operation) {
   postponed_.push_back(operation);
   if (postponed_.size() > 1) return;
   retry_.FireWithin(kRetryDelay);
   if (world_.durable.applied() == world_.durable.durable()) return;
   world_.durable.WhenDurable(world_.durable.durable() + 1,
-                             lifeline_.Guard([this] { retry_.FireSoon(); }));
+                             guard_.Wrap([this] { retry_.FireSoon(); }));
 }
 
-void Operations::RetryAll() {
+void RuleRunner::RetryAll() {
   for (const List::iterator operation : std::exchange(postponed_, {})) Attempt(operation);
 }
 
-void Operations::Finish(List::iterator operation, const absl::Status& status, Revision depends_on) {
+void RuleRunner::Finish(List::iterator operation, const absl::Status& status, Revision depends_on) {
   if (depends_on > world_.durable.durable()) {
     world_.durable.WhenDurable(
-        depends_on, lifeline_.Guard([this, operation, status] { Finish(operation, status, 0); }));
+        depends_on, guard_.Wrap([this, operation, status] { Finish(operation, status, 0); }));
     return;
   }
   const Operation ended = std::move(*operation);
-  operations_.erase(operation);
+  runner_.erase(operation);
   if (ended.done) ended.done(status);
 }
 

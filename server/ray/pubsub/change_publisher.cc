@@ -1,4 +1,4 @@
-#include "server/ray/pubsub/announcer.h"
+#include "server/ray/pubsub/change_publisher.h"
 
 #include "base/log.h"
 #include "server/entities/messages/messages.h"
@@ -44,28 +44,28 @@ const state::TableSpec& TableOf(Channel channel) {
 
 }  // namespace
 
-Announcer::Announcer(control::World& world, const Settings& settings, Routes& routes,
-                     const std::string& log_directory)
+ChangePublisher::ChangePublisher(control::World& world, const Settings& settings, Routes& routes,
+                                 const std::string& log_directory)
     : world_(world),
       event_directory_(
-          settings.knobs.write_events && !log_directory.empty() ? log_directory + "/events" : ""),
-      publisher_(world, settings, std::bind_front(&Announcer::Restate, this)) {
+          settings.config.write_events && !log_directory.empty() ? log_directory + "/events" : ""),
+      publisher_(world, settings, std::bind_front(&ChangePublisher::Restate, this)) {
   const auto observe = [&](const state::TableSpec& table, auto observer) {
     world.durable.ObserveDurable(table, [this, observer](const state::Change& change) {
       if (IsOfRay(change.after)) (this->*observer)(change);
     });
   };
-  observe(control::kNodes, &Announcer::OnNode);
-  observe(control::kJobs, &Announcer::OnJob);
-  observe(control::kWorkers, &Announcer::OnWorker);
-  observe(control::kActors, &Announcer::OnActor);
+  observe(control::kNodes, &ChangePublisher::OnNode);
+  observe(control::kJobs, &ChangePublisher::OnJob);
+  observe(control::kWorkers, &ChangePublisher::OnWorker);
+  observe(control::kActors, &ChangePublisher::OnActor);
   routes.Add(&publisher_, &Publisher::Command);
   routes.Add(&publisher_, &Publisher::Poll);
   routes.Add(&publisher_, &Publisher::Relay);
-  routes.Add(kSoft, this, &Announcer::ReportError);
+  routes.Add(kSoft, this, &ChangePublisher::ReportError);
 }
 
-void Announcer::OnNode(const state::Change& change) {
+void ChangePublisher::OnNode(const state::Change& change) {
   if (!Begins(change) && !Ends(change)) return;
   const v1::Node node = control::kNodes.Decode(change.after);
   publisher_.Publish(Channel::kNodes, node.id(), ToRay(node), change.revision);
@@ -90,13 +90,13 @@ void Announcer::OnNode(const state::Change& change) {
               {{"node_id", Hex(node.id())}, {"ip", node.host()}});
 }
 
-void Announcer::OnJob(const state::Change& change) {
+void ChangePublisher::OnJob(const state::Change& change) {
   if (!Begins(change) && !Ends(change)) return;
   publisher_.Publish(Channel::kJobs, change.key(), ToRay(control::kJobs.Decode(change.after)),
                      change.revision);
 }
 
-void Announcer::OnWorker(const state::Change& change) {
+void ChangePublisher::OnWorker(const state::Change& change) {
   if (!Ends(change)) return;
   publisher_.Dismiss(std::string(change.key()));
   if (const auto failure = FailureOf(change.after)) {
@@ -104,7 +104,7 @@ void Announcer::OnWorker(const state::Change& change) {
   }
 }
 
-void Announcer::OnActor(const state::Change& change) {
+void ChangePublisher::OnActor(const state::Change& change) {
   if (!publisher_.HasAudience(Channel::kActors, change.key())) return;
   const v1::Actor actor = control::kActors.Decode(change.after);
   if (change.before && !Differs(control::kActors.Decode(change.before), actor)) return;
@@ -115,7 +115,7 @@ void Announcer::OnActor(const state::Change& change) {
       change.revision);
 }
 
-void Announcer::Restate(Channel channel, const std::string& key, Publisher::Emit emit) const {
+void ChangePublisher::Restate(Channel channel, const std::string& key, Publisher::Emit emit) const {
   world_.ForEach(OfRay(TableOf(channel)).Only(key), [&](const state::Row& row) {
     if (channel == Channel::kActors) {
       emit(row.key(), ToRay(world_.durable.views(), control::kActors.Decode(row)));
@@ -131,8 +131,8 @@ void Announcer::Restate(Channel channel, const std::string& key, Publisher::Emit
   });
 }
 
-void Announcer::Warn(const std::string& job_id, const std::string& key, const std::string& type,
-                     const std::string& message) {
+void ChangePublisher::Warn(const std::string& job_id, const std::string& key,
+                           const std::string& type, const std::string& message) {
   wire::ErrorTableData error;
   error.set_job_id(OrNil(kJobId, job_id));
   error.set_type(type);
@@ -141,16 +141,16 @@ void Announcer::Warn(const std::string& job_id, const std::string& key, const st
   PublishError(job_id, key, error);
 }
 
-absl::Status Announcer::ReportError(control::Context& /*context*/,
-                                    const wire::ReportJobErrorRequest& request,
-                                    wire::ReportJobErrorReply& /*reply*/) {
+absl::Status ChangePublisher::ReportError(control::Context& /*context*/,
+                                          const wire::ReportJobErrorRequest& request,
+                                          wire::ReportJobErrorReply& /*reply*/) {
   GCS_ASSIGN_OR_RETURN(const std::string job_id, ReadId(kJobId, request.job_error().job_id()));
   PublishError(job_id, Hex(OrNil(kJobId, job_id)), request.job_error());
   return absl::OkStatus();
 }
 
-void Announcer::PublishError(const std::string& job_id, const std::string& key,
-                             const wire::ErrorTableData& error) {
+void ChangePublisher::PublishError(const std::string& job_id, const std::string& key,
+                                   const wire::ErrorTableData& error) {
   publisher_.Publish(Channel::kErrors, key, error);
   v1::JobError ours;
   ours.set_job_id(job_id);

@@ -12,7 +12,7 @@
 namespace gcs::control {
 
 // A live node, as a place for actors and bundles.
-struct Host {
+struct NodeCapacity {
   int64_t Total(const std::string& resource) const { return Of(report.total(), resource); }
 
   // The last report, corrected by what the server has placed and released since.
