@@ -10,6 +10,7 @@ cc_library(
         "//server/http:__pkg__",
         "//server/native:__pkg__",
         "//server/ray/raylet:__pkg__",
+        "//server/ray/transport:__pkg__",
         "//server/ray:__pkg__",
         "//server/transport:__pkg__",
         "//tests:__subpackages__",

@@ -15,7 +15,7 @@
 #include "ray/node.pb.h"
 #include "ray/raylet.pb.h"
 #include "ray/syncer.pb.h"
-#include "server/transport/server_call.h"
+#include "server/transport/grpc_call.h"
 #include "tools/process/process.h"
 
 namespace gcs::bench {
@@ -39,7 +39,7 @@ class RayletPorts {
     builder.RegisterAsyncGenericService(&service_);
     loop_.emplace(builder.AddCompletionQueue());
     server_ = builder.BuildAndStart();
-    rpc::ServerCall::AcceptAll(*loop_, server_->c_server(), router_);
+    rpc::GrpcCall::AcceptAll(*loop_, server_->c_server(), router_);
     std::thread([this] { loop_->Run(); }).detach();
   }
 

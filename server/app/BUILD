@@ -1,12 +1,15 @@
 # The server without its process and its sockets, as the tests and the simulation run it.
 cc_library(
     name = "core",
-    srcs = ["core.cc"],
-    hdrs = ["core.h"],
-    visibility = [
-        "//server/native:__pkg__",
-        "//tests:__subpackages__",
+    srcs = [
+        "core.cc",
+        "reactions.cc",
     ],
+    hdrs = [
+        "core.h",
+        "reactions.h",
+    ],
+    visibility = ["//tests:__subpackages__"],
     deps = [
         "//base",
         "//server/checkpoints",
@@ -22,6 +25,9 @@ cc_library(
         "//server/entities/tasks",
         "//server/entities/workers",
         "//server/maintenance",
+        "//server/native",
+        "//server/ray",
+        "//server/ray/convert",
         "//server/scheduler",
         "//server/schema",
         "//server/state",
@@ -32,11 +38,17 @@ cc_library(
     name = "app",
     srcs = glob(
         ["*.cc"],
-        exclude = ["core.cc"],
+        exclude = [
+            "core.cc",
+            "reactions.cc",
+        ],
     ),
     hdrs = glob(
         ["*.h"],
-        exclude = ["core.h"],
+        exclude = [
+            "core.h",
+            "reactions.h",
+        ],
     ),
     visibility = [
         "//server:__pkg__",
@@ -51,10 +63,10 @@ cc_library(
         "//server/checkpoints",
         "//server/engine",
         "//server/http",
-        "//server/native",
         "//server/ray",
         "//server/ray/config",
         "//server/ray/migrate",
+        "//server/ray/raylet",
         "//server/transport",
         "//server/transport:call",
         "//storage",

@@ -1,6 +1,7 @@
 #include "server/app/core.h"
 
 #include "base/log.h"
+#include "server/app/reactions.h"
 #include "server/checkpoints/restoration.h"
 #include "server/entities/actors/actors.h"
 #include "server/entities/actors/checkpoints.h"
@@ -18,21 +19,12 @@
 #include "server/entities/tasks/tasks.h"
 #include "server/entities/workers/workers.h"
 #include "server/maintenance/janitor.h"
+#include "server/ray/front.h"
 #include "server/scheduler/scheduler.h"
-#include "server/schema/actors.h"
 #include "server/schema/bookkeeping.h"
-#include "server/schema/counters.h"
-#include "server/schema/groups.h"
-#include "server/schema/jobs.h"
-#include "server/schema/keys.h"
-#include "server/schema/node_commands.h"
-#include "server/schema/nodes.h"
-#include "server/schema/objects.h"
-#include "server/schema/tasks.h"
-#include "server/schema/workers.h"
 #include "server/state/snapshot.h"
 
-namespace gcs::control {
+namespace gcs {
 namespace {
 
 constexpr size_t kClusterIdBytes = 28;
@@ -44,148 +36,175 @@ constexpr absl::Duration kSearchGrace = absl::Seconds(10);
 constexpr absl::Duration kLongLapse = absl::Seconds(1);
 // Between ticks while there is neither a deadline nor a lease on the store to look after.
 constexpr absl::Duration kIdleTick = absl::Milliseconds(500);
-// Storage stands still when a commit takes longer than this.
-constexpr absl::Duration kStall = absl::Milliseconds(250);
-
-// Observers are shown the recovered rows in this order, so the nodes come before what is on them.
-constexpr const state::TableSpec* kDurableTables[] = {
-    &kNodes,   &kJobs,   &kWorkers,     &kActors,     &kActorCheckpoints, &kTasks,    &kTaskLeases,
-    &kObjects, &kKeys,   &kLargeValues, &kChunks,     &kCleanups,         &kReceipts, &kCounters,
-    &kCluster, &kGroups, &kActorSpecs,  &kOpenLeases, &kSettings};
-constexpr const state::TableSpec* kSoftTables[] = {&kResources, &kTaskEvents, &kNodeCommands};
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Core>> Core::Recover(EventLoop& loop, Random& random,
-                                                    std::unique_ptr<storage::Backend> backend,
-                                                    const Options& options, Events events) {
-  const std::string location = backend->location();
+absl::StatusOr<std::unique_ptr<Core>> Core::Load(EventLoop& loop, Random& random,
+                                                 Executor& background,
+                                                 std::unique_ptr<storage::Backend> backend,
+                                                 const control::Options& options, Events events) {
   std::unique_ptr<Core> core(
-      new Core(loop, random, std::move(backend), options, std::move(events)));
-  GCS_RETURN_IF_ERROR(Within(location, core->Start()));
+      new Core(loop, random, background, std::move(backend), options, std::move(events)));
+  GCS_RETURN_IF_ERROR(Within(core->role_.backend().location(), core->committer_.Recover()));
+  core->JoinCluster();
   return core;
 }
 
-Core::Core(EventLoop& loop, Random& random, std::unique_ptr<storage::Backend> backend,
-           const Options& options, Events events)
-    : world_(loop, random, options, std::move(backend), kDurableTables, kSoftTables),
-      receipts_(world_),
-      janitor_(std::make_unique<Janitor>(world_, receipts_)),
-      scheduler_(std::make_unique<Scheduler>(world_)),
+Core::Core(EventLoop& loop, Random& random, Executor& background,
+           std::unique_ptr<storage::Backend> backend, const control::Options& options,
+           Events events)
+    : options_(options),
+      background_(background),
       events_(std::move(events)),
+      stats_{loop.Now()},
+      tables_(random, options),
+      committer_(loop, tables_.durable, std::move(backend)),
+      deadlines_(loop),
+      runner_(loop, background, tables_, deadlines_, role_, options_),
+      env_{loop, random, options_, tables_.durable, role_, runner_},
+      messages_(random),
+      janitor_(std::make_unique<control::Janitor>(env_, tables_, deadlines_, stats_, receipts_)),
+      scheduler_(std::make_unique<control::Scheduler>(env_, tables_.soft)),
+      scheduler_reactions_(WireScheduler(record_events_, tables_.soft, *scheduler_)),
       tick_(loop, [this] { Tick(); }),
       ready_(loop, [this] {
         events_.ready();
         scheduler_->Start(ousted_);
       }) {
-  for (const auto add : {AddKeyRules, AddNodeRules, AddResourceRules, AddJobRules, AddWorkerRules,
-                         AddActorRules, AddActorCheckpointRules, AddGroupRules, AddNodeCommandRules,
-                         AddTaskRules, AddTaskLeaseRules, AddTaskEventRules, AddObjectRules,
-                         AddMessageRules, AddAdminRules, AddIdSearchRules}) {
-    add(rules_);
-  }
-  for (const auto track :
-       {TrackNodeDeadlines, TrackNodeResources, TrackLeaseDeadlines, TrackKeyDeadlines}) {
-    track(world_);
-  }
+  AddRules();
+  dispatcher_.emplace(env_, tables_, rules_, receipts_, stats_, background);
+  control::TrackNodeDeadlines(tables_.durable, deadlines_);
+  control::TrackLeaseDeadlines(tables_.durable, deadlines_);
+  control::TrackKeyDeadlines(tables_.durable, deadlines_);
+}
+
+void Core::AddRules() {
+  control::AddKeyRules(rules_);
+  control::AddNodeRules(rules_);
+  control::AddResourceRules(rules_);
+  control::AddJobRules(rules_);
+  control::AddWorkerRules(rules_);
+  control::AddActorRules(rules_);
+  control::AddActorCheckpointRules(rules_);
+  control::AddGroupRules(rules_);
+  control::AddNodeCommandRules(rules_, scheduler_->commands);
+  control::AddTaskRules(rules_);
+  control::AddTaskLeaseRules(rules_);
+  control::AddTaskEventRules(rules_, stats_);
+  control::AddObjectRules(rules_);
+  control::AddMessageRules(rules_, messages_);
+  control::AddAdminRules(rules_, admin_);
+  control::AddIdSearchRules(rules_);
 }
 
 Core::~Core() = default;
 
 absl::Status Core::Start() {
-  GCS_RETURN_IF_ERROR(world_.committer.Recover());
-  JoinCluster();
-  tick_.FireWithin(Deadlines::kTick);
-  world_.deadlines.OnFirst([this] { tick_.FireWithin(Deadlines::kTick); });
-  const bool is_alone = world_.committer.backend().Start(*this);
+  tick_.FireWithin(control::Deadlines::kTick);
+  deadlines_.OnFirst([this] { tick_.FireWithin(control::Deadlines::kTick); });
+  const bool is_alone = committer_.backend().Start(*this);
   grace_ = is_alone ? kReconnectGrace : kSearchGrace;
-  return is_alone ? TakeOver(/*ousted=*/false) : absl::OkStatus();
+  return is_alone ? Within(role_.backend().location(), TakeOver(/*ousted=*/false))
+                  : absl::OkStatus();
+}
+
+absl::StatusOr<ray::Front*> Core::AddRay(ray::PeerTransport& transport,
+                                         const ray::FrontOptions& options) {
+  GCS_ASSIGN_OR_RETURN(ray::Settings settings, ray::ChooseSettings(tables_.durable, options));
+  const ray::Front::Basis basis{env_,      tables_.cluster_id, stats_,
+                                messages_, background_,        transport};
+  ray_ = std::make_unique<ray::Front>(basis, std::move(settings), options);
+  ray_reactions_ = WireRay(record_events_, tables_.durable, *ray_);
+  scheduler_->sender.SetRuntime(v1::NODE_RUNTIME_RAY, ray_->runtime);
+  return ray_.get();
+}
+
+void Core::Resign() {
+  committer_.backend().Resign();
+  if (ray_) ray_->Stop();
 }
 
 void Core::JoinCluster() {
-  const state::Row& row = world_.Find(kCluster, kClusterKey);
+  const state::Row& row = tables_.durable.Find(control::kCluster, control::kClusterKey);
   if (!row) return;
-  const stored::Cluster cluster = kCluster.Decode(row);
-  world_.cluster_id = cluster.id();
-  world_.hub.emplace(world_.durable, cluster.history_id(), world_.options.change_log_bytes);
+  const stored::Cluster cluster = control::kCluster.Decode(row);
+  tables_.cluster_id = cluster.id();
+  tables_.OpenHistory(cluster.history_id());
 }
 
 absl::Status Core::TakeOver(bool ousted) {
-  world_.leader.clear();
+  role_.leader.clear();
   ousted_ = ousted;
-  if (world_.durable.durable() != 0 && world_.committer.backend().MayGoBack()) {
+  if (tables_.durable.durable() != 0 && committer_.backend().MayGoBack()) {
     // Revisions after the recovered one may have been issued, as tokens and cursors, and then lost.
-    world_.durable.SkipTo(absl::ToUnixMicros(world_.loop.Now()));
+    tables_.durable.SkipTo(absl::ToUnixMicros(env_.loop.Now()));
   }
-  if (!world_.hub) return FillStore();
+  if (tables_.log() == nullptr) return FillStore();
   Govern();
   return absl::OkStatus();
 }
 
 absl::Status Core::FillStore() {
-  world_.cluster_id = world_.random.Bytes(kClusterIdBytes);
+  tables_.cluster_id = env_.random.Bytes(kClusterIdBytes);
   bool is_filled = false;
-  if (Restoration::IsUnfinished(world_)) {
+  if (control::Restoration::IsUnfinished(tables_.durable)) {
     if (!events_.restore) {
       return FailedPrecondition(
           "a restore into it was interrupted; start it again with --restore-from");
     }
   } else {
     if (events_.fill) {
-      GCS_ASSIGN_OR_RETURN(is_filled, events_.fill(world_));
+      GCS_ASSIGN_OR_RETURN(is_filled, events_.fill());
     }
-    if (!is_filled && world_.durable.durable() != 0) {
-      return DataLoss("the store is at revision ", world_.durable.durable(),
+    if (!is_filled && tables_.durable.durable() != 0) {
+      return DataLoss("the store is at revision ", tables_.durable.durable(),
                       " but its records are missing");
     }
   }
   if (is_filled || !events_.restore) {
     FoundCluster();
   } else {
-    events_.restore(world_, [this](const absl::Status& status) {
-      status.ok() ? FoundCluster() : Fail(status);
-    });
+    events_.restore(
+        [this](const absl::Status& status) { status.ok() ? FoundCluster() : Fail(status); });
   }
   return absl::OkStatus();
 }
 
 void Core::FoundCluster() {
   stored::Cluster cluster;
-  cluster.set_id(world_.cluster_id);
-  cluster.set_history_id(world_.random.Next());
-  world_.hub.emplace(world_.durable, cluster.history_id(), world_.options.change_log_bytes);
-  {
-    state::Transaction txn(world_.durable);
-    txn.Put(kCluster, kClusterKey, cluster);
-    txn.Erase(kCluster, kRestoringKey);
-    txn.Commit();
-  }
+  cluster.set_id(tables_.cluster_id);
+  cluster.set_history_id(env_.random.Next());
+  tables_.OpenHistory(cluster.history_id());
+  runner_.Apply([&](control::Context& context) {
+    context.txn.Put(control::kCluster, control::kClusterKey, cluster);
+    context.txn.Erase(control::kCluster, control::kRestoringKey);
+  });
   Govern();
 }
 
 void Core::Govern() {
-  world_.leads = true;
-  lease_held_at_ = world_.loop.Monotonic();
+  role_.leads = true;
+  lease_held_at_ = env_.loop.Monotonic();
   receipts_.Recover();
-  world_.deadlines.ExtendAll(grace_);
-  world_.WhenStored([this] { ready_.FireSoon(); });
+  deadlines_.ExtendAll(grace_);
+  runner_.WhenStored([this] { ready_.FireSoon(); });
 }
 
 void Core::Fail(const absl::Status& status) {
   if (status.ok() || std::exchange(has_failed_, true)) return;
-  world_.committer.backend().Resign();
-  events_.failed(Within(world_.committer.backend().location(), status));
+  committer_.backend().Resign();
+  events_.failed(Within(committer_.backend().location(), status));
 }
 
 void Core::Follow(const storage::Batch& batch) {
   if (has_failed_) return;
-  Fail(world_.committer.Follow(batch, /*is_filling=*/!world_.hub));
-  if (!world_.hub) JoinCluster();
+  Fail(committer_.Follow(batch, /*is_filling=*/tables_.log() == nullptr));
+  if (tables_.log() == nullptr) JoinCluster();
 }
 
 void Core::OnLeaderSeen(const std::string& address) {
-  if (std::exchange(world_.leader, address) != address) {
-    Log(Severity::kInfo, "standing by at revision ", world_.durable.durable(),
+  if (std::exchange(role_.leader, address) != address) {
+    Log(Severity::kInfo, "standing by at revision ", tables_.durable.durable(),
         " for the leader at ", address);
   }
   if (events_.leader_seen) events_.leader_seen(address);
@@ -196,7 +215,7 @@ void Core::Lead(bool ousted) {
 }
 
 Core::Pages Core::Snapshot() {
-  return [snapshot = state::Snapshot::OfDurable(world_.durable)]() mutable {
+  return [snapshot = state::Snapshot::OfDurable(tables_.durable)]() mutable {
     return snapshot.NextPage();
   };
 }
@@ -206,23 +225,21 @@ void Core::OnRepaired() {
 }
 
 void Core::Tick() {
-  const storage::Health health = world_.committer.backend().health();
+  const storage::Health health = committer_.backend().health();
   if (health.failed) return Fail(health.problem);
   ReportHealth(health);
-  const bool holds_lease = world_.HoldsLease();
-  const absl::Duration now = world_.loop.Monotonic();
+  const bool holds_lease = role_.HoldsLease();
+  const absl::Duration now = env_.loop.Monotonic();
   if (holds_lease && now - std::exchange(lease_held_at_, now) > kLongLapse) {
-    world_.deadlines.SpareAll(grace_);
+    deadlines_.SpareAll(grace_);
   }
-  may_be_replaced_ = world_.leads && now - lease_held_at_ > kLongLapse &&
-                     !world_.committer.backend().standbys().empty();
-  world_.deadlines.Tick(
-      holds_lease && health.problem.ok() && world_.committer.waiting_for() < kStall,
-      world_.durable.durable());
-  world_.SendHeldCommands();
+  role_.may_be_replaced =
+      role_.leads && now - lease_held_at_ > kLongLapse && !committer_.backend().standbys().empty();
+  deadlines_.Tick(!role_.IsStalled() && health.problem.ok(), tables_.durable.durable());
+  scheduler_->sender.SendHeld();
   janitor_->Wake();
-  const bool is_idle = world_.deadlines.empty() && !world_.committer.backend().MayGoBack();
-  tick_.FireWithin(is_idle ? kIdleTick : Deadlines::kTick);
+  const bool is_idle = deadlines_.empty() && !committer_.backend().MayGoBack();
+  tick_.FireWithin(is_idle ? kIdleTick : control::Deadlines::kTick);
 }
 
 void Core::ReportHealth(const storage::Health& health) {
@@ -234,4 +251,4 @@ void Core::ReportHealth(const storage::Health& health) {
   }
 }
 
-}  // namespace gcs::control
+}  // namespace gcs

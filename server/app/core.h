@@ -1,17 +1,26 @@
 #pragma once
 
-#include <memory>
-
-#include "server/engine/receipts.h"
-#include "server/engine/rule.h"
+#include "server/engine/record_events.h"
+#include "server/entities/admin/admin.h"
+#include "server/entities/messages/message_bus.h"
+#include "server/native/dispatcher.h"
 
 namespace gcs::control {
-
 class Janitor;
 class Scheduler;
+}  // namespace gcs::control
 
-// The server without its network: the recovered state, the rules, and the work that keeps the state
-// tidy. Its clock, randomness and storage are passed in, and it runs on the loop's thread.
+namespace gcs::ray {
+class Front;
+struct FrontOptions;
+class PeerTransport;
+}  // namespace gcs::ray
+
+namespace gcs {
+
+// The server without its process and its network: it builds the tables, the rule runner, the
+// scheduler and both fronts, and carries them from following the store to leading it. Its clock,
+// randomness and storage are passed in. It belongs to the loop, and leads at most once.
 class Core final : private storage::Owner {
  public:
   struct Events {
@@ -20,35 +29,50 @@ class Core final : private storage::Owner {
     Work ready;
     // This core is of no more use, and acknowledges nothing. After ABORTED a new one may go on.
     absl::AnyInvocable<void(absl::Status)> failed;
-    // Optional. The store holds no cluster yet, so this may fill it and set its id, and returns
-    // whether it did. After a crash it is called again, on top of what it had written.
-    absl::AnyInvocable<absl::StatusOr<bool>(World&)> fill{};
-    // Optional. The same if that has not, but in the background and through a Restoration.
-    absl::AnyInvocable<void(World&, absl::AnyInvocable<void(absl::Status)> done)> restore{};
+    // Optional. Called if the store holds no cluster yet. It may fill the store and set the
+    // cluster's id, and returns whether it did. After a crash it is called again, on top of what it
+    // had written.
+    absl::AnyInvocable<absl::StatusOr<bool>()> fill{};
+    // Optional. Called if the store is still empty after `fill`. It restores a checkpoint in the
+    // background, through a Restoration.
+    absl::AnyInvocable<void(absl::AnyInvocable<void(absl::Status)> done)> restore{};
     // Optional, and as in storage::Owner.
     absl::AnyInvocable<void(const std::string& address)> leader_seen{};
     Work repaired{};
+    // As Admin::step_down.
+    std::function<void()> step_down{};
   };
 
-  // Loads the store, which blocks, and follows it until it is this server's turn to lead. An empty
-  // one then becomes a new cluster.
-  static absl::StatusOr<std::unique_ptr<Core>> Recover(EventLoop& loop, Random& random,
-                                                       std::unique_ptr<storage::Backend> backend,
-                                                       const Options& options, Events events);
+  // Loads the store, which blocks. `background` takes the work that would hold up the loop.
+  static absl::StatusOr<std::unique_ptr<Core>> Load(EventLoop& loop, Random& random,
+                                                    Executor& background,
+                                                    std::unique_ptr<storage::Backend> backend,
+                                                    const control::Options& options, Events events);
   ~Core() override;
 
-  World& world() { return world_; }
-  Receipts& receipts() { return receipts_; }
-  const std::vector<Rule>& rules() const { return rules_.all(); }
+  // Follows the store until it is this server's turn to lead. An empty one then becomes a new
+  // cluster.
+  absl::Status Start();
+  // Builds Ray's front, and makes it the runtime of Ray's nodes. Call it once, from Events::ready.
+  absl::StatusOr<ray::Front*> AddRay(ray::PeerTransport& transport,
+                                     const ray::FrontOptions& options);
+  // Names this server as the leader in its status.
+  void OnServing(const std::string& address) { role_.leader = address; }
+  // Lets a standby take over at once. Nothing more is stored, and no peer is called.
+  void Resign();
 
-  // Whether it has had standbys, and has been without its lease for long.
-  bool may_be_replaced() const { return may_be_replaced_; }
+  const control::Environment& env() const { return env_; }
+  control::Tables& tables() { return tables_; }
+  control::Admin& admin() { return admin_; }
+  control::MessageBus& messages() { return messages_; }
+  control::Scheduler& scheduler() { return *scheduler_; }
+  rpc::Dispatcher& dispatcher() { return *dispatcher_; }
 
  private:
-  Core(EventLoop& loop, Random& random, std::unique_ptr<storage::Backend> backend,
-       const Options& options, Events events);
+  Core(EventLoop& loop, Random& random, Executor& background,
+       std::unique_ptr<storage::Backend> backend, const control::Options& options, Events events);
 
-  absl::Status Start();
+  void AddRules();
   void JoinCluster();
   absl::Status TakeOver(bool ousted);
   absl::Status FillStore();
@@ -65,20 +89,35 @@ class Core final : private storage::Owner {
   void Tick();
   void ReportHealth(const storage::Health& health);
 
-  World world_;
-  Receipts receipts_;
-  std::unique_ptr<Janitor> janitor_;
-  std::unique_ptr<Scheduler> scheduler_;
-  Rules rules_;
+  const control::Options options_;
+  Executor& background_;
   Events events_;
+  control::Stats stats_;
+  control::Tables tables_;
+  state::Committer committer_;
+  control::Role role_{committer_};
+  control::Deadlines deadlines_;
+  control::RuleRunner runner_;
+  const control::Environment env_;
+  control::Receipts receipts_{tables_.durable, deadlines_, options_};
+  control::MessageBus messages_;
+  control::Admin admin_{options_, tables_, role_, stats_, events_.step_down};
+  control::RecordEvents record_events_{tables_};
+  std::unique_ptr<control::Janitor> janitor_;
+  std::unique_ptr<control::Scheduler> scheduler_;
+  control::Rules rules_;
+  std::optional<rpc::Dispatcher> dispatcher_;
+  std::unique_ptr<ray::Front> ray_;
+  std::vector<Handle> scheduler_reactions_;
+  std::vector<Handle> ray_reactions_;
+
   Timer tick_;
   Timer ready_;
   absl::Status storage_problem_;
   absl::Duration grace_;
   absl::Duration lease_held_at_;
-  bool may_be_replaced_ = false;
   bool ousted_ = false;
   bool has_failed_ = false;
 };
 
-}  // namespace gcs::control
+}  // namespace gcs

@@ -16,9 +16,10 @@
 #include "server/checkpoints/restorer.h"
 #include "server/checkpoints/writer.h"
 #include "server/http/http_server.h"
-#include "server/native/dispatcher.h"
 #include "server/ray/front.h"
+#include "server/ray/head.h"
 #include "server/ray/migrate/stock_redis.h"
+#include "server/ray/raylet/grpc_peer_transport.h"
 #include "server/transport/grpc_server.h"
 #include "storage/open.h"
 
@@ -84,46 +85,48 @@ class ServerLifecycle {
   // For when Run has returned OK. Empty unless it has led, and writes checkpoints.
   std::optional<checkpoints::FinalCheckpoint> TakeFinalCheckpoint() const {
     if (!checkpoints_) return std::nullopt;
-    return checkpoints::FinalCheckpoint(core_->world());
+    return checkpoints::FinalCheckpoint(core_->env(), core_->admin());
   }
 
  private:
-  storage::Backend& backend() { return core_->world().committer.backend(); }
+  const storage::Backend& backend() { return core_->env().role.backend(); }
 
   absl::Status OpenStore() {
     auto backend = storage::Open(port_->loop(), random_, settings_.store, address_);
     if (!backend.ok()) return AwaitStore(backend.status());
     inspector_.Close("the server is loading its store");
-    control::Core::Events events{
+    Core::Events events{
         .ready = [this] { Check(OnReady()); },
         .failed = [this](const absl::Status& status) { Check(status); },
         .leader_seen = [this](const std::string& address) { OnLeaderSeen(address); },
-        .repaired = [this] { MirrorSessionName(); }};
+        .repaired = [this] { MirrorSessionName(); },
+        .step_down = [this] { StepDownSoon(); }};
     if (redis_ != nullptr) events.fill = std::bind_front(&ServerLifecycle::Import, this);
     if (settings_.checkpoints.restore_from) {
-      events.restore = [this](control::World& world, checkpoints::Restorer::Done done) {
-        restorer_.emplace(world, settings_.checkpoints, std::move(done));
+      events.restore = [this](checkpoints::Restorer::Done done) {
+        restorer_.emplace(core_->env(), core_->tables(), settings_.checkpoints, std::move(done));
       };
     }
-    auto core = control::Core::Recover(port_->loop(), random_, *std::move(backend),
-                                       settings_.options, std::move(events));
+    auto core = Core::Load(port_->loop(), random_, background_, *std::move(backend),
+                           settings_.options, std::move(events));
     if (!core.ok()) {
       give_up_ = absl::InfiniteDuration();
       return AwaitStore(core.status());
     }
     core_ = *std::move(core);
-    core_->world().step_down = [this] { StepDownSoon(); };
-    inspector_.Open(port_->loop(), core_->world());
-    port_->Attach(dispatcher_.emplace(*core_, background_));
-    return absl::OkStatus();
+
+    inspector_.Open(port_->loop(), core_->admin());
+    port_->Attach(core_->dispatcher());
+    return core_->Start();
   }
 
   // It holds the loop, which must not look like a hang.
-  absl::StatusOr<bool> Import(control::World& world) {
+  absl::StatusOr<bool> Import() {
     inspector_.Close("the server is filling its store");
     const RayRelease release = settings_.ray.settings.value_or(ray::Settings()).release;
-    absl::StatusOr<bool> has_imported = ray::ImportFromStock(*redis_, release, world);
-    inspector_.Open(port_->loop(), world);
+    absl::StatusOr<bool> has_imported =
+        ray::ImportFromStock(*redis_, release, core_->env(), core_->tables().cluster_id);
+    inspector_.Open(port_->loop(), core_->admin());
     return has_imported;
   }
 
@@ -183,8 +186,12 @@ class ServerLifecycle {
 
   absl::Status OnReady() {
     if (has_resigned_) return absl::OkStatus();
-    GCS_ASSIGN_OR_RETURN(front_, ray::Front::Create(core_->world(), port_->loop(), background_,
-                                                    settings_.listen, settings_.ray));
+    GCS_ASSIGN_OR_RETURN(auto credentials, ClientCredentials::Load(settings_.listen.OutboundTls()));
+    transport_ =
+        ray::MakeGrpcPeerTransport(port_->loop(), settings_.listen.token, std::move(credentials));
+    ray::FrontOptions options = settings_.ray;
+    options.has_token = !settings_.listen.token.empty();
+    GCS_ASSIGN_OR_RETURN(front_, core_->AddRay(*transport_, options));
     MirrorSessionName();
     front_->Start([this](const absl::Status& status) { Check(status.ok() ? Serve() : status); });
     return absl::OkStatus();
@@ -195,21 +202,21 @@ class ServerLifecycle {
       Log(Severity::kInfo, "the store holds a cluster, so nothing is restored");
     }
     if (settings_.checkpoints.to) {
-      GCS_ASSIGN_OR_RETURN(checkpoints_,
-                           checkpoints::Writer::Start(core_->world(), settings_.checkpoints,
-                                                      restorer_ && restorer_->has_restored()));
+      GCS_ASSIGN_OR_RETURN(checkpoints_, checkpoints::Writer::Start(
+                                             core_->env(), core_->admin(), settings_.checkpoints,
+                                             restorer_ && restorer_->has_restored()));
     }
     port_->Serve(*front_);
-    core_->world().leader = address_;
+    core_->OnServing(address_);
     inspector_.OnServing();
     Log(Severity::kInfo, "serving ", backend().location(), " at revision ",
-        core_->world().durable.durable(), " on ", port_->address().ToString());
+        core_->env().durable.durable(), " on ", port_->address().ToString());
     return WritePortFile();
   }
 
   void MirrorSessionName() {
-    if (redis_ == nullptr || !front_ || front_->settings().session_name.empty()) return;
-    mirror_.Post([url = *redis_, name = front_->settings().session_name] {
+    if (redis_ == nullptr || !front_ || front_->settings.session_name.empty()) return;
+    mirror_.Post([url = *redis_, name = front_->settings.session_name] {
       const absl::Status status = ray::MirrorSessionName(url, name);
       if (status.ok()) return;
       Log(Severity::kWarning, "cannot leave the session's name in Redis: ", status.message());
@@ -235,8 +242,7 @@ class ServerLifecycle {
   void Resign() {
     has_resigned_ = true;
     open_->Stop();
-    if (core_) backend().Resign();
-    if (front_) front_->Stop();
+    if (core_) core_->Resign();
   }
 
   // An error ends the term.
@@ -264,12 +270,12 @@ class ServerLifecycle {
   std::optional<Timer> open_;
   std::optional<Timer> step_down_;
   WorkerThread mirror_;
-  std::unique_ptr<control::Core> core_;
+  std::unique_ptr<ray::PeerTransport> transport_;
+  std::unique_ptr<Core> core_;
   std::optional<checkpoints::Restorer> restorer_;
   std::unique_ptr<checkpoints::Writer> checkpoints_;
   WorkerThread background_;
-  std::optional<rpc::Dispatcher> dispatcher_;
-  std::unique_ptr<ray::Front> front_;
+  ray::Front* front_ = nullptr;
 };
 
 }  // namespace

@@ -5,7 +5,7 @@
 
 #include "server/checkpoints/settings.h"
 #include "server/engine/options.h"
-#include "server/ray/front_options.h"
+#include "server/ray/config/front_options.h"
 #include "server/transport/listen_options.h"
 #include "storage/store_url.h"
 

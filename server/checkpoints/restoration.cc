@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/bytes.h"
+#include "base/status.h"
 #include "server/engine/cleanups.h"
 #include "server/engine/receipts.h"
 #include "server/entities/jobs/jobs.h"
@@ -43,49 +44,52 @@ bool EndOne(Context& context) {
 
 }  // namespace
 
-bool Restoration::IsUnfinished(const World& world) {
-  return static_cast<bool>(world.Find(kCluster, kRestoringKey));
+bool Restoration::IsUnfinished(const state::Database& durable) {
+  return static_cast<bool>(durable.Find(kCluster, kRestoringKey));
 }
 
-Restoration::Restoration(World& world, Revision checkpoint_revision, bool keeps_identity)
-    : world_(world), checkpoint_revision_(checkpoint_revision), keeps_identity_(keeps_identity) {
+Restoration::Restoration(const Environment& env, Tables& tables, Revision checkpoint_revision,
+                         bool keeps_identity)
+    : env_(env),
+      checkpoint_revision_(checkpoint_revision),
+      keeps_identity_(keeps_identity),
+      cascades_(env.durable, env.runner) {
   // The old cluster has gone on issuing revisions after the checkpoint.
-  const Revision by_clock = absl::ToUnixMicros(world.loop.Now());
-  world.durable.SkipTo(
-      std::max({by_clock, checkpoint_revision + 1, world.durable.next_revision()}));
-  state::Transaction txn(world.durable);
-  txn.PutBytes(kCluster, kRestoringKey, "");
-  txn.Commit();
+  const Revision by_clock = absl::ToUnixMicros(env.loop.Now());
+  tables.durable.SkipTo(std::max({by_clock, checkpoint_revision + 1, env.durable.next_revision()}));
+  env.runner.Apply([](Context& context) { context.txn.PutBytes(kCluster, kRestoringKey, ""); });
 }
 
 bool Restoration::ClearLeftovers() {
   int transactions = 0;
-  for (auto table = world_.durable.tables().rbegin(); table != world_.durable.tables().rend();) {
+  for (auto table = env_.durable.tables().rbegin(); table != env_.durable.tables().rend();) {
     if (transactions == kTransactionsPerStep) return false;
-    state::Transaction txn(world_.durable);
-    while (*table != &kCluster && !txn.full()) {
-      const state::Row row = txn.First({*table});
-      if (!row) break;
-      txn.Erase(**table, row.key());
-    }
-    if (txn.full()) {
-      ++transactions;
-    } else {
-      ++table;
-    }
-    txn.Commit();
+    env_.runner.Apply([&](Context& context) {
+      state::Transaction& txn = context.txn;
+      while (*table != &kCluster && !txn.full()) {
+        const state::Row row = txn.First({*table});
+        if (!row) break;
+        txn.Erase(**table, row.key());
+      }
+      if (txn.full()) {
+        ++transactions;
+      } else {
+        ++table;
+      }
+    });
   }
   return true;
 }
 
 absl::Status Restoration::Add(const storage::Batch& page) {
   for (size_t next = 0; next < page.size();) {
-    state::Transaction txn(world_.durable);
-    while (next < page.size() && !txn.full()) {
-      GCS_ASSIGN_OR_RETURN(const state::Database::Stored stored, state::Decode(page[next++]));
-      GCS_RETURN_IF_ERROR(Add(txn, stored));
-    }
-    txn.Commit();
+    GCS_RETURN_IF_ERROR(env_.runner.ApplyIfOk([&](Context& context) {
+      while (next < page.size() && !context.txn.full()) {
+        GCS_ASSIGN_OR_RETURN(const state::Database::Stored stored, state::Decode(page[next++]));
+        GCS_RETURN_IF_ERROR(Add(context.txn, stored));
+      }
+      return absl::OkStatus();
+    }));
   }
   return absl::OkStatus();
 }
@@ -113,10 +117,11 @@ absl::Status Restoration::Add(state::Transaction& txn,
 bool Restoration::EndOldCluster() {
   if (keeps_identity_) return true;
   for (int i = 0; i < kTransactionsPerStep; ++i) {
-    Context context(world_);
-    const bool has_worked = EndSome(context);
-    if (!has_worked) Receipts::DisownAll(context);
-    context.Commit();
+    bool has_worked = false;
+    env_.runner.Apply([&](Context& context) {
+      has_worked = EndSome(context);
+      if (!has_worked) Receipts::DisownAll(context);
+    });
     if (!has_worked) return true;
   }
   return false;
@@ -126,7 +131,7 @@ bool Restoration::EndSome(Context& context) {
   while (!context.txn.full() && EndOne(context)) {
   }
   if (!context.txn.empty()) return true;
-  if (cascades_.HasWork(world_)) {
+  if (cascades_.HasWork()) {
     cascades_.Step(context);
     return true;
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/engine/world.h"
+#include "server/engine/environment.h"
 #include "server/maintenance/cascades.h"
 
 namespace gcs::control {
@@ -10,10 +10,11 @@ namespace gcs::control {
 // unfinished.
 class Restoration {
  public:
-  static bool IsUnfinished(const World& world);
+  static bool IsUnfinished(const state::Database& durable);
 
   // Unless the identity is kept, all that lived in the old cluster ends.
-  Restoration(World& world, Revision checkpoint_revision, bool keeps_identity);
+  Restoration(const Environment& env, Tables& tables, Revision checkpoint_revision,
+              bool keeps_identity);
 
   // Call them in this order, and the first and last until they return true.
   bool ClearLeftovers();
@@ -25,7 +26,7 @@ class Restoration {
   // Returns false if nothing was left to do.
   bool EndSome(Context& context);
 
-  World& world_;
+  const Environment env_;
   const Revision checkpoint_revision_;
   const bool keeps_identity_;
   Cascades cascades_;

@@ -1,18 +1,20 @@
 #include "server/checkpoints/restorer.h"
 
 #include "base/log.h"
+#include "base/status.h"
 #include "storage/checkpoint/archive.h"
 
 namespace gcs::checkpoints {
 
-Restorer::Restorer(control::World& world, const Settings& settings, Done done)
-    : world_(world), settings_(settings), done_(std::move(done)) {
-  thread_.Post([this, is_unfinished = control::Restoration::IsUnfinished(world)] {
+Restorer::Restorer(const control::Environment& env, control::Tables& tables,
+                   const Settings& settings, Done done)
+    : env_(env), tables_(tables), settings_(settings), done_(std::move(done)) {
+  thread_.Post([this, is_unfinished = control::Restoration::IsUnfinished(env.durable)] {
     const absl::Status status = Run(is_unfinished);
     // As it is, ABORTED would mean that the store has gone on without this server.
     const absl::Status result =
         status.ok() ? status : FailedPrecondition("cannot restore: ", status.message());
-    world_.loop.Post(guard_.Wrap([this, result] { done_(result); }));
+    env_.loop.Post(guard_.Wrap([this, result] { done_(result); }));
   });
 }
 
@@ -45,8 +47,9 @@ absl::Status Restorer::Run(bool is_unfinished) {
   }
   Log(Severity::kInfo, "restoring ", url);
   GCS_RETURN_IF_ERROR(Repeat([this, manifest = *found] {
-    if (settings_.keeps_identity) world_.cluster_id = manifest.cluster_id;
-    if (!restoration_) restoration_.emplace(world_, manifest.revision, settings_.keeps_identity);
+    if (settings_.keeps_identity) tables_.cluster_id = manifest.cluster_id;
+    if (!restoration_)
+      restoration_.emplace(env_, tables_, manifest.revision, settings_.keeps_identity);
     return restoration_->ClearLeftovers();
   }));
   const auto add = [this](storage::Batch page) {
@@ -65,8 +68,8 @@ absl::Status Restorer::Run(bool is_unfinished) {
 absl::Status Restorer::Repeat(Step step) {
   const auto shared = std::make_shared<Step>(std::move(step));
   for (;;) {
-    world_.loop.Post(guard_.Wrap([this, shared] {
-      world_.WhenStored(guard_.Wrap([this, outcome = (*shared)()] {
+    env_.loop.Post(guard_.Wrap([this, shared] {
+      env_.runner.WhenStored(guard_.Wrap([this, outcome = (*shared)()] {
         const Lock lock(mutex_);
         outcome_ = outcome;
         mutex_.Notify();

@@ -17,7 +17,8 @@ class Restorer {
   using Done = absl::AnyInvocable<void(absl::Status)>;
 
   // `done` runs on the loop, unless this is destroyed before. With no checkpoint there, it is OK.
-  Restorer(control::World& world, const Settings& settings, Done done);
+  Restorer(const control::Environment& env, control::Tables& tables, const Settings& settings,
+           Done done);
   ~Restorer();
 
   // Once it is done: whether there was a checkpoint.
@@ -31,7 +32,8 @@ class Restorer {
   // stored.
   absl::Status Repeat(Step step);
 
-  control::World& world_;
+  const control::Environment env_;
+  control::Tables& tables_;
   const Settings settings_;
   Done done_;
   std::optional<control::Restoration> restoration_;

@@ -16,9 +16,8 @@ constexpr absl::Duration kRetryAfter = absl::Seconds(30);
 constexpr size_t kMaxWaiting = 1000;
 constexpr int kNiceness = 10;
 
-Manifest DraftOf(const control::World& world, const state::Snapshot& snapshot) {
-  return {
-      .cluster_id = world.cluster_id, .revision = snapshot.revision(), .time = world.loop.Now()};
+Manifest DraftOf(const control::Admin& admin, const state::Snapshot& snapshot, absl::Time now) {
+  return {.cluster_id = admin.tables.cluster_id, .revision = snapshot.revision(), .time = now};
 }
 
 absl::StatusOr<std::optional<Manifest>> FindNewest(const Archive& archive) {
@@ -55,9 +54,10 @@ absl::StatusOr<Manifest> WriteAndPrune(const Archive& archive, state::Snapshot& 
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Writer>> Writer::Start(control::World& world,
+absl::StatusOr<std::unique_ptr<Writer>> Writer::Start(const control::Environment& env,
+                                                      control::Admin& admin,
                                                       const Settings& settings, bool has_restored) {
-  std::unique_ptr<Writer> writer(new Writer(world, settings));
+  std::unique_ptr<Writer> writer(new Writer(env, admin, settings));
   const auto is_cancelled = [&flag = writer->is_cancelled_] { return flag.load(); };
   GCS_ASSIGN_OR_RETURN(writer->archive_,
                        Archive::Open(*settings.to, {.is_cancelled = is_cancelled}));
@@ -65,32 +65,32 @@ absl::StatusOr<std::unique_ptr<Writer>> Writer::Start(control::World& world,
   return writer;
 }
 
-Writer::Writer(control::World& world, const Settings& settings)
-    : world_(world), settings_(settings), due_(world.loop, [this] { Begin(); }) {
-  world.checkpoints = this;
+Writer::Writer(const control::Environment& env, control::Admin& admin, const Settings& settings)
+    : env_(env), admin_(admin), settings_(settings), due_(env.loop, [this] { Begin(); }) {
+  admin.checkpoints = this;
   due_.FireWithin(settings.every);
   // On Linux, this concerns the one thread.
   thread_.Post([] { setpriority(PRIO_PROCESS, 0, kNiceness); });
 }
 
 Writer::~Writer() {
-  world_.checkpoints = nullptr;
+  admin_.checkpoints = nullptr;
   is_cancelled_ = true;
 }
 
 void Writer::LookAround() {
   thread_.Post([this] {
-    world_.loop.Post(guard_.Wrap([this, newest = FindNewest(*archive_)] { OnFound(newest); }));
+    env_.loop.Post(guard_.Wrap([this, newest = FindNewest(*archive_)] { OnFound(newest); }));
   });
 }
 
 void Writer::OnFound(const absl::StatusOr<std::optional<Manifest>>& newest) {
   if (!newest.ok()) return Report(newest.status());
   if (!*newest) return;
-  if ((*newest)->cluster_id == world_.cluster_id) {
+  if ((*newest)->cluster_id == admin_.tables.cluster_id) {
     // So that a server which restarts more often than the period still writes some.
     last_ = *newest;
-    if (!snapshot_) due_.FireWithin(last_->time + settings_.every - world_.loop.Now());
+    if (!snapshot_) due_.FireWithin(last_->time + settings_.every - env_.loop.Now());
   } else {
     Log(Severity::kWarning, "the checkpoints at ", archive_->location(),
         " are of another cluster, and will be replaced; restoring them takes an empty store and "
@@ -100,7 +100,7 @@ void Writer::OnFound(const absl::StatusOr<std::optional<Manifest>>& newest) {
 
 void Writer::Create(Done done) {
   if (waiting_.size() == kMaxWaiting) {
-    world_.loop.Post([done] { done(Exhausted("too many calls are waiting for a checkpoint")); });
+    env_.loop.Post([done] { done(Exhausted("too many calls are waiting for a checkpoint")); });
     return;
   }
   waiting_.push_back(std::move(done));
@@ -113,23 +113,23 @@ void Writer::Begin() {
   due_.Stop();
   due_.FireWithin(settings_.every);
   served_ = std::exchange(waiting_, {});
-  snapshot_ = state::Snapshot::OfApplied(world_.durable);
-  world_.WhenStored(guard_.Wrap([this, draft = DraftOf(world_, *snapshot_)] {
+  snapshot_ = state::Snapshot::OfApplied(env_.durable);
+  env_.runner.WhenStored(guard_.Wrap([this, draft = DraftOf(admin_, *snapshot_, env_.loop.Now())] {
     thread_.Post([this, draft] { Write(draft); });
   }));
 }
 
 // On the thread.
 void Writer::Write(const Manifest& draft) {
-  const auto confirm = [&backend = world_.committer.backend()] {
+  const auto confirm = [&backend = env_.role.backend()] {
     return backend.HoldsLease() ? absl::OkStatus()
                                 : Unavailable("this server cannot be sure that it still leads");
   };
   absl::Status status = Within("cannot write a checkpoint", confirm());
-  if (status.ok()) status = CheckNotReplaced(*archive_, draft, world_.start_time);
+  if (status.ok()) status = CheckNotReplaced(*archive_, draft, admin_.stats.start_time);
   absl::StatusOr<Manifest> written =
       status.ok() ? WriteAndPrune(*archive_, *snapshot_, draft, settings_.keep, confirm) : status;
-  world_.loop.Post(guard_.Wrap([this, written = std::move(written)] { OnWritten(written); }));
+  env_.loop.Post(guard_.Wrap([this, written = std::move(written)] { OnWritten(written); }));
 }
 
 void Writer::OnWritten(const absl::StatusOr<Manifest>& written) {
@@ -162,15 +162,15 @@ v1::CheckpointStatus Writer::status() const {
   if (last_) {
     *status.mutable_last() = archive_->Describe<v1::Checkpoint>(*last_);
     status.set_age_ms(
-        std::max<int64_t>(0, absl::ToInt64Milliseconds(world_.loop.Now() - last_->time)));
+        std::max<int64_t>(0, absl::ToInt64Milliseconds(env_.loop.Now() - last_->time)));
   }
   return status;
 }
 
-FinalCheckpoint::FinalCheckpoint(const control::World& world)
-    : snapshot_(state::Snapshot::OfDurable(world.durable)),
-      draft_(DraftOf(world, snapshot_)),
-      start_time_(world.start_time) {
+FinalCheckpoint::FinalCheckpoint(const control::Environment& env, const control::Admin& admin)
+    : snapshot_(state::Snapshot::OfDurable(env.durable)),
+      draft_(DraftOf(admin, snapshot_, env.loop.Now())),
+      start_time_(admin.stats.start_time) {
   draft_.is_final = true;
 }
 

@@ -6,7 +6,8 @@
 
 #include "base/async/worker_thread.h"
 #include "server/checkpoints/settings.h"
-#include "server/engine/world.h"
+#include "server/engine/environment.h"
+#include "server/entities/admin/admin.h"
 #include "server/entities/admin/checkpoints.h"
 #include "server/state/snapshot.h"
 #include "storage/checkpoint/archive.h"
@@ -17,9 +18,10 @@ namespace gcs::checkpoints {
 // thread does the rest.
 class Writer final : public control::Checkpoints {
  public:
-  // It is the world's until it is destroyed, which calls off what is under way. After a restore it
+  // It serves `admin` until it is destroyed, which calls off what is under way. After a restore it
   // writes one at once, since the newest may be a bad one, or of a state that was given up.
-  static absl::StatusOr<std::unique_ptr<Writer>> Start(control::World& world,
+  static absl::StatusOr<std::unique_ptr<Writer>> Start(const control::Environment& env,
+                                                       control::Admin& admin,
                                                        const Settings& settings, bool has_restored);
   ~Writer() override;
 
@@ -27,7 +29,7 @@ class Writer final : public control::Checkpoints {
   v1::CheckpointStatus status() const override;
 
  private:
-  Writer(control::World& world, const Settings& settings);
+  Writer(const control::Environment& env, control::Admin& admin, const Settings& settings);
 
   void LookAround();
   void OnFound(const absl::StatusOr<std::optional<checkpoint::Manifest>>& newest);
@@ -37,7 +39,8 @@ class Writer final : public control::Checkpoints {
 
   void Report(const absl::Status& problem);
 
-  control::World& world_;
+  const control::Environment env_;
+  control::Admin& admin_;
   const Settings settings_;
   std::optional<checkpoint::Archive> archive_;
   Timer due_;
@@ -57,7 +60,7 @@ class Writer final : public control::Checkpoints {
 // for the upload.
 class FinalCheckpoint {
  public:
-  explicit FinalCheckpoint(const control::World& world);
+  explicit FinalCheckpoint(const control::Environment& env, const control::Admin& admin);
 
   // It blocks.
   absl::Status Write(const Settings& settings);

@@ -9,7 +9,6 @@ cc_library(
     deps = [
         "//base",
         "//base/async",
-        "//proto:command",
         "//proto:common",
         "//proto:methods",
         "//proto:stored",

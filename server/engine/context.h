@@ -1,13 +1,17 @@
 #pragma once
 
-#include <functional>
-#include <vector>
+#include <memory>
 
-#include "base/status.h"
-#include "server/engine/world.h"
+#include "base/executor.h"
+#include "server/engine/options.h"
+#include "server/state/feed.h"
 #include "server/state/transaction.h"
 
 namespace gcs::control {
+
+class Deadlines;
+struct Role;
+class Tables;
 
 // A large value of a request, whose chunks are stored under `id`.
 struct StagedValue {
@@ -15,61 +19,88 @@ struct StagedValue {
   uint64_t id = 0;
 };
 
-// One run of a rule: a transaction on each database, and the time. Unless it is committed, it
-// leaves no trace in either. So a rule may fail at any point, and be run again.
-struct Context {
-  explicit Context(World& world, absl::Span<const StagedValue> staged = {})
-      : world(world),
-        txn(world.durable),
-        soft(world.soft),
-        now_ms(absl::ToUnixMillis(world.loop.Now())),
-        staged(staged) {}
+// A record that a write is about, or all records with a prefix.
+struct Subject {
+  std::string name;  // The table's id and the key.
+  bool is_prefix = false;
+};
 
-  void Commit() {
-    txn.Commit();
-    soft.Commit();
-  }
+// What a rule leaves for its caller to do once the transaction has ended.
+struct Leftovers {
+  // Gives a call's encoded reply.
+  using Answer = std::function<void(const absl::StatusOr<std::string>&)>;
 
-  // A rule returns this to be run again after the next commit.
-  absl::Status Wait() {
-    waiting = true;
-    return absl::UnavailableError("waiting");
-  }
+  // They complete the reply, and together copy about `fill_bytes`.
+  std::vector<Work> fills;
+  size_t fill_bytes = 0;
+  // Large values that the rule wanted to store. It has to run again when they are staged.
+  std::vector<StagedValue> unstaged;
+  std::function<void(Answer)> answer_later;
+};
 
-  // Leaves the copying of `bytes` into the reply to `fill`, which may run on another thread.
-  void Defer(size_t bytes, Work fill) {
-    deferred_bytes += bytes;
-    deferred.push_back(std::move(fill));
-  }
-
-  // For a listing that would hold up the loop: `fill` gets the tables as they are now, on another
-  // thread. The reply then waits for all that is pending.
-  void DeferListing(const state::Database& database,
-                    absl::AnyInvocable<void(const state::Views&)> fill) {
-    if (&database == &world.durable) txn.DependOn(database.applied());
-    Defer(kLargeBytes + 1,
-          [views = database.views(), fill = std::move(fill)]() mutable { fill(views); });
-  }
+// All that a rule gets: a transaction on each database, the time and the options. Unless the
+// RuleRunner commits it, it leaves no trace, so a rule may fail at any point and be run again.
+// Whatever else a rule wants done, it asks for here.
+class Context {
+ public:
   // No more rows are listed on the loop, unless in pages.
   static constexpr uint64_t kFewRows = 1000;
 
-  World& world;
+  // Reads that the transaction does not note, so the reply does not wait for them to be durable.
+  const state::Database& durable() const;
+  // As Tables::Watch.
+  std::unique_ptr<state::Feed> Watch(state::Selector selector, const v1::Cursor* resume_from);
+
+  // A rule returns this to be run again after the next commit.
+  absl::Status Wait();
+  // For a soft rule whose answer holds only if no other server leads. It may be Wait.
+  absl::Status AwaitLease();
+  // Says what the write is about. While it waits, later writes about the same wait behind it.
+  void NoteSubject(const state::TableSpec& table, absl::string_view key, bool is_prefix = false);
+
+  // Runs `effect` on the loop right after the commit, which is before that is durable.
+  void AfterCommit(Work effect) { effects_.push_back(std::move(effect)); }
+  // Has the record's term start again at the commit, and returns the revision that began it.
+  // Nothing if it has no term.
+  std::optional<Revision> RenewDeadline(const state::TableSpec& table, absl::string_view key);
+  // For a rule of gcs.v1 that waits on the outside world. `start` is called after the commit, and
+  // later gives the reply in place of the rule's. The caller's other calls go on meanwhile.
+  void AnswerLater(std::function<void(Leftovers::Answer)> start) {
+    leftovers_.answer_later = std::move(start);
+  }
+
+  // Leaves the copying of `bytes` into the reply to `fill`, which may run on another thread.
+  void Defer(size_t bytes, Work fill);
+  size_t deferred_bytes() const { return leftovers_.fill_bytes; }
+  // For a listing that would hold up the loop: `fill` gets the tables as they are now, on another
+  // thread. With the durable ones, the reply waits for all that is pending.
+  using Listing = absl::AnyInvocable<void(const state::Views&)>;
+  void DeferListing(Listing fill);
+  void DeferSoftListing(Listing fill);
+
+  // The id under which this large value of the request is staged. If it is not, the rule is undone
+  // and runs again once it is.
+  std::optional<uint64_t> RequireStaged(absl::string_view value);
+
   state::Transaction txn;
   state::Transaction soft;
   const int64_t now_ms;
+  const Options& options;
 
-  const absl::Span<const StagedValue> staged;
-  // Large values that the rule wanted to store and that are not staged. It must not be committed.
-  std::vector<StagedValue> unstaged;
+ private:
+  friend class RuleRunner;
 
-  // For a rule of gcs.v1 that waits on the outside world. It is called after the commit, and later
-  // gives the encoded reply in place of the rule's. The caller's other calls go on meanwhile.
-  using Answer = std::function<void(const absl::StatusOr<std::string>&)>;
-  std::function<void(Answer)> answer_later;
+  Context(Tables& tables, Deadlines& deadlines, const Role& role, const Options& options,
+          absl::Time now, absl::Span<const StagedValue> staged);
 
-  bool waiting = false;
-  std::vector<Work> deferred;
-  size_t deferred_bytes = 0;
+  Tables& tables_;
+  Deadlines& deadlines_;
+  const Role& role_;
+  const absl::Span<const StagedValue> staged_;
+  bool is_waiting_ = false;
+  std::vector<Subject>* subjects_ = nullptr;  // Null if they are of no interest.
+  std::vector<Work> effects_;
+  Leftovers leftovers_;
 };
 
 }  // namespace gcs::control

@@ -40,12 +40,16 @@ void Deadlines::Disarm(uint8_t table_id, absl::string_view key) {
   entries_.erase(found);
 }
 
-std::optional<Revision> Deadlines::Renew(uint8_t table_id, absl::string_view key) {
+std::optional<Revision> Deadlines::ArmedAt(uint8_t table_id, absl::string_view key) {
   const auto found = entries_.find(Name(table_id, key));
-  if (found == entries_.end()) return std::nullopt;
+  return found == entries_.end() ? std::nullopt : std::optional(found->second.revision);
+}
+
+void Deadlines::Renew(uint8_t table_id, absl::string_view key) {
+  const auto found = entries_.find(Name(table_id, key));
+  if (found == entries_.end()) return;
   Entry& entry = found->second;
   entry.due = std::max(entry.due, Now() + entry.term);
-  return entry.revision;
 }
 
 void Deadlines::ExtendAll(absl::Duration grace) {

@@ -28,8 +28,10 @@ class Deadlines {
   // Starts a term, in place of any other. `revision` is that of the write which began it.
   void Arm(uint8_t table_id, absl::string_view key, absl::Duration term, Revision revision);
   void Disarm(uint8_t table_id, absl::string_view key);
-  // Starts the term again, and returns the revision that began it. Nothing if it is not armed.
-  std::optional<Revision> Renew(uint8_t table_id, absl::string_view key);
+  // The revision that began the term. Nothing if none is running.
+  std::optional<Revision> ArmedAt(uint8_t table_id, absl::string_view key);
+  // Starts the term again, if it is running.
+  void Renew(uint8_t table_id, absl::string_view key);
   // Adds to every term that is running.
   void ExtendAll(absl::Duration grace);
   // Lets none of them run out within that time.

@@ -23,31 +23,7 @@ absl::Status ReadLargeValue(Context& context, const state::TableSpec& table, abs
                             std::string& target);
 
 // The record's large value, copied at once. Empty if it has none.
-std::string CopyLargeValue(const World& world, const state::TableSpec& table,
+std::string CopyLargeValue(const state::Database& durable, const state::TableSpec& table,
                            absl::string_view key);
-
-// Stages a value without waiting for storage, which is for a server that does not yet serve.
-StagedValue StageAtOnce(World& world, absl::string_view value);
-
-// Stages values, whose bytes must outlive it. Those not published by its end are deleted.
-class Upload {
- public:
-  // `done` runs once every chunk is durable, and may destroy the upload.
-  Upload(World& world, std::vector<StagedValue> values, Work done);
-  ~Upload();
-
-  absl::Span<const StagedValue> values() const { return values_; }
-
- private:
-  void Step();
-
-  World& world_;
-  std::vector<StagedValue> values_;
-  Work done_;
-  size_t current_ = 0;
-  size_t offset_ = 0;
-  Timer step_;
-  WeakCallbackGuard guard_;
-};
 
 }  // namespace gcs::control

@@ -16,16 +16,12 @@ bool AddsRecord(const state::Change& change) {
 
 }  // namespace
 
-absl::Status CheckQuota(const Context& context, int64_t weight_before) {
-  const uint64_t quota = context.world.options.memory_quota;
-  int64_t weight = context.world.durable.weight();
-  for (const StagedValue& value : context.unstaged) weight += std::ssize(value.source);
-  if (weight <= weight_before || static_cast<uint64_t>(weight) <= quota) return absl::OkStatus();
-  if (weight - weight_before <= kSmallGrowth && weight - quota <= quota / 10 &&
-      std::ranges::none_of(context.txn.changes(), AddsRecord)) {
-    return absl::OkStatus();
-  }
-  return Exhausted("the store holds ", weight_before, " bytes, and its memory quota of ", quota,
+absl::Status CheckQuota(uint64_t quota, const Growth& growth) {
+  const auto& [before, after, changes, is_urgent] = growth;
+  if (after <= before || static_cast<uint64_t>(after) <= quota) return absl::OkStatus();
+  const bool is_small = after - before <= kSmallGrowth && std::ranges::none_of(changes, AddsRecord);
+  if ((is_small || is_urgent) && after - quota <= quota / 10) return absl::OkStatus();
+  return Exhausted("the store holds ", before, " bytes, and its memory quota of ", quota,
                    " has no room for this; delete something, or raise --memory-quota");
 }
 

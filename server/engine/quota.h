@@ -1,15 +1,23 @@
 #pragma once
 
 #include "absl/status/status.h"
-#include "server/engine/context.h"
+#include "absl/types/span.h"
+#include "server/state/table.h"
 
 namespace gcs::control {
 
-// Whether the memory quota has room for what a rule has just done. `weight_before` is that of the
-// durable database when the rule began.
-//
-// At the quota, what shrinks the data still passes. So do small changes to existing records, for
-// another tenth, since it takes those to end things.
-absl::Status CheckQuota(const Context& context, int64_t weight_before);
+// What a write would do to the weight of the durable tables.
+struct Growth {
+  int64_t before;
+  int64_t after;
+  absl::Span<const state::Change> changes;
+  // Lets it use the reserve, however it grows.
+  bool is_urgent = false;
+};
+
+// Whether the memory quota has room for it. At the quota, what shrinks the data still passes. A
+// further tenth is a reserve for small changes to existing records, since it takes those to end
+// things.
+absl::Status CheckQuota(uint64_t quota, const Growth& growth);
 
 }  // namespace gcs::control

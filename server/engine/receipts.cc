@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/bytes.h"
+#include "base/status.h"
 #include "server/schema/bookkeeping.h"
 #include "server/schema/counters.h"
 
@@ -57,8 +58,7 @@ void Receipts::Client::Prune() {
 }
 
 void Receipts::Recover() {
-  for (auto at = world_.durable.view(kReceipts).rows.Seek(""); at.valid(); at.Next())
-    Load(at.row());
+  for (auto at = durable_.view(kReceipts).rows.Seek(""); at.valid(); at.Next()) Load(at.row());
 }
 
 void Receipts::Load(const state::Row& row) {
@@ -90,9 +90,9 @@ Receipts::Client* Receipts::Find(absl::string_view id) {
 Receipts::Client& Receipts::Open(absl::string_view id) {
   Client* client = Find(id);
   if (client == nullptr) {
-    if (clients_.size() >= world_.options.max_client_records + expiring_) ExpireLeastRecent();
+    if (clients_.size() >= options_.max_client_records + expiring_) ExpireLeastRecent();
     client = &clients_[id];
-    world_.deadlines.Arm(kReceiptsTable, id, world_.options.client_record_ttl, 0);
+    deadlines_.Arm(kReceiptsTable, id, options_.client_record_ttl, 0);
   }
   client->last_use = ++uses_;
   return *client;
@@ -106,7 +106,7 @@ void Receipts::ExpireLeastRecent() {
   expiring_ = std::min(by_use.size(), expiring_ + by_use.size() / 10 + 1);
   std::ranges::nth_element(by_use, by_use.begin() + static_cast<ptrdiff_t>(expiring_));
   for (size_t i = 0; i < expiring_; ++i) {
-    world_.deadlines.Arm(kReceiptsTable, by_use[i].second, absl::ZeroDuration(), 0);
+    deadlines_.Arm(kReceiptsTable, by_use[i].second, absl::ZeroDuration(), 0);
   }
 }
 
@@ -120,7 +120,7 @@ std::optional<Outcome> Receipts::Recall(const CallId& id) {
     dropped_through = client->dropped_through;
   }
   if (id.resent_since == 0) return std::nullopt;
-  state::Transaction txn(world_.durable);
+  state::Transaction txn(durable_);
   if (id.sequence > dropped_through && id.resent_since >= ReadCounter(txn, kExpiredThrough)) {
     return std::nullopt;
   }
@@ -133,13 +133,13 @@ void Receipts::Remember(const CallId& id, const Outcome& outcome, bool durable) 
   client.lowest_awaited = std::max(client.lowest_awaited, id.lowest_awaited);
   client.Add(id.sequence, outcome);
   if (durable) client.unsaved.push_back(id.sequence);
-  world_.deadlines.Renew(kReceiptsTable, id.client);
+  deadlines_.Renew(kReceiptsTable, id.client);
   client.Prune();
 }
 
 void Receipts::Save(absl::string_view client) {
   Client& known = Open(client);
-  state::Transaction txn(world_.durable, state::Transaction::Amend{});
+  state::Transaction txn(durable_, state::Transaction::Amend{});
 
   const uint64_t first_needed = std::max(known.lowest_awaited, known.dropped_through + 1);
   while (!known.rows.empty() && known.rows.front().highest_sequence < first_needed && !txn.full()) {
@@ -176,7 +176,7 @@ void Receipts::Expire(Context& context, absl::string_view client) {
     context.txn.Erase(kReceipts, RowKey(client, rows.front().revision));
   }
   if (!rows.empty()) {
-    world_.deadlines.Arm(kReceiptsTable, client, absl::ZeroDuration(), 0);
+    deadlines_.Arm(kReceiptsTable, client, absl::ZeroDuration(), 0);
     return;
   }
   recent_ = nullptr;

@@ -8,6 +8,7 @@
 #include "absl/container/node_hash_map.h"
 #include "gcs/stored/stored.pb.h"
 #include "server/engine/context.h"
+#include "server/engine/deadlines.h"
 
 namespace gcs::control {
 
@@ -37,7 +38,8 @@ struct Outcome {
 // write that did. Until then, running it again after a crash disturbs no order.
 class Receipts {
  public:
-  explicit Receipts(World& world) : world_(world) {}
+  Receipts(state::Database& durable, Deadlines& deadlines, const Options& options)
+      : durable_(durable), deadlines_(deadlines), options_(options) {}
 
   // Call it once, after the database is recovered.
   void Recover();
@@ -83,7 +85,9 @@ class Receipts {
   void Load(const state::Row& row);
   void ExpireLeastRecent();
 
-  World& world_;
+  state::Database& durable_;
+  Deadlines& deadlines_;
+  const Options& options_;
   absl::node_hash_map<std::string, Client> clients_;
   // Calls come in runs from one client. Null, or the one that was found last.
   std::pair<const std::string, Client>* recent_ = nullptr;

@@ -9,6 +9,7 @@
 
 #include "proto/methods.h"
 #include "server/engine/context.h"
+#include "server/engine/request_limits.h"
 
 namespace gcs::control {
 
@@ -26,6 +27,8 @@ struct Rule {
   std::function<absl::Status(Context&, const Message& request, Message& reply)> run{};
   std::function<FeedOrError(Context&, const Message& request)> watch{};
 
+  RequestLimits limits{};
+
   // For a frequent method: the row that a request is about, which can then be fetched ahead.
   struct Hint {
     const state::TableSpec* table = nullptr;
@@ -36,26 +39,21 @@ struct Rule {
 // Collects rules. Each finds its method by the type of its request.
 class Rules {
  public:
-  template <typename Request, typename Reply>
-  void Add(absl::Status (*function)(Context&, const Request&, Reply&)) {
-    Rule& rule = NewRule<Request>();
-    GCS_CHECK(rule.method->output_type() == Reply::descriptor());
-    rule.reply_prototype = &Reply::default_instance();
-    rule.run = [function](Context& context, const Rule::Message& request, Rule::Message& reply) {
-      return function(context, static_cast<const Request&>(request), static_cast<Reply&>(reply));
-    };
-  }
-
-  template <typename Request>
-  void Add(FeedOrError (*function)(Context&, const Request&)) {
-    NewRule<Request>().watch = [function](Context& context, const Rule::Message& request) {
-      return function(context, static_cast<const Request&>(request));
-    };
-  }
-
   template <typename... Functions>
   void AddAll(Functions... functions) {
     (Add(functions), ...);
+  }
+  // For rules whose first argument is a part of the server that is no table. They may read it, and
+  // change it only in an effect.
+  template <typename Service, typename... Functions>
+  void AddAllWith(Service& service, Functions... functions) {
+    (Add(functions, service), ...);
+  }
+
+  // Call it after the method's rule is added.
+  template <typename Request>
+  void Limit(RequestLimits limits) {
+    std::ranges::find(rules_, &MethodTaking<Request>(), &Rule::method)->limits = std::move(limits);
   }
 
   // Call it after the method's rule is added. The request has not been checked.
@@ -70,6 +68,42 @@ class Rules {
   const std::vector<Rule>& all() const { return rules_; }
 
  private:
+  template <typename Request, typename Reply>
+  void Add(absl::Status (*function)(Context&, const Request&, Reply&)) {
+    AddRun<Request, Reply>(function);
+  }
+  template <typename Service, typename Request, typename Reply>
+  void Add(absl::Status (*function)(Service&, Context&, const Request&, Reply&),
+           std::type_identity_t<Service&> service) {
+    AddRun<Request, Reply>(std::bind_front(function, std::ref(service)));
+  }
+  template <typename Request>
+  void Add(FeedOrError (*function)(Context&, const Request&)) {
+    AddWatch<Request>(function);
+  }
+  template <typename Service, typename Request>
+  void Add(FeedOrError (*function)(Service&, Context&, const Request&),
+           std::type_identity_t<Service&> service) {
+    AddWatch<Request>(std::bind_front(function, std::ref(service)));
+  }
+
+  template <typename Request, typename Reply, typename Function>
+  void AddRun(Function function) {
+    Rule& rule = NewRule<Request>();
+    GCS_CHECK(rule.method->output_type() == Reply::descriptor());
+    rule.reply_prototype = &Reply::default_instance();
+    rule.run = [function](Context& context, const Rule::Message& request, Rule::Message& reply) {
+      return function(context, static_cast<const Request&>(request), static_cast<Reply&>(reply));
+    };
+  }
+
+  template <typename Request, typename Function>
+  void AddWatch(Function function) {
+    NewRule<Request>().watch = [function](Context& context, const Rule::Message& request) {
+      return function(context, static_cast<const Request&>(request));
+    };
+  }
+
   template <typename Request>
   Rule& NewRule() {
     const auto& method = MethodTaking<Request>();

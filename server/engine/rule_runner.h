@@ -1,56 +1,139 @@
 #pragma once
 
-#include <functional>
-#include <list>
-#include <memory>
-
-#include "server/engine/context.h"
-#include "server/engine/large_values.h"
+#include "gcs/v1/common.pb.h"
+#include "server/engine/deadlines.h"
+#include "server/engine/request_budget.h"
+#include "server/engine/role.h"
+#include "server/engine/tables.h"
+#include "server/engine/write_order.h"
+#include "server/schema/schema.h"
 
 namespace gcs::control {
 
-// Runs rules whose callers need no order among their calls and no receipts. Like a call of gcs.v1,
-// each waits for its turn, has its large values staged, and ends when its outcome is durable. One
-// for which the memory quota has no room waits until it has.
+class Upload;
+
+// How one run of a rule has ended.
+struct Attempt {
+  enum Verdict {
+    // It is committed, or has failed with `status`.
+    kEnded,
+    // It has to run again later: the lease has lapsed, storage is behind, or the rule said so.
+    kBlocked,
+    // The memory quota has no room for it, as `status` says.
+    kNoRoom,
+    // It has to run again with an Upload of `leftovers.unstaged`.
+    kNeedsStaging,
+  };
+
+  Verdict verdict = kBlocked;
+  absl::Status status{};
+  // The caller may be told once this revision is durable.
+  Revision depends_on = 0;
+  Leftovers leftovers{};
+};
+
+// Runs every rule, for gcs.v1, for Ray and for the server itself. It is the one place that knows
+// when a rule may run: the lease, the backlog of storage, the memory quota, the budget of waiting
+// requests, large values and cancellation. It belongs to the loop, and runs one rule at a time, so
+// call it outside any rule.
+//
+// Invariants: a rule that is not committed leaves no trace, a call that is cancelled or overdue is
+// never committed afterwards, and no submitted write overtakes an earlier one of the same subject.
 class RuleRunner {
  public:
-  // It may be run more than once.
-  using Rule = std::function<absl::Status(Context&)>;
-  using Done = std::function<void(const absl::Status&)>;
+  using Ticket = uint64_t;
+  using Charge = RequestBudget::Charge;
+  using RuleRef = absl::FunctionRef<absl::Status(Context&)>;
+
+  // A call that waits in the runner until it can run.
+  struct Call {
+    v1::MethodKind kind;
+    // It may be run more than once.
+    std::function<absl::Status(Context&)> rule;
+    // Runs once the outcome is durable, perhaps before Submit returns. UNAVAILABLE means that there
+    // was no room to wait, and DEADLINE_EXCEEDED that the deadline came first.
+    std::function<void(const absl::Status&)> done = nullptr;
+    // A call without one is the server's own, and is never turned away.
+    std::optional<Charge> charge{};
+    // On the loop's monotonic clock.
+    absl::Duration deadline = absl::InfiniteDuration();
+  };
+
+  static constexpr size_t kMaxCalls = 20'000;
 
   // `background` assembles large replies.
-  RuleRunner(World& world, Executor& background);
+  RuleRunner(EventLoop& loop, Executor& background, Tables& tables, Deadlines& deadlines,
+             const Role& role, const Options& options);
+  ~RuleRunner();
 
-  // Call it outside any transaction. `done` may be null, and may run before this returns. Both
-  // functions are kept until then, and so is whatever they own.
-  void Run(v1::MethodKind kind, Rule rule, Done done);
+  // Takes a request of this size in, or else gives UNAVAILABLE.
+  absl::StatusOr<Charge> Admit(v1::MethodKind kind, size_t bytes);
+  // Likewise for a call whose request is yet to be read, and may buffer so many bytes meanwhile.
+  absl::StatusOr<Charge> AdmitUnread(v1::MethodKind kind, size_t buffer_bytes);
+  // For a stream that is read only while this holds, in place of having its requests turned away.
+  bool MayReceive(size_t bytes) const {
+    return budget_.LetsWait(bytes) || (budget_.LetsRun(bytes) && !role_.IsStalled());
+  }
+  RequestBudget& budget() { return budget_; }
 
-  // Whether so many are waiting that callers should be turned away.
-  bool crowded() const { return runner_.size() >= kMaxOperations; }
+  // Runs the rule once, for a caller that keeps its own queue.
+  Attempt Try(v1::MethodKind kind, RuleRef rule, absl::Span<const StagedValue> staged = {}) {
+    return Try(kind, rule, staged, nullptr);
+  }
+  // What is committed while `group` holds a value is stored together or not at all.
+  void OpenGroup(std::optional<state::Database::Group>& group);
+  // Runs the rule as soon as it may. One for which the quota has no room waits until it has.
+  Ticket Submit(Call call);
+  // Drops the call without its `done`, unless it is a write that has been committed.
+  void Cancel(Ticket ticket);
+
+  // For what the server itself has found out, which waits for nothing and is never refused.
+  void Apply(absl::FunctionRef<void(Context&)> rule);
+  absl::Status ApplyIfOk(RuleRef rule, absl::Span<const StagedValue> staged = {});
+
+  // Runs `work` once all that has been applied is durable, which may be before this returns.
+  void WhenStored(Work work);
+  // As Database::WhenDurable.
+  void WhenDurable(Revision revision, Work work);
+  // Runs `work` after the next commit to storage.
+  void AfterNextCommit(Work work);
+  // Whether the chunks with this id are still being written, and so are no garbage.
+  bool IsUploading(uint64_t id) const { return uploads_.contains(id); }
 
  private:
-  static constexpr size_t kMaxOperations = 20'000;
+  friend class Upload;
+  struct Submitted;
 
-  struct Operation {
-    v1::MethodKind kind;
-    Rule rule;
-    Done done;
-    std::unique_ptr<Upload> upload{};
-    // If the quota had no room for it: the database's weight then.
-    int64_t turned_away_at = INT64_MAX;
-  };
-  using List = std::list<Operation>;
+  bool MayStart(v1::MethodKind kind) const;
+  Attempt Try(v1::MethodKind kind, RuleRef rule, absl::Span<const StagedValue> staged,
+              Submitted* call);
+  Attempt::Verdict Judge(v1::MethodKind kind, const Context& context, int64_t weight_before,
+                         Submitted* call, absl::Status& status);
+  void Advance(Submitted& call);
+  void Postpone(Submitted& call);
+  void ArmRetry();
+  void RetryWaiting();
+  void StopWaiting(Submitted& call);
+  void FillInBackground(Submitted& call, Attempt attempt);
+  void Finish(Ticket ticket, const absl::Status& status, Revision depends_on = 0);
 
-  void Attempt(List::iterator operation);
-  void Postpone(List::iterator operation);
-  void RetryAll();
-  void Finish(List::iterator operation, const absl::Status& status, Revision depends_on);
-
-  World& world_;
+  EventLoop& loop_;
   Executor& background_;
-  List runner_;
-  std::vector<List::iterator> postponed_;
+  Tables& tables_;
+  Deadlines& deadlines_;
+  const Role& role_;
+  const Options& options_;
+
+  RequestBudget budget_;
+  std::set<uint64_t> uploads_;
+  Ticket last_ticket_ = 0;
+  absl::flat_hash_map<Ticket, std::unique_ptr<Submitted>> calls_;
+  std::set<Ticket> waiting_;
+  // The waiting writes that have never run. Their subjects are unknown, so no write passes them.
+  std::set<Ticket> unstarted_;
+  WriteOrder order_;
   Timer retry_;
+  bool awaits_commit_ = false;
   WeakCallbackGuard guard_;
 };
 

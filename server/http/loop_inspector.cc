@@ -1,6 +1,6 @@
 #include "server/http/loop_inspector.h"
 
-#include "server/engine/world.h"
+#include "server/entities/admin/admin.h"
 
 namespace gcs::http {
 namespace {
@@ -10,15 +10,15 @@ constexpr size_t kMaxVisits = 256;
 
 }  // namespace
 
-void LoopInspector::Open(Executor& loop, const control::World& world) {
-  world_ = &world;
+void LoopInspector::Open(Executor& loop, const control::Admin& admin) {
+  admin_ = &admin;
   serves_ = false;
   const Lock lock(mutex_);
   loop_ = &loop;
 }
 
 void LoopInspector::Close(absl::string_view why) {
-  world_ = nullptr;
+  admin_ = nullptr;
   const Lock lock(mutex_);
   loop_ = nullptr;
   why_closed_ = Unavailable(why);
@@ -40,7 +40,7 @@ void LoopInspector::RunVisits() {
     visits.swap(visits_);
   }
   for (Visit& visit : visits) {
-    const ServerView server{*world_, serves_};
+    const ServerView server{*admin_, serves_};
     visit(&server);
   }
 }

@@ -10,7 +10,7 @@
 #include "base/status.h"
 
 namespace gcs::control {
-struct World;
+struct Admin;
 }
 
 namespace gcs::http {
@@ -19,13 +19,13 @@ namespace gcs::http {
 class LoopInspector {
  public:
   struct ServerView {
-    const control::World& world;
+    const control::Admin& admin;
     // Whether calls are answered here.
     bool serves;
   };
 
   // Both must last until Close. Call these three on the loop.
-  void Open(Executor& loop, const control::World& world);
+  void Open(Executor& loop, const control::Admin& admin);
   void OnServing() { serves_ = true; }
   void Close(absl::string_view why);
 
@@ -54,7 +54,7 @@ class LoopInspector {
   absl::Status why_closed_ ABSL_GUARDED_BY(mutex_) = Unavailable("the server is starting");
   std::vector<Visit> visits_ ABSL_GUARDED_BY(mutex_);
   // These belong to the loop.
-  const control::World* world_ = nullptr;
+  const control::Admin* admin_ = nullptr;
   bool serves_ = false;
 };
 

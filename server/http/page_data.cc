@@ -7,7 +7,7 @@
 #include "base/bytes.h"
 #include "proto/enums.h"
 #include "proto/json.h"
-#include "server/engine/world.h"
+#include "server/entities/admin/admin.h"
 #include "server/entities/admin/state_counts.h"
 #include "server/entities/common/id_prefix.h"
 #include "server/http/report.h"
@@ -128,9 +128,10 @@ absl::StatusOr<std::string> Records(LoopInspector& inspector, const RecordQuery&
   GCS_ASSIGN_OR_RETURN(const state::Selector selector, Select(*entity, query.state));
   GCS_ASSIGN_OR_RETURN(const std::string after, FromPrintable(query.after));
   const auto look = [entity](const LoopInspector::ServerView& server) {
-    const state::Database& database = entity->is_durable ? server.world.durable : server.world.soft;
+    const state::Database& database =
+        entity->is_durable ? server.admin.tables.durable : server.admin.tables.soft;
     return std::tuple(database.view(entity->table), database.durable(),
-                      server.world.soft.rows(control::kResources));
+                      server.admin.tables.soft.rows(control::kResources));
   };
   GCS_ASSIGN_OR_RETURN(const auto seen, inspector.Through(look));
   const auto& [view, stored, resources] = seen;
@@ -159,8 +160,8 @@ absl::StatusOr<std::string> Records(LoopInspector& inspector, const RecordQuery&
 absl::StatusOr<std::string> Changes(LoopInspector& inspector, uint64_t from) {
   const auto look = [from](const LoopInspector::ServerView& server) {
     std::vector<state::Change> changes;
-    if (!server.world.hub) return std::tuple(changes, uint64_t{0});
-    const state::ChangeLog& log = server.world.hub->log();
+    if (server.admin.tables.log() == nullptr) return std::tuple(changes, uint64_t{0});
+    const state::ChangeLog& log = *server.admin.tables.log();
     const uint64_t oldest = std::max(log.begin(), log.end() - std::min(log.end(), kChangesShown));
     for (uint64_t at = from > log.end() ? oldest : std::max(from, oldest); at < log.end(); ++at) {
       changes.push_back(log.at(at));

@@ -7,15 +7,15 @@ namespace gcs::http {
 namespace {
 
 absl::Status Readiness(const LoopInspector::ServerView& server, bool must_lead) {
-  const control::World& world = server.world;
-  if (const absl::Status problem = world.committer.backend().health().problem; !problem.ok()) {
+  const control::Role& role = server.admin.role;
+  if (const absl::Status problem = role.backend().health().problem; !problem.ok()) {
     return Unavailable("the storage is in trouble: ", problem.message());
   }
   if (server.serves) {
-    return world.HoldsLease() ? absl::OkStatus() : Unavailable("its lease on the store has lapsed");
+    return role.HoldsLease() ? absl::OkStatus() : Unavailable("its lease on the store has lapsed");
   }
-  if (world.leader.empty()) return Unavailable("it does not serve yet, and sees no leader");
-  return must_lead ? Unavailable("it is a standby of ", world.leader) : absl::OkStatus();
+  if (role.leader.empty()) return Unavailable("it does not serve yet, and sees no leader");
+  return must_lead ? Unavailable("it is a standby of ", role.leader) : absl::OkStatus();
 }
 
 }  // namespace
@@ -27,17 +27,17 @@ absl::StatusOr<Report> Report::Take(LoopInspector& inspector) {
     state::Views soft;
   };
   const auto look = [](const LoopInspector::ServerView& server) {
-    const control::World& world = server.world;
-    Report report{control::DescribeServer(world), Readiness(server, /*must_lead=*/false)};
-    for (const auto& [method, tally] : world.calls) {
+    const control::Admin& admin = server.admin;
+    Report report{admin.DescribeServer(), Readiness(server, /*must_lead=*/false)};
+    for (const auto& [method, tally] : admin.stats.calls) {
       if (tally.by_code != control::CallTally().by_code) report.calls[method] = tally;
     }
-    report.commit_microseconds = world.committer.round_microseconds();
-    report.commit_rows = world.committer.round_rows();
+    report.commit_microseconds = admin.role.committer.round_microseconds();
+    report.commit_rows = admin.role.committer.round_rows();
     for (const control::Entity& entity : control::Entities()) {
-      report.evicted[entity.table.name] = world.rows_evicted[entity.table.id];
+      report.evicted[entity.table.name] = admin.stats.rows_evicted[entity.table.id];
     }
-    return Seen{std::move(report), world.durable.views(), world.soft.views()};
+    return Seen{std::move(report), admin.tables.durable.views(), admin.tables.soft.views()};
   };
   GCS_ASSIGN_OR_RETURN(Seen seen, inspector.Through(look));
   for (const control::Entity& entity : control::Entities()) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "gcs/v1/admin.pb.h"
-#include "server/engine/call_tally.h"
+#include "server/engine/stats.h"
 #include "server/http/loop_inspector.h"
 
 namespace gcs::http {

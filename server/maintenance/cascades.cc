@@ -68,28 +68,23 @@ constexpr Sweep kSweeps[] = {
     {Cleanup::kLargeValue, &kChunks, std::nullopt, EraseChunk},
 };
 
-// The first marker after `after` that is not an upload's.
-state::Row NextMarker(const World& world, absl::string_view after) {
+}  // namespace
+
+state::Row Cascades::NextMarker(absl::string_view after) const {
   state::Row next;
-  world.durable.view(kCleanups).Scan({&kCleanups}, after, [&](const state::Row& row, auto key) {
+  durable_.view(kCleanups).Scan({&kCleanups}, after, [&](const state::Row& row, auto key) {
     const bool uploading = Cleanup{key[0]} == Cleanup::kLargeValue &&
-                           world.uploads.contains(FromBigEndian(key.substr(1)));
+                           runner_.IsUploading(FromBigEndian(key.substr(1)));
     if (!uploading) next = row;
     return uploading;
   });
   return next;
 }
 
-}  // namespace
-
-bool Cascades::HasWork(const World& world) const {
-  return static_cast<bool>(NextMarker(world, ""));
-}
-
 void Cascades::Step(Context& context) {
   for (int budget = kRowsPerStep; budget > 0 && !context.txn.full();) {
-    state::Row marker = NextMarker(context.world, last_marker_);
-    if (!marker) marker = NextMarker(context.world, "");
+    state::Row marker = NextMarker(last_marker_);
+    if (!marker) marker = NextMarker("");
     if (!marker) return;
     last_marker_ = std::string(marker.key());
     if (!Advance(context, last_marker_, progress_[last_marker_], budget)) return;

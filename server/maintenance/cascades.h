@@ -4,6 +4,7 @@
 #include <string>
 
 #include "server/engine/context.h"
+#include "server/engine/rule_runner.h"
 
 namespace gcs::control {
 
@@ -11,7 +12,10 @@ namespace gcs::control {
 // has come is not stored: after a crash it starts again, and finds done what was done.
 class Cascades {
  public:
-  bool HasWork(const World& world) const;
+  Cascades(const state::Database& durable, const RuleRunner& runner)
+      : durable_(durable), runner_(runner) {}
+
+  bool HasWork() const { return static_cast<bool>(NextMarker("")); }
   void Step(Context& context);
 
  private:
@@ -20,9 +24,13 @@ class Cascades {
     std::string position;
   };
 
+  // The first marker after `after` that is not an upload's.
+  state::Row NextMarker(absl::string_view after) const;
   // Returns whether the marker is finished. Each row looked at costs one of `budget`.
   static bool Advance(Context& context, absl::string_view marker, Progress& progress, int& budget);
 
+  const state::Database& durable_;
+  const RuleRunner& runner_;
   std::map<std::string, Progress, std::less<>> progress_;
   std::string last_marker_;
 };

@@ -19,16 +19,18 @@ uint64_t Weight(const state::TableSpec& table, const state::Row& row) {
 
 }  // namespace
 
-Evictor::Evictor(World& world, std::function<void()> on_excess)
-    : buckets_{{&kNodes, world.options.dead_nodes},
-               {&kJobs, world.options.finished_jobs, /*soft=*/false, kUnneeded},
-               {&kWorkers, world.options.dead_workers},
-               {&kActors, world.options.dead_actors},
-               {&kGroups, world.options.removed_groups},
-               {&kTasks, world.options.finished_tasks},
-               {&kTaskEvents, world.options.task_events, /*soft=*/true}} {
+Evictor::Evictor(Tables& tables, const Options& options, Stats& stats,
+                 std::function<void()> on_excess)
+    : stats_(stats),
+      buckets_{{&kNodes, options.dead_nodes},
+               {&kJobs, options.finished_jobs, /*soft=*/false, kUnneeded},
+               {&kWorkers, options.dead_workers},
+               {&kActors, options.dead_actors},
+               {&kGroups, options.removed_groups},
+               {&kTasks, options.finished_tasks},
+               {&kTaskEvents, options.task_events, /*soft=*/true}} {
   for (RetentionBucket& bucket : buckets_) {
-    state::Database& database = bucket.soft ? world.soft : world.durable;
+    state::Database& database = bucket.soft ? tables.soft : tables.durable;
     database.ObserveApplied(*bucket.table, [&bucket, on_excess](const state::Change& change) {
       if (bucket.Holds(change.before)) {
         --bucket.rows;
@@ -61,7 +63,7 @@ void Evictor::Step(Context& context, bool soft) {
       bytes += Weight(*bucket.table, oldest);
       if (bucket.table == &kActors) EraseCheckpoints(context, oldest.key());
       txn.Erase(*bucket.table, oldest.key());
-      ++context.world.rows_evicted[bucket.table->id];
+      ++stats_.rows_evicted[bucket.table->id];
     }
   }
 }

@@ -3,6 +3,8 @@
 #include <vector>
 
 #include "server/engine/context.h"
+#include "server/engine/stats.h"
+#include "server/engine/tables.h"
 #include "server/schema/schema.h"
 
 namespace gcs::control {
@@ -11,7 +13,7 @@ namespace gcs::control {
 class Evictor {
  public:
   // Create it before the database is recovered. `on_excess` is called when a limit is passed.
-  Evictor(World& world, std::function<void()> on_excess);
+  Evictor(Tables& tables, const Options& options, Stats& stats, std::function<void()> on_excess);
 
   // For the soft tables, or for the durable ones.
   bool HasWork(bool soft) const;
@@ -35,6 +37,7 @@ class Evictor {
     uint64_t bytes = 0;
   };
 
+  Stats& stats_;
   std::vector<RetentionBucket> buckets_;
 };
 

@@ -13,54 +13,51 @@ constexpr int kStepsPerTurn = 32;
 
 }  // namespace
 
-Janitor::Janitor(World& world, Receipts& receipts)
-    : world_(world),
+Janitor::Janitor(const Environment& env, Tables& tables, Deadlines& deadlines, Stats& stats,
+                 Receipts& receipts)
+    : env_(env),
+      deadlines_(deadlines),
       receipts_(receipts),
-      turn_(world.loop, [this] { TakeTurn(); }),
-      evictor_(world, [this] { Wake(); }) {
-  world.durable.ObserveApplied(kCleanups, [this](const state::Change& change) {
+      turn_(env.loop, [this] { TakeTurn(); }),
+      cascades_(env.durable, env.runner),
+      evictor_(tables, env.options, stats, [this] { Wake(); }) {
+  tables.durable.ObserveApplied(kCleanups, [this](const state::Change& change) {
     if (change.after) Wake();
   });
 }
 
 void Janitor::TakeTurn() {
-  if (!world_.leads) return;
+  if (!env_.role.leads) return;
   const auto evict = [&](bool soft) {
     for (int step = 0; step < kStepsPerTurn && evictor_.HasWork(soft); ++step) {
-      Commit([&](Context& context) { evictor_.Step(context, soft); });
+      env_.runner.Apply([&](Context& context) { evictor_.Step(context, soft); });
     }
   };
   evict(/*soft=*/true);
   if (evictor_.HasWork(/*soft=*/true)) Wake();
-  if (resume_at_ > world_.durable.durable() || !HasDurableWork()) return;
+  if (resume_at_ > env_.durable.durable() || !HasDurableWork()) return;
 
-  const Revision before = world_.durable.applied();
-  for (int step = 0; step < kStepsPerTurn && world_.deadlines.AnyDue(); ++step) {
-    Commit([&](Context& context) { ExpireDue(context); });
+  const Revision before = env_.durable.applied();
+  for (int step = 0; step < kStepsPerTurn && deadlines_.AnyDue(); ++step) {
+    env_.runner.Apply([&](Context& context) { ExpireDue(context); });
   }
-  Commit([&](Context& context) { cascades_.Step(context); });
+  env_.runner.Apply([&](Context& context) { cascades_.Step(context); });
   evict(/*soft=*/false);
-  if (world_.durable.applied() == before) {
+  if (env_.durable.applied() == before) {
     Wake();
     return;
   }
-  resume_at_ = world_.durable.durable() + 1;
-  world_.durable.WhenDurable(resume_at_, [this] { Wake(); });
+  resume_at_ = env_.durable.durable() + 1;
+  env_.runner.AfterNextCommit([this] { Wake(); });
 }
 
 bool Janitor::HasDurableWork() {
-  return world_.deadlines.AnyDue() || cascades_.HasWork(world_) || evictor_.HasWork(/*soft=*/false);
-}
-
-void Janitor::Commit(absl::FunctionRef<void(Context&)> step) {
-  Context context(world_);
-  step(context);
-  context.Commit();
+  return deadlines_.AnyDue() || cascades_.HasWork() || evictor_.HasWork(/*soft=*/false);
 }
 
 void Janitor::ExpireDue(Context& context) {
-  while (!context.txn.full() && world_.deadlines.AnyDue()) {
-    const auto [table_id, key] = world_.deadlines.TakeDue();
+  while (!context.txn.full() && deadlines_.AnyDue()) {
+    const auto [table_id, key] = deadlines_.TakeDue();
     if (table_id == kNodesTable) OnNodeSilent(context, key);
     if (table_id == kTaskLeasesTable) EndLease(context, key);
     if (table_id == kKeysTable) EraseKey(context, key);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "server/engine/environment.h"
 #include "server/engine/receipts.h"
 #include "server/maintenance/cascades.h"
 #include "server/maintenance/evictor.h"
@@ -11,17 +12,19 @@ namespace gcs::control {
 class Janitor {
  public:
   // Create it before the database is recovered.
-  Janitor(World& world, Receipts& receipts);
+  Janitor(const Environment& env, Tables& tables, Deadlines& deadlines, Stats& stats,
+          Receipts& receipts);
 
   void Wake() { turn_.FireSoon(); }
 
  private:
   void TakeTurn();
   void ExpireDue(Context& context);
-  void Commit(absl::FunctionRef<void(Context&)> step);
+
   bool HasDurableWork();
 
-  World& world_;
+  const Environment env_;
+  Deadlines& deadlines_;
   Receipts& receipts_;
   Timer turn_;
   Cascades cascades_;

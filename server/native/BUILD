@@ -12,7 +12,6 @@ cc_library(
         "//base/async",
         "//net",
         "//proto:session",
-        "//server/app:core",
         "//server/engine",
         "//server/entities/common",
         "//server/transport:call",

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "server/engine/quota.h"
+#include "base/status.h"
+#include "server/engine/large_values.h"
 
 namespace gcs::rpc {
 namespace {
@@ -20,30 +21,26 @@ constexpr int kCallsPerTurn = 2048;
 constexpr int kCallsWarmedAtOnce = 16;
 constexpr absl::Duration kRetryDelay = absl::Milliseconds(20);
 
-absl::Status Malformed(const Method& method) {
-  return Invalid("the request is not a valid ", method.request->GetTypeName(),
-                 "; is a text field not UTF-8?");
-}
-
 }  // namespace
 
 ClientCallQueue::ClientCallQueue(Dispatcher& dispatcher, std::string client_id, Access access,
                                  Listener& listener)
     : dispatcher_(dispatcher),
-      world_(dispatcher.world()),
+      env_(dispatcher.env()),
       client_id_(std::move(client_id)),
       access_(access),
       listener_(listener),
-      run_(world_.loop, [this] { Run(); }) {}
+      run_(env_.loop, [this] { Run(); }) {}
 
 ClientCallQueue::~ClientCallQueue() = default;
 
 void ClientCallQueue::Submit(Method& method, uint64_t sequence, Revision resent_since,
-                             std::string request) {
-  if (!arrival_) arrival_ = world_.loop.Monotonic();
+                             std::string request, control::RuleRunner::Charge charge) {
+  if (!arrival_) arrival_ = env_.loop.Monotonic();
   const bool is_large = control::IsLarge(request.size());
   const size_t cost = kOverhead + (is_large ? 0 : request.size());
-  Call call{&method, sequence, resent_since, *arrival_, std::move(request), nullptr, cost};
+  Call call{&method, sequence, resent_since,     *arrival_, std::move(request),
+            nullptr, cost,     std::move(charge)};
   if (const absl::Status refusal = CheckAccess(access_, *method.rule); !refusal.ok()) {
     return Refuse(call, refusal);
   }
@@ -75,13 +72,12 @@ void ClientCallQueue::Withdraw(uint64_t sequence) {
 }
 
 bool ClientCallQueue::saturated() const {
-  return queued_bytes_ >= kMaxQueuedBytes || small_.bytes >= 2 * kMaxSmallReplyBytes;
+  return queued_bytes_ >= kMaxQueuedBytes || (queued_bytes_ > 0 && !env_.runner.MayReceive(0)) ||
+         small_.bytes >= 2 * kMaxSmallReplyBytes;
 }
 
 void ClientCallQueue::Run() {
   arrival_.reset();
-  // Every queued call arrived before this instant, so each may take effect at it.
-  const bool holds_lease = world_.HoldsLease();
   for (int turn = 0; !queue_.empty(); ++turn) {
     if (turn == kCallsPerTurn) {
       run_.FireSoon();
@@ -89,7 +85,7 @@ void ClientCallQueue::Run() {
     }
     if (turn % kCallsWarmedAtOnce == 0 && queue_.size() >= kCallsWarmedAtOnce) WarmNextCalls();
     Call& call = queue_.front();
-    if (!MayRun(call.method->rule->kind, holds_lease) || !Attempt(call)) {
+    if (!HasRoomForReply(call.method->rule->kind) || !TryCall(call)) {
       RunSoftCalls();
       RetryLater();
       break;
@@ -114,20 +110,18 @@ void ClientCallQueue::WarmNextCalls() {
     hint.find_key(*method.request, keys[i]);
     views.push_back(keys[i]);
   }
-  world_.durable.rows(*hint.table).Warm(views);
+  env_.durable.rows(*hint.table).Warm(views);
 }
 
-bool ClientCallQueue::MayRun(v1::MethodKind kind, bool holds_lease) {
-  if (IsSoft(kind)) return true;
-  if (kind == v1::METHOD_KIND_WRITE && world_.committer.backlogged()) return false;
-  return holds_lease && small_.bytes < kMaxSmallReplyBytes && large_.bytes < kMaxValueBytes;
+bool ClientCallQueue::HasRoomForReply(v1::MethodKind kind) const {
+  return IsSoft(kind) || (small_.bytes < kMaxSmallReplyBytes && large_.bytes < kMaxValueBytes);
 }
 
 void ClientCallQueue::RunSoftCalls() {
   if (queued_soft_calls_ == 0) return;
   std::deque<Call> waiting;
   for (Call& call : queue_) {
-    if (IsSoft(call.method->rule->kind) && Attempt(call)) {
+    if (IsSoft(call.method->rule->kind) && TryCall(call)) {
       Release(call);
     } else {
       waiting.push_back(std::move(call));
@@ -139,7 +133,7 @@ void ClientCallQueue::RunSoftCalls() {
 void ClientCallQueue::RetryLater() {
   run_.FireWithin(kRetryDelay);
   if (std::exchange(awaits_commit_, true)) return;
-  world_.durable.WhenDurable(world_.durable.durable() + 1, guard_.Wrap([this] {
+  env_.runner.AfterNextCommit(guard_.Wrap([this] {
     awaits_commit_ = false;
     run_.FireSoon();
   }));
@@ -164,9 +158,9 @@ control::CallId ClientCallQueue::IdOf(const Call& call) const {
   return {client_id_, call.sequence, lowest_awaited_, call.resent_since};
 }
 
-bool ClientCallQueue::Attempt(Call& call) {
+bool ClientCallQueue::TryCall(Call& call) {
   // An answer would let a node believe that the leader has had its heartbeat.
-  if (dispatcher_.may_be_replaced() && !IsStatus(*call.method->rule) && !world_.HoldsLease())
+  if (env_.role.may_be_replaced && !IsStatus(*call.method->rule) && !env_.role.HoldsLease())
     return false;
   if (call.sequence < lowest_awaited_) {
     Refuse(call, Aborted("call ", call.sequence, " is no longer awaited by its client"));
@@ -178,61 +172,52 @@ bool ClientCallQueue::Attempt(Call& call) {
       return true;
     }
   }
-  const Message* request = call.method->request.get();
-  if (call.large) {
-    request = call.large->message.get();
-  } else if (!call.method->request->ParseFromString(call.request)) {
-    request = nullptr;
-  }
-  if (request == nullptr) {
-    Refuse(call, Malformed(*call.method));
+  Message& request = call.large ? *call.large->message : *call.method->request;
+  const absl::Status parsed =
+      call.large ? call.large->parsed
+                 : control::ParseRequest(call.request, call.method->rule->limits, request);
+  if (!parsed.ok()) {
+    Refuse(call, parsed);
     return true;
   }
   if (group_ && group_->full()) CloseGroup();
-  if (!group_) group_.emplace(world_.durable);
-  return Execute(call, *request);
+  if (!group_) env_.runner.OpenGroup(group_);
+  return Execute(call, request);
 }
 
 bool ClientCallQueue::Execute(Call& call, const Message& request) {
   const control::Rule& rule = *call.method->rule;
-  const bool is_staged = call.large && call.large->upload;
-  control::Context context(
-      world_, is_staged ? call.large->upload->values() : absl::Span<const control::StagedValue>());
-  absl::Status status;
-  if (rule.watch) {
-    control::FeedOrError feed = rule.watch(context, request);
-    if (feed.ok()) {
-      listener_.OnFeed(call.sequence, *std::move(feed));
-      Answer(call, {});
-      return true;
+  std::unique_ptr<state::Feed> feed;
+  const auto run = [&](control::Context& context) {
+    if (rule.watch) {
+      GCS_ASSIGN_OR_RETURN(feed, rule.watch(context, request));
+      return absl::OkStatus();
     }
-    status = feed.status();
-  } else {
     call.method->reply->Clear();
-    const int64_t weight = world_.durable.weight();
-    status = rule.run(context, request, *call.method->reply);
-    if (status.ok() && rule.kind == v1::METHOD_KIND_WRITE)
-      status = control::CheckQuota(context, weight);
-  }
-  if (context.waiting) return false;
-  // What a renewal does not find here may have been made by our successor.
-  const bool is_denial =
-      absl::IsNotFound(status) || absl::IsFailedPrecondition(status) || absl::IsAborted(status);
-  if (is_denial && IsSoft(rule.kind) && !world_.HoldsLease()) return false;
-  if (!status.ok()) {
-    Finish(call, Outcome::Failure(status, context.txn.depends_on()));
-  } else if (!context.unstaged.empty()) {
-    Stage(call, std::move(context.unstaged));
-  } else if (context.answer_later) {
-    context.Commit();
-    context.answer_later(AnswerFor(call));
-  } else if (control::IsLarge(context.deferred_bytes)) {
-    AssembleInBackground(call, context);
+    return rule.run(context, request, *call.method->reply);
+  };
+  const bool is_staged = call.large && call.large->upload;
+  control::Attempt attempt = env_.runner.Try(
+      rule.kind, run,
+      is_staged ? call.large->upload->values() : absl::Span<const control::StagedValue>());
+  control::Leftovers& leftovers = attempt.leftovers;
+
+  if (attempt.verdict == control::Attempt::kBlocked) return false;
+  if (!attempt.status.ok()) {
+    Finish(call, Outcome::Failure(attempt.status, attempt.depends_on));
+  } else if (feed) {
+    listener_.OnFeed(call.sequence, std::move(feed));
+    Answer(call, {});
+  } else if (attempt.verdict == control::Attempt::kNeedsStaging) {
+    Stage(call, std::move(leftovers.unstaged));
+  } else if (leftovers.answer_later) {
+    leftovers.answer_later(AnswerFor(call));
+  } else if (control::IsLarge(leftovers.fill_bytes)) {
+    AssembleInBackground(call, std::move(attempt));
   } else {
-    context.Commit();
-    for (Work& fill : context.deferred) fill();
-    Finish(call, {.body = call.method->reply->SerializeAsString(),
-                  .depends_on = context.txn.depends_on()});
+    for (Work& fill : leftovers.fills) fill();
+    Finish(call,
+           {.body = call.method->reply->SerializeAsString(), .depends_on = attempt.depends_on});
   }
   return true;
 }
@@ -242,22 +227,24 @@ void ClientCallQueue::ParseInBackground(Call call) {
   const uint64_t sequence = call.sequence;
   std::shared_ptr<Message> message(call.method->request->New());
   std::string request = std::move(call.request);
+  const control::RequestLimits& limits = call.method->rule->limits;
   call.large = std::make_unique<LargeRequest>();
   set_aside_.emplace(sequence, std::move(call));
-  auto resume = guard_.Wrap([this, sequence](std::shared_ptr<Message> parsed) {
-    set_aside_.at(sequence).large->message = std::move(parsed);
+  auto resume = guard_.Wrap([this, sequence](LargeRequest parsed) {
+    *set_aside_.at(sequence).large = std::move(parsed);
     Requeue(sequence);
   });
-  dispatcher_.background().Post([&loop = world_.loop, message = std::move(message),
-                                 request = std::move(request), resume]() mutable {
-    if (!message->ParseFromString(request)) message.reset();
-    loop.Post([message = std::move(message), resume]() mutable { resume(std::move(message)); });
+  dispatcher_.background().Post([&loop = env_.loop, message = std::move(message),
+                                 request = std::move(request), &limits, resume]() mutable {
+    absl::Status parsed = control::ParseRequest(request, limits, *message);
+    loop.Post([large = LargeRequest{std::move(parsed), std::move(message), nullptr},
+               resume]() mutable { resume(std::move(large)); });
   });
 }
 
 void ClientCallQueue::Stage(Call& call, std::vector<control::StagedValue> values) {
   const uint64_t sequence = call.sequence;
-  call.large->upload = std::make_unique<control::Upload>(world_, std::move(values),
+  call.large->upload = std::make_unique<control::Upload>(env_.loop, env_.runner, std::move(values),
                                                          [this, sequence] { Requeue(sequence); });
   if (set_aside_.try_emplace(sequence, std::move(call)).second) {
     call.method = nullptr;  // NOLINT(bugprone-use-after-move): marks it as moved.
@@ -271,25 +258,25 @@ void ClientCallQueue::Requeue(uint64_t sequence) {
   run_.FireSoon();
 }
 
-void ClientCallQueue::AssembleInBackground(Call& call, control::Context& context) {
+void ClientCallQueue::AssembleInBackground(Call& call, control::Attempt attempt) {
   GCS_CHECK(call.method->rule->kind == v1::METHOD_KIND_READ);
   std::unique_ptr<Message> reply(call.method->reply->New());
   std::swap(reply, call.method->reply);
-  large_.bytes += context.deferred_bytes;
+  large_.bytes += attempt.leftovers.fill_bytes;
   auto answer = guard_.Wrap([this, method = call.method, sequence = call.sequence,
-                             arrival = call.arrival, bytes = context.deferred_bytes,
-                             depends_on = context.txn.depends_on()](std::string body) {
+                             arrival = call.arrival, bytes = attempt.leftovers.fill_bytes,
+                             depends_on = attempt.depends_on](std::string body) {
     large_.bytes -= bytes;
     Answer({method, sequence, 0, arrival}, {.body = std::move(body), .depends_on = depends_on});
   });
-  dispatcher_.background().Post([&loop = world_.loop, reply = std::move(reply),
-                                 fills = std::move(context.deferred), answer]() mutable {
+  dispatcher_.background().Post([&loop = env_.loop, reply = std::move(reply),
+                                 fills = std::move(attempt.leftovers.fills), answer]() mutable {
     for (Work& fill : fills) fill();
     loop.Post([body = reply->SerializeAsString(), answer]() mutable { answer(std::move(body)); });
   });
 }
 
-control::Context::Answer ClientCallQueue::AnswerFor(const Call& call) {
+control::Leftovers::Answer ClientCallQueue::AnswerFor(const Call& call) {
   return guard_.Wrap([this, method = call.method, sequence = call.sequence,
                       since = call.resent_since,
                       arrival = call.arrival](const absl::StatusOr<std::string>& reply) {
@@ -317,7 +304,7 @@ ClientCallQueue::Outbox& ClientCallQueue::OutboxFor(const Reply& reply) {
 void ClientCallQueue::Answer(Reply reply) {
   Outbox& outbox = OutboxFor(reply);
   outbox.bytes += kOverhead + reply.outcome.body.size();
-  if (reply.outcome.depends_on > world_.durable.durable()) {
+  if (reply.outcome.depends_on > env_.durable.durable()) {
     AwaitDurable(reply.outcome.depends_on);
     held_.push_back(std::move(reply));
   } else {
@@ -329,7 +316,7 @@ void ClientCallQueue::Answer(Reply reply) {
 void ClientCallQueue::AwaitDurable(Revision revision) {
   if (awaited_ != 0 && awaited_ <= revision) return;
   awaited_ = revision;
-  world_.durable.WhenDurable(revision, guard_.Wrap([this, revision] {
+  env_.runner.WhenDurable(revision, guard_.Wrap([this, revision] {
     if (awaited_ == revision) ReleaseHeld();
   }));
 }
@@ -338,7 +325,7 @@ void ClientCallQueue::ReleaseHeld() {
   awaited_ = 0;
   size_t kept = 0;
   for (Reply& reply : held_) {
-    if (reply.outcome.depends_on <= world_.durable.durable()) {
+    if (reply.outcome.depends_on <= env_.durable.durable()) {
       OutboxFor(reply).ready.push_back(std::move(reply));
     } else {
       AwaitDurable(reply.outcome.depends_on);
@@ -355,7 +342,7 @@ std::optional<ClientCallQueue::Reply> ClientCallQueue::Take(Outbox& outbox) {
   outbox.ready.pop_front();
   outbox.bytes -= kOverhead + reply.outcome.body.size();
   if (reply.tally != nullptr) {
-    reply.tally->Add(reply.outcome.code, world_.loop.Monotonic() - reply.arrival);
+    reply.tally->Add(reply.outcome.code, env_.loop.Monotonic() - reply.arrival);
   }
   if (!queue_.empty()) run_.FireSoon();
   return reply;

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "server/engine/large_values.h"
+#include "server/engine/upload.h"
 #include "server/native/access.h"
 #include "server/native/dispatcher.h"
 
@@ -42,7 +42,8 @@ class ClientCallQueue {
   ~ClientCallQueue();
 
   // Queues a call. The arguments are as in v1::Call.
-  void Submit(Method& method, uint64_t sequence, Revision resent_since, std::string request);
+  void Submit(Method& method, uint64_t sequence, Revision resent_since, std::string request,
+              control::RuleRunner::Charge charge);
   // Answers a call without running it.
   void Refuse(uint64_t sequence, const absl::Status& status);
   // Drops a Watch call that has not run yet.
@@ -63,6 +64,7 @@ class ClientCallQueue {
 
  private:
   struct LargeRequest {
+    absl::Status parsed;
     std::shared_ptr<google::protobuf::Message> message;
     std::unique_ptr<control::Upload> upload;  // Points into the message.
   };
@@ -75,6 +77,7 @@ class ClientCallQueue {
     std::string request{};
     std::unique_ptr<LargeRequest> large{};  // Replaces `request` if that was large.
     size_t cost = 0;
+    control::RuleRunner::Charge charge{};
   };
 
   struct Outbox {
@@ -83,9 +86,9 @@ class ClientCallQueue {
   };
 
   // These return false if the call has to wait.
-  bool Attempt(Call& call);
+  bool TryCall(Call& call);
   bool Execute(Call& call, const google::protobuf::Message& request);
-  bool MayRun(v1::MethodKind kind, bool holds_lease);
+  bool HasRoomForReply(v1::MethodKind kind) const;
 
   void WarmNextCalls();
   void RunSoftCalls();
@@ -96,10 +99,10 @@ class ClientCallQueue {
   void ParseInBackground(Call call);
   void Stage(Call& call, std::vector<control::StagedValue> values);
   void Requeue(uint64_t sequence);
-  void AssembleInBackground(Call& call, control::Context& context);
+  void AssembleInBackground(Call& call, control::Attempt attempt);
 
   control::CallId IdOf(const Call& call) const;
-  control::Context::Answer AnswerFor(const Call& call);
+  control::Leftovers::Answer AnswerFor(const Call& call);
   void Finish(const Call& call, control::Outcome outcome);
   void Refuse(const Call& call, const absl::Status& status);
   void Answer(const Call& call, control::Outcome outcome);
@@ -110,7 +113,7 @@ class ClientCallQueue {
   std::optional<Reply> Take(Outbox& outbox);
 
   Dispatcher& dispatcher_;
-  control::World& world_;
+  const control::Environment& env_;
   const std::string client_id_;
   const Access access_;
   Listener& listener_;

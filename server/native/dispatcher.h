@@ -6,7 +6,10 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "gcs/v1/session.pb.h"
-#include "server/app/core.h"
+#include "server/engine/environment.h"
+#include "server/engine/receipts.h"
+#include "server/engine/rule.h"
+#include "server/engine/stats.h"
 #include "server/native/fanout_batcher.h"
 
 namespace gcs::rpc {
@@ -25,19 +28,26 @@ struct Method {
 class Dispatcher {
  public:
   // `background` parses, assembles and frees large messages, which would hold up the loop.
-  Dispatcher(control::Core& core, Executor& background)
-      : core_(core), background_(background), fanout_(core.world().loop) {
-    for (const control::Rule& rule : core.rules()) {
-      Method& method =
-          methods_.emplace_back(Method{&rule, &core.world().calls[rule.method->full_name()]});
+  Dispatcher(const control::Environment& env, const control::Tables& tables,
+             const control::Rules& rules, control::Receipts& receipts, control::Stats& stats,
+             Executor& background)
+      : env_(env),
+        tables_(tables),
+        receipts_(receipts),
+        stats_(stats),
+        background_(background),
+        fanout_(env.loop) {
+    for (const control::Rule& rule : rules.all()) {
+      Method& method = methods_.emplace_back(Method{&rule, &stats.calls[rule.method->full_name()]});
       method.request.reset(rule.request_prototype->New());
       if (rule.reply_prototype != nullptr) method.reply.reset(rule.reply_prototype->New());
     }
   }
 
-  control::World& world() { return core_.world(); }
-  control::Receipts& receipts() { return core_.receipts(); }
-  bool may_be_replaced() const { return core_.may_be_replaced(); }
+  const control::Environment& env() const { return env_; }
+  const control::Tables& tables() const { return tables_; }
+  control::Receipts& receipts() { return receipts_; }
+  control::Stats& stats() { return stats_; }
   Executor& background() { return background_; }
   std::vector<Method>& methods() { return methods_; }
 
@@ -58,7 +68,10 @@ class Dispatcher {
   size_t& open_calls() { return open_calls_; }
 
  private:
-  control::Core& core_;
+  const control::Environment env_;
+  const control::Tables& tables_;
+  control::Receipts& receipts_;
+  control::Stats& stats_;
   Executor& background_;
   FanoutBatcher fanout_;
   v1::ServerFrame frame_;

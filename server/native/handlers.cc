@@ -2,6 +2,7 @@
 
 #include "absl/strings/numbers.h"
 #include "net/grpc_bytes.h"
+#include "server/engine/large_values.h"
 #include "server/entities/common/checks.h"
 #include "server/native/session.h"
 
@@ -40,11 +41,14 @@ class MethodHandler final : public ServerCall::Handler, private ClientCallQueue:
         calls_(dispatcher, std::string(id.client), access, *this) {
     ++dispatcher.open_calls();
     calls_.Acknowledge(id.lowest_awaited);
-    call.Read();
+    if (Take(dispatcher.env().runner.AdmitUnread(method.rule->kind, kStreamWindowBytes)))
+      call.Read();
   }
   ~MethodHandler() override { --dispatcher_.open_calls(); }
 
   void OnMessage(grpc::ByteBuffer& message) override {
+    charge_ = {};
+    if (!Take(dispatcher_.env().runner.Admit(method_.rule->kind, message.Length()))) return;
     if (!control::IsLarge(message.Length())) {
       Submit(Flatten(message));
       return;
@@ -52,7 +56,7 @@ class MethodHandler final : public ServerCall::Handler, private ClientCallQueue:
     auto taken = std::make_unique<grpc::ByteBuffer>();
     taken->Swap(&message);
     dispatcher_.background().Post(
-        [&loop = dispatcher_.world().loop, taken = std::move(taken),
+        [&loop = dispatcher_.env().loop, taken = std::move(taken),
          submit = guard_.Wrap([this](std::string request) { Submit(std::move(request)); })] {
           loop.Post([submit, request = Flatten(*taken)]() mutable { submit(std::move(request)); });
         });
@@ -66,8 +70,19 @@ class MethodHandler final : public ServerCall::Handler, private ClientCallQueue:
   }
 
  private:
+  // Finishes the call, and returns false, if it was not admitted.
+  bool Take(absl::StatusOr<control::RuleRunner::Charge> admitted) {
+    if (admitted.ok()) {
+      charge_ = *std::move(admitted);
+    } else {
+      method_.tally->Add(admitted.status().code(), absl::ZeroDuration());
+      call_.Finish(admitted.status());
+    }
+    return admitted.ok();
+  }
+
   void Submit(std::string request) {
-    calls_.Submit(method_, id_.sequence, id_.resent_since, std::move(request));
+    calls_.Submit(method_, id_.sequence, id_.resent_since, std::move(request), std::move(charge_));
     calls_.Run();
   }
 
@@ -88,8 +103,8 @@ class MethodHandler final : public ServerCall::Handler, private ClientCallQueue:
       if (!writing_) pull_->FireSoon();
     };
     peer_ = call_.peer();
-    pull_.emplace(dispatcher_.world().loop, [this] { Pull(); });
-    subscription_.emplace(dispatcher_.world(), peer_, std::move(feed), wake);
+    pull_.emplace(dispatcher_.env().loop, [this] { Pull(); });
+    subscription_.emplace(dispatcher_.stats(), peer_, std::move(feed), wake);
     wake();
   }
 
@@ -106,6 +121,7 @@ class MethodHandler final : public ServerCall::Handler, private ClientCallQueue:
   Dispatcher& dispatcher_;
   Method& method_;
   const control::CallId id_;
+  control::RuleRunner::Charge charge_;
   ClientCallQueue calls_;
   WeakCallbackGuard guard_;
 
@@ -123,13 +139,9 @@ class SessionHandler final : public ServerCall::Handler, private Session::Link {
       : call_(call), session_(dispatcher, *this, access) {}
 
   void OnMessage(grpc::ByteBuffer& message) override {
-    if (message.Length() > kMaxFrameBytes) {
-      call_.Finish(control::CheckSize("a frame", message.Length(), kMaxFrameBytes));
-    } else if (Parse(message, frame_)) {
-      session_.OnFrame(frame_);
-    } else {
-      call_.Finish(Invalid("a frame is not a valid gcs.v1.ClientFrame"));
-    }
+    absl::Status status = control::CheckSize("a frame", message.Length(), kMaxFrameBytes);
+    if (status.ok()) status = Within("a frame", ParseRequest(message, frame_));
+    status.ok() ? session_.OnFrame(frame_) : call_.Finish(status);
   }
 
   void OnWritten() override { session_.OnWritten(); }

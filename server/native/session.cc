@@ -7,6 +7,8 @@ namespace {
 
 constexpr size_t kMaxSubscriptions = 1'000'000;
 constexpr int kFeedsPerFrame = 1024;
+// Between looks at the budget of requests, while the stream is not read.
+constexpr absl::Duration kAwaitRoom = absl::Milliseconds(20);
 // An idle client is told the revision this often, which keeps its cursors and retries fresh.
 constexpr absl::Duration kReportEvery = absl::Seconds(1);
 // Without subscriptions it has no cursors, and its retries can do with less. So a node that sends
@@ -17,11 +19,12 @@ constexpr int kQuietPeriodsWithoutCursors = 5;
 
 Session::Session(Dispatcher& dispatcher, Link& link, Access access)
     : dispatcher_(dispatcher),
-      world_(dispatcher.world()),
+      env_(dispatcher.env()),
       link_(link),
       access_(access),
-      flush_(world_.loop, [this] { Flush(); }),
-      report_(world_.loop, [this] { OnReportDue(); }) {
+      flush_(env_.loop, [this] { Flush(); }),
+      report_(env_.loop, [this] { OnReportDue(); }),
+      read_(env_.loop, [this] { ReadIfRoom(); }) {
   ReadIfRoom();
 }
 
@@ -46,6 +49,7 @@ void Session::OnFrame(v1::ClientFrame& frame) {
   constexpr uint64_t kMaxCredit = uint64_t{1} << 40;
   const auto granted = static_cast<int64_t>(std::min(frame.credit(), kMaxCredit));
   credit_ = std::min<int64_t>(credit_ + granted, kMaxCredit);
+  if (arriving_ && arriving_->sequence < frame.lowest_awaited()) arriving_.reset();
   calls_->Acknowledge(frame.lowest_awaited());
   calls_->Run();
   if (!awake_.empty()) flush_.FireSoon();
@@ -67,12 +71,13 @@ absl::Status Session::Greet(const v1::Hello& hello) {
 
   v1::ServerFrame frame;
   v1::Welcome& welcome = *frame.mutable_welcome();
-  welcome.set_cluster_id(world_.cluster_id);
-  if (world_.hub) welcome.set_history_id(world_.hub->log().history_id());
+  welcome.set_cluster_id(dispatcher_.tables().cluster_id);
+  if (const state::ChangeLog* log = dispatcher_.tables().log())
+    welcome.set_history_id(log->history_id());
   for (const Method& method : dispatcher_.methods()) {
     welcome.add_methods(method.rule->method->full_name());
   }
-  frame.set_revision(reported_ = world_.durable.durable());
+  frame.set_revision(reported_ = env_.durable.durable());
   writing_ = true;
   link_.Write(frame);
   report_.FireWithin(kReportEvery);
@@ -86,8 +91,7 @@ absl::Status Session::Accept(v1::Call& call) {
     GCS_RETURN_IF_ERROR(control::CheckSize("a request", call.total_size(), kMaxRequestBytes));
     // The client gives up a request, at its deadline, by starting on another.
     if (!arriving_ || arriving_->sequence != call.sequence()) {
-      arriving_ = Pieces{call.sequence()};
-      arriving_->bytes.reserve(call.total_size());
+      arriving_ = Pieces{.sequence = call.sequence(), .total_size = call.total_size()};
     }
     arriving_->bytes += request;
     if (arriving_->bytes.size() > call.total_size()) return Invalid("a request outgrew its size");
@@ -104,8 +108,9 @@ absl::Status Session::Accept(v1::Call& call) {
     calls_->Refuse(call.sequence(),
                    Exhausted("a client may have ", kMaxSubscriptions, " subscriptions"));
   } else {
-    calls_->Submit(methods[call.method()], call.sequence(), call.resent_since(),
-                   std::move(request));
+    control::RuleRunner::Charge charge(env_.runner.budget(), request.size());
+    calls_->Submit(methods[call.method()], call.sequence(), call.resent_since(), std::move(request),
+                   std::move(charge));
   }
   return absl::OkStatus();
 }
@@ -114,13 +119,24 @@ void Session::Close(const absl::Status& status) {
   closed_ = true;
   if (calls_) dispatcher_.sessions().erase(client_id_);
   calls_.reset();
+  arriving_.reset();
   subscriptions_.clear();
   report_.Stop();
+  read_.Stop();
   link_.Close(status);
 }
 
+bool Session::HasRoomForArriving() {
+  if (!arriving_ || arriving_->charge) return true;
+  if (!env_.runner.MayReceive(arriving_->total_size)) return false;
+  arriving_->charge.emplace(env_.runner.budget(), arriving_->total_size);
+  arriving_->bytes.reserve(arriving_->total_size);
+  return true;
+}
+
 void Session::ReadIfRoom() {
-  if (reading_ || (calls_ && calls_->saturated())) return;
+  if (reading_) return;
+  if ((calls_ && calls_->saturated()) || !HasRoomForArriving()) return read_.FireWithin(kAwaitRoom);
   reading_ = true;
   link_.Read();
 }
@@ -128,9 +144,9 @@ void Session::ReadIfRoom() {
 // A server that is cut off from its store cannot tell whether another leads by now, and would be
 // missing this client's heartbeats. So it has the client look around.
 void Session::OnReportDue() {
-  const bool lacks_lease = world_.leads && !world_.HoldsLease();
+  const bool lacks_lease = env_.role.leads && !env_.role.HoldsLease();
   if (std::exchange(lacked_lease_, lacks_lease) && lacks_lease) {
-    const absl::Status problem = world_.committer.backend().health().problem;
+    const absl::Status problem = env_.role.backend().health().problem;
     Close(Error(absl::StatusCode::kDeadlineExceeded, "the server has lost touch with its store",
                 problem.ok() ? "" : ": ", problem.message()));
     return;
@@ -151,7 +167,7 @@ void Session::OnFeed(uint64_t sequence, std::unique_ptr<state::Feed> feed) {
       Flush();
     }));
   };
-  subscriptions_.try_emplace(sequence, world_, client_name_, std::move(feed), wake);
+  subscriptions_.try_emplace(sequence, dispatcher_.stats(), client_name_, std::move(feed), wake);
 }
 
 void Session::OnWritten() {
@@ -167,7 +183,7 @@ void Session::Flush() {
   AddPiece();
   ReadIfRoom();
 
-  const Revision revision = world_.durable.durable();
+  const Revision revision = env_.durable.durable();
   const bool reports = std::exchange(report_due_, false) && revision != reported_;
   if (frame_.replies().empty() && frame_.notifications().empty() && !reports) {
     if (!awake_.empty() && credit_ > 0) flush_.FireSoon();

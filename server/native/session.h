@@ -38,11 +38,15 @@ class Session final : private ClientCallQueue::Listener {
     uint64_t sequence;
     std::string bytes{};
     size_t sent = 0;
+    // Of a request, once the budget has room for all of it. No more is read until then.
+    std::optional<control::RuleRunner::Charge> charge{};
+    size_t total_size = 0;
   };
 
   absl::Status Greet(const v1::Hello& hello);
   absl::Status Accept(v1::Call& call);
   void Close(const absl::Status& status);
+  bool HasRoomForArriving();
   void ReadIfRoom();
   void OnReportDue();
 
@@ -55,7 +59,7 @@ class Session final : private ClientCallQueue::Listener {
   void AddNotifications();
 
   Dispatcher& dispatcher_;
-  control::World& world_;
+  const control::Environment& env_;
   Link& link_;
   const Access access_;
   std::string client_id_;
@@ -80,6 +84,7 @@ class Session final : private ClientCallQueue::Listener {
   bool lacked_lease_ = false;  // At the last report.
   Timer flush_;
   Timer report_;
+  Timer read_;
   WeakCallbackGuard guard_;
 };
 

@@ -2,30 +2,30 @@
 
 #include <memory>
 
-#include "server/engine/world.h"
+#include "server/engine/stats.h"
 
 namespace gcs::rpc {
 
 // Owns a feed, and keeps it listed in the server's status. `client` must outlive it.
 class Subscription {
  public:
-  Subscription(control::World& world, absl::string_view client, std::unique_ptr<state::Feed> feed,
+  Subscription(control::Stats& stats, absl::string_view client, std::unique_ptr<state::Feed> feed,
                Work on_wake)
-      : world_(world),
+      : stats_(stats),
         feed_(std::move(feed)),
-        listing_(world.subscribers.insert(world.subscribers.end(), {client, feed_.get()})) {
+        listing_(stats.subscribers.insert(stats.subscribers.end(), {client, feed_.get()})) {
     feed_->OnWake(std::move(on_wake));
   }
   Subscription(const Subscription&) = delete;
   Subscription& operator=(const Subscription&) = delete;
-  ~Subscription() { world_.subscribers.erase(listing_); }
+  ~Subscription() { stats_.subscribers.erase(listing_); }
 
   state::Feed& feed() { return *feed_; }
 
  private:
-  control::World& world_;
+  control::Stats& stats_;
   const std::unique_ptr<state::Feed> feed_;
-  const std::list<control::World::Subscriber>::iterator listing_;
+  const std::list<control::Stats::Subscriber>::iterator listing_;
 };
 
 }  // namespace gcs::rpc

@@ -7,10 +7,9 @@ cc_library(
         "//tests:__subpackages__",
     ],
     deps = [
-        "//base",
         "//net",
         "//proto:kv",
-        "//server/engine",
+        "//proto:ray_node",
         "//server/entities/kv",
         "//server/ray/config",
         "//server/ray/convert",
@@ -20,6 +19,5 @@ cc_library(
         "//server/ray/transport",
         "//server/schema",
         "//server/transport:call",
-        "//third_party:absl",
     ],
 )

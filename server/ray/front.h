@@ -1,42 +1,83 @@
 #pragma once
 
-#include <functional>
-#include <memory>
-#include <vector>
-
-#include "gcs/v1/kv.pb.h"
-#include "server/engine/world.h"
-#include "server/ray/front_options.h"
-#include "server/transport/listen_options.h"
+#include "server/ray/config/front_options.h"
+#include "server/ray/raylet/actor_ref_watcher.h"
+#include "server/ray/raylet/resource_load_poller.h"
+#include "server/ray/raylet/syncer.h"
+#include "server/ray/services/actors.h"
+#include "server/ray/services/autoscaler.h"
+#include "server/ray/services/groups.h"
+#include "server/ray/services/jobs.h"
+#include "server/ray/services/keys.h"
+#include "server/ray/services/nodes.h"
+#include "server/ray/services/resources.h"
+#include "server/ray/services/runtime_env_gc.h"
+#include "server/ray/telemetry/gauges.h"
+#include "server/ray/telemetry/task_queries.h"
+#include "server/ray/telemetry/usage.h"
+#include "server/ray/transport/unary.h"
 #include "server/transport/protocol.h"
 
 namespace gcs::ray {
 
-class Routes;
-
 // Ray's protocol on the core: it translates Ray's calls into the core's rules, the core's changes
-// into Ray's messages, and the scheduler's commands into calls to raylets.
-class Front : public rpc::Protocol {
+// into Ray's messages, and the scheduler's commands into calls to raylets. It has no life cycle of
+// its own for any record. Only a leader has one. It belongs to the loop, and must last until that
+// has stopped.
+class Front final : public rpc::Protocol {
  public:
-  // Create it when the core is ready. It must last until the loop has stopped. Its own calls use
-  // the token and the certificate in `listen`.
-  static absl::StatusOr<std::unique_ptr<Front>> Create(control::World& world, GrpcLoop& loop,
-                                                       Executor& background,
-                                                       const rpc::ListenOptions& listen,
-                                                       const FrontOptions& options);
+  // What it is built on. All of it outlives the front.
+  struct Basis {
+    control::Environment env;
+    const std::string& cluster_id;
+    control::Stats& stats;
+    control::MessageBus& messages;
+    Executor& background;
+    PeerTransport& transport;
+  };
+
+  // `settings` come from ChooseSettings.
+  Front(const Basis& basis, Settings settings, const FrontOptions& options);
 
   // Stores what Ray expects to find at the start. Serve nothing before `done` has run.
-  virtual void Start(std::function<void(const absl::Status&)> done) = 0;
+  void Start(std::function<void(const absl::Status&)> done);
 
-  virtual const Settings& settings() const = 0;
-  virtual const Routes& routes() const = 0;
+  bool Serves(absl::string_view path) const override;
+  std::unique_ptr<rpc::ServerCall::Handler> Serve(rpc::ServerCall& call) override;
+  void Stop() override { peers.Stop(); }
+
+  // Its parts, which reactions.cc tells of each change.
+  const Settings settings;
+  Raylets raylets;
+  Routes routes;
+  Peers peers;
+  const Shared shared;
+  ChangePublisher changes;
+  HealthChecker health{shared};
+  Drains drains{shared};
+  Syncer syncer{shared, health, drains};
+  ResourceLoadPoller loads{shared};
+  RayletRuntime runtime{shared};
+  ActorRefWatcher actor_refs{shared};
+  RuntimeEnvGc runtime_envs{shared};
+  KeyService keys{shared};
+  NodeService nodes;
+  JobService jobs{shared};
+  ActorService actors{shared, changes, runtime};
+  GroupService groups{shared};
+  ResourceService resources{shared};
+  AutoscalerService autoscaler{shared, changes};
+  TaskEventService task_events{shared};
+  TaskQueries task_queries{routes, task_events};
+  Gauges gauges;
+  std::optional<Usage> usage;  // If Ray has started this server.
+
+ private:
+  const std::string& cluster_id_;
+  const bool started_by_ray_;
+  // So that a client which believes itself protected finds out that it is not.
+  const bool refuses_tokens_;
+  std::optional<UnaryCalls> unary_;
 };
-
-// A head whose server is only a standby asks the leader this, and checks the encoded answer.
-const google::protobuf::Message& ReleaseQuestion();
-absl::Status CheckLeadersRelease(const Settings& settings, const std::string& answer);
-
-// What a starting head expects its server to have stored, even if that is only a standby.
-std::vector<v1::PutKeyRequest> KeysOfNewHead(const Settings& settings);
 
 }  // namespace gcs::ray

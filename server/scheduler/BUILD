@@ -4,10 +4,13 @@ cc_library(
     hdrs = glob(["*.h"]),
     visibility = [
         "//server/app:__pkg__",
+        "//server/ray/raylet:__pkg__",
         "//tests:__subpackages__",
     ],
     deps = [
+        "//base",
         "//base/async",
+        "//proto:actor",
         "//proto:command",
         "//proto:group",
         "//proto:label_selector",

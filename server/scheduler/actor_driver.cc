@@ -1,9 +1,9 @@
 #include "server/scheduler/actor_driver.h"
 
 #include "proto/label_selector.h"
-#include "server/engine/runtime.h"
 #include "server/entities/actors/life.h"
 #include "server/entities/common/checks.h"
+#include "server/scheduler/runtime.h"
 #include "server/schema/actors.h"
 #include "server/schema/groups.h"
 #include "server/schema/nodes.h"
@@ -14,8 +14,6 @@ namespace {
 
 constexpr size_t kLeaseIdBytes = 32;
 constexpr int kActorsPerTurn = 128;
-constexpr absl::Duration kFirstBackoff = absl::Milliseconds(2);
-constexpr absl::Duration kMaxBackoff = absl::Milliseconds(500);
 
 bool IsOnItsWay(const v1::Actor& actor) {
   return actor.manager() == v1::ACTOR_MANAGER_SERVER &&
@@ -63,9 +61,9 @@ void Destroy(Context& context, v1::Actor& actor, v1::ActorDeathCause cause) {
 }
 
 // The nodes that hold a committed bundle which the actor may use and is not too large for.
-std::set<std::string> NodesInGroup(const World& world, const v1::Actor& actor) {
+std::set<std::string> NodesInGroup(const state::Database& durable, const v1::Actor& actor) {
   std::set<std::string> node_ids;
-  const state::Row& row = world.Find(kGroups, actor.group_id());
+  const state::Row& row = durable.Find(kGroups, actor.group_id());
   if (!IsLive(row)) return node_ids;
   const v1::PlacementGroup group = kGroups.Decode(row);
   for (const v1::Bundle& bundle : group.bundles()) {
@@ -76,19 +74,14 @@ std::set<std::string> NodesInGroup(const World& world, const v1::Actor& actor) {
 
 }  // namespace
 
-ActorDriver::ActorDriver(World& world, Capacity& capacity, const Reconciler& reconciler)
-    : world_(world),
+ActorDriver::ActorDriver(const Environment& env, CommandSender& sender, Capacity& capacity,
+                         Reconciler& reconciler, WorkerStopper& stopper)
+    : env_(env),
+      sender_(sender),
       capacity_(capacity),
       reconciler_(reconciler),
-      stopper_(world),
-      queue_(world.loop, kActorsPerTurn, [this](const std::string& id) { Advance(id); }) {
-  world.durable.ObserveDurable(kActors, [this](const state::Change& change) { OnActor(change); });
-}
-
-void ActorDriver::Start() {
-  stopper_.Start();
-  queue_.Start();
-}
+      stopper_(stopper),
+      queue_(env.loop, kActorsPerTurn, [this](const std::string& id) { Advance(id); }) {}
 
 void ActorDriver::OnActor(const state::Change& change) {
   const auto has_state = [&](v1::ActorState state) {
@@ -103,8 +96,8 @@ void ActorDriver::OnActor(const state::Change& change) {
 }
 
 void ActorDriver::Advance(const std::string& actor_id) {
-  const state::Row row = world_.Find(kActors, actor_id);
-  if (row && row.revision() > world_.durable.durable()) return;  // OnActor will bring it back.
+  const state::Row row = env_.durable.Find(kActors, actor_id);
+  if (row && row.revision() > env_.durable.durable()) return;  // OnActor will bring it back.
   const v1::Actor actor = row ? kActors.Decode(row) : v1::Actor();
   const auto old = drives_.find(actor_id);
   if (old != drives_.end() &&
@@ -129,32 +122,34 @@ void ActorDriver::Advance(const std::string& actor_id) {
 void ActorDriver::Drop(const std::string& actor_id) {
   const auto dropped = drives_.extract(actor_id);
   queue_.Remove(dropped.mapped().turn);
-  if (const std::optional<Lease>& lease = dropped.mapped().lease) {
-    v1::NodeCommand command;
-    command.mutable_cancel_lease()->set_lease_id(lease->id);
-    world_.Send(lease->runtime, lease->node_id, std::move(command), nullptr);
-  }
+  if (const std::optional<Lease>& lease = dropped.mapped().lease) CancelLease(*lease, nullptr);
+}
+
+void ActorDriver::CancelLease(const Lease& lease, Runtime::Done done) {
+  v1::NodeCommand command;
+  command.mutable_cancel_lease()->set_lease_id(lease.id);
+  sender_.Send(lease.runtime, lease.node_id, std::move(command), std::move(done));
 }
 
 void ActorDriver::RetryLater(Drive& drive) {
   drive.hold.reset();
-  drive.backoff = std::clamp(2 * drive.backoff, kFirstBackoff, kMaxBackoff);
-  drive.retry.emplace(world_.loop, [this, turn = drive.turn] { queue_.Add(turn); });
-  drive.retry->FireWithin(drive.backoff);
+
+  drive.retry.emplace(env_.loop, [this, turn = drive.turn] { queue_.Add(turn); });
+  drive.retry->FireWithin(drive.backoff.Next());
 }
 
 bool ActorDriver::IsOpen(const NodeCapacity* host, v1::NodeRuntime runtime) const {
   return host != nullptr && host->node.runtime() == runtime &&
-         world_.Reaches(runtime, host->node.id()) && reconciler_.IsSettled(host->node.id());
+         sender_.Reaches(runtime, host->node.id()) && reconciler_.IsSettled(host->node.id());
 }
 
 const NodeCapacity* ActorDriver::ChooseNode(const v1::Actor& actor) {
-  const Runtime* runtime = world_.runtimes[actor.runtime()];
+  const Runtime* runtime = sender_.runtime(actor.runtime());
   if (runtime == nullptr) return nullptr;
   const Amounts needs(actor.required_resources());
   const LabelSelector selector(actor.label_selector());
   const bool in_group = !actor.group_id().empty() && !runtime->PlacesActors();
-  const auto group_nodes = in_group ? NodesInGroup(world_, actor) : std::set<std::string>();
+  const auto group_nodes = in_group ? NodesInGroup(env_.durable, actor) : std::set<std::string>();
   const auto will_do = [&](const NodeCapacity* host) {
     if (!IsOpen(host, actor.runtime())) return false;
     if (runtime->PlacesActors()) return true;
@@ -166,38 +161,49 @@ const NodeCapacity* ActorDriver::ChooseNode(const v1::Actor& actor) {
   };
   const NodeCapacity* preferred = capacity_.Find(actor.preferred_node_id());
   const bool has_been_turned_away =
-      !runtime->PlacesActors() && drives_.at(actor.id()).backoff != absl::ZeroDuration();
+      !runtime->PlacesActors() && drives_.at(actor.id()).backoff.has_begun();
   if (!has_been_turned_away && will_do(preferred)) return preferred;
   std::vector<const NodeCapacity*> hosts = capacity_.Nodes(actor.runtime());
   std::erase_if(hosts, std::not_fn(will_do));
-  return hosts.empty() ? nullptr : hosts[world_.random.Below(hosts.size())];
+  return hosts.empty() ? nullptr : hosts[env_.random.Below(hosts.size())];
 }
 
 void ActorDriver::RequestLease(const v1::Actor& actor, Drive& drive, const NodeCapacity& host,
                                bool redirected) {
-  const Lease& lease = drive.lease.emplace(world_.random.Bytes(kLeaseIdBytes), host.node.id(),
+  const Lease& lease = drive.lease.emplace(env_.random.Bytes(kLeaseIdBytes), host.node.id(),
                                            actor.runtime(), redirected);
-  if (!world_.runtimes[actor.runtime()]->PlacesActors() && actor.group_id().empty()) {
+  if (!sender_.runtime(actor.runtime())->PlacesActors() && actor.group_id().empty()) {
     drive.hold.emplace(capacity_, lease.node_id, Amounts(actor.required_resources()));
   }
   // Stored first, so that the next server can cancel what this one leaves open.
-  Context context(world_);
-  context.txn.PutBytes(kOpenLeases, OpenLeaseKey(lease.node_id, lease.id), "");
-  context.Commit();
+  env_.runner.Apply([&](Context& context) {
+    context.txn.PutBytes(kOpenLeases, OpenLeaseKey(lease.node_id, lease.id), "");
+  });
 
   v1::NodeCommand command;
   command.mutable_lease_worker()->set_lease_id(lease.id);
   *command.mutable_lease_worker()->mutable_actor() = actor;
   command.mutable_lease_worker()->set_redirected(redirected);
-  world_.Send(lease.runtime, lease.node_id, std::move(command),
-              guard_.Wrap([this, actor_id = actor.id(),
-                           lease](const absl::StatusOr<v1::NodeCommandResult>& result) {
-                v1::LeaseResult outcome = result.ok() ? result->lease() : v1::LeaseResult();
-                if (outcome.has_grant()) {
-                  outcome.mutable_grant()->mutable_address()->set_node_id(lease.node_id);
-                }
-                OnLeased(actor_id, lease, outcome);
-              }));
+  sender_.Send(lease.runtime, lease.node_id, std::move(command),
+               guard_.Wrap([this, actor_id = actor.id(),
+                            lease](const absl::StatusOr<v1::NodeCommandResult>& result) {
+                 if (!result.ok()) return OnLeaseFailed(actor_id, lease);
+                 v1::LeaseResult outcome = result->lease();
+                 if (outcome.has_grant()) {
+                   outcome.mutable_grant()->mutable_address()->set_node_id(lease.node_id);
+                 }
+                 OnLeased(actor_id, lease, outcome);
+               }));
+}
+
+// The node may still have the request, or may have granted it. Asking anew at once could then tie
+// up resources for two workers, which the actor might wait for itself.
+void ActorDriver::OnLeaseFailed(const std::string& actor_id, const Lease& lease) {
+  if (!IsLive(env_.durable.Find(kNodes, lease.node_id))) return OnLeased(actor_id, lease, {});
+  reconciler_.RepeatLater(lease.node_id, {lease.id});
+  CancelLease(lease, guard_.Wrap([this, actor_id, lease](const auto& /*result*/) {
+    OnLeased(actor_id, lease, {});
+  }));
 }
 
 void ActorDriver::OnLeased(const std::string& actor_id, const Lease& lease,
@@ -209,8 +215,7 @@ void ActorDriver::OnLeased(const std::string& actor_id, const Lease& lease,
 
   std::optional<v1::Actor> actor;
   bool is_decided = false;
-  {
-    Context context(world_);
+  env_.runner.Apply([&](Context& context) {
     context.txn.Erase(kOpenLeases, OpenLeaseKey(lease.node_id, lease.id));
     if (is_current) actor = Awaited(context, actor_id, found->second.num_restarts);
     if (actor && result.has_grant()) is_decided = AssignWorker(context, *actor, result.grant());
@@ -222,8 +227,7 @@ void ActorDriver::OnLeased(const std::string& actor_id, const Lease& lease,
       Destroy(context, *actor, std::move(cause));
       is_decided = true;
     }
-    context.Commit();
-  }
+  });
   if (!actor && result.has_grant()) stopper_.StopUnused(lease.runtime, result.grant().address());
   if (!actor || is_decided) return;
 
@@ -243,25 +247,26 @@ void ActorDriver::StartOnWorker(const v1::Actor& actor) {
   auto record = [this, actor_id = actor.id(), num_restarts = actor.num_restarts()](
                     const absl::StatusOr<v1::NodeCommandResult>& result) {
     if (!result.ok()) return;  // The worker or node has died, and that has its own consequences.
-    Context context(world_);
-    std::optional<v1::Actor> started = Awaited(context, actor_id, num_restarts);
-    if (!started) return;
-    // The worker's end is a crash, which may lead to a restart, whatever the node says of it here.
-    const bool is_ending =
-        !IsLive(context.txn, kWorkers, started->address().worker_id()) || started->kill_requested();
-    if (is_ending && !result->error().empty()) return;
-    if (result->error().empty()) {
-      started->set_display_name(result->display_name());
-      ComeAlive(*started, context.now_ms);
-      StoreActor(context, *started);
-    } else {
-      Destroy(context, *started,
-              DeathCause(v1::ActorDeathCause::REASON_CREATION_FAILED, result->error()));
-    }
-    context.Commit();
+    env_.runner.Apply([&](Context& context) {
+      std::optional<v1::Actor> started = Awaited(context, actor_id, num_restarts);
+      if (!started) return;
+      // The worker's end is a crash, which may lead to a restart, whatever the node says of it
+      // here.
+      const bool is_ending = !IsLive(context.txn, kWorkers, started->address().worker_id()) ||
+                             started->kill_requested();
+      if (is_ending && !result->error().empty()) return;
+      if (result->error().empty()) {
+        started->set_display_name(result->display_name());
+        ComeAlive(*started, context.now_ms);
+        StoreActor(context, *started);
+      } else {
+        Destroy(context, *started,
+                DeathCause(v1::ActorDeathCause::REASON_CREATION_FAILED, result->error()));
+      }
+    });
   };
-  world_.Send(actor.runtime(), actor.address().node_id(), std::move(command),
-              guard_.Wrap(std::move(record)));
+  sender_.Send(actor.runtime(), actor.address().node_id(), std::move(command),
+               guard_.Wrap(std::move(record)));
 }
 
 }  // namespace gcs::control

@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "base/retry_delay.h"
 #include "gcs/v1/command.pb.h"
 #include "server/scheduler/capacity.h"
 #include "server/scheduler/reconciler.h"
@@ -20,10 +21,11 @@ namespace gcs::control {
 //   the same, with a worker: start the actor there, and store that it is ALIVE
 class ActorDriver {
  public:
-  // Create it before the database is recovered.
-  ActorDriver(World& world, Capacity& capacity, const Reconciler& reconciler);
+  ActorDriver(const Environment& env, CommandSender& sender, Capacity& capacity,
+              Reconciler& reconciler, WorkerStopper& stopper);
 
-  void Start();
+  void Start() { queue_.Start(); }
+  void OnActor(const state::Change& change);
 
   // Looks again at the actors for which no node had room.
   void Unpark() { queue_.Unpark(); }
@@ -44,14 +46,13 @@ class ActorDriver {
   struct Drive {
     uint64_t num_restarts;
     Item turn;
-    absl::Duration backoff{};
+    RetryDelay backoff{absl::Milliseconds(2), absl::Milliseconds(500), 2};
     std::optional<Timer> retry{};
     std::optional<Lease> lease{};
     std::optional<Capacity::Hold> hold{};
     bool starting = false;
   };
 
-  void OnActor(const state::Change& change);
   void Advance(const std::string& actor_id);
   void Drop(const std::string& actor_id);
   void RetryLater(Drive& drive);
@@ -61,14 +62,17 @@ class ActorDriver {
   const NodeCapacity* ChooseNode(const v1::Actor& actor);
   void RequestLease(const v1::Actor& actor, Drive& drive, const NodeCapacity& host,
                     bool redirected);
+  void CancelLease(const Lease& lease, Runtime::Done done);
+  void OnLeaseFailed(const std::string& actor_id, const Lease& lease);
   void OnLeased(const std::string& actor_id, const Lease& lease, const v1::LeaseResult& result);
 
   void StartOnWorker(const v1::Actor& actor);
 
-  World& world_;
+  const Environment env_;
+  CommandSender& sender_;
   Capacity& capacity_;
-  const Reconciler& reconciler_;
-  WorkerStopper stopper_;
+  Reconciler& reconciler_;
+  WorkerStopper& stopper_;
   std::map<std::string, Drive> drives_;
   WorkQueue queue_;
   WeakCallbackGuard guard_;

@@ -1,8 +1,6 @@
 #include "server/scheduler/capacity.h"
 
 #include "server/entities/common/checks.h"
-#include "server/schema/actors.h"
-#include "server/schema/groups.h"
 #include "server/schema/nodes.h"
 
 namespace gcs::control {
@@ -12,28 +10,24 @@ Capacity::Hold::Hold(Capacity& capacity, std::string node_id, Amounts amounts)
   capacity_.Count(node_id_, amounts_, +1);
 }
 
-Capacity::Capacity(World& world, Work on_change) : on_change_(std::move(on_change)) {
-  world.durable.ObserveDurable(kNodes, [this](const state::Change& change) { OnNode(change); });
-  world.soft.ObserveApplied(kResources, [this](const state::Change& change) { OnReport(change); });
-  world.durable.ObserveDurable(kGroups, [this](const state::Change& change) {
-    CountGroup(change.after, +1);
-    CountGroup(change.before, -1);
-  });
-  world.durable.ObserveDurable(kActors, [this](const state::Change& change) {
-    CountActor(change.after, +1);
-    CountActor(change.before, -1);
-  });
-}
-
-void Capacity::OnNode(const state::Change& change) {
-  if (IsLive(change.after)) {
-    v1::Node& node = entries_[std::string(change.key())].host.node;
-    kNodes.Decode(change.after, node);
-    node.clear_payload();
+void Capacity::OnNode(const NodeEvent& node) {
+  if (IsLive(node.after)) {
+    (entries_[node.id()].host.node = node.record()).clear_payload();
   } else {
-    entries_.erase(std::string(change.key()));
+    entries_.erase(node.id());
   }
   on_change_();
+}
+
+void Capacity::OnGroup(const GroupEvent& group) {
+  if (IsLive(group.after)) CountGroup(group.record(), +1);
+  if (IsLive(group.before)) CountGroup(group.old_record(), -1);
+}
+
+void Capacity::OnActor(const ActorEvent& actor) {
+  const std::string has_worker = state::IndexPrefix(kByWorker);
+  if (actor.after.HasIndexKeyStartingWith(has_worker)) CountActor(actor.record(), +1);
+  if (actor.before.HasIndexKeyStartingWith(has_worker)) CountActor(actor.old_record(), -1);
 }
 
 void Capacity::OnReport(const state::Change& change) {
@@ -44,18 +38,14 @@ void Capacity::OnReport(const state::Change& change) {
   on_change_();
 }
 
-void Capacity::CountGroup(const state::Row& row, int sign) {
-  if (!IsLive(row)) return;
-  const v1::PlacementGroup group = kGroups.Decode(row);
+void Capacity::CountGroup(const v1::PlacementGroup& group, int sign) {
   for (const v1::Bundle& bundle : group.bundles()) {
     Count(bundle.node_id(), Amounts(bundle.resources()), sign);
   }
 }
 
 // Ray's actors lend their resources out while they wait, so only their nodes can keep count.
-void Capacity::CountActor(const state::Row& row, int sign) {
-  if (!row.HasIndexKeyStartingWith(state::IndexPrefix(kByWorker))) return;
-  const v1::Actor actor = kActors.Decode(row);
+void Capacity::CountActor(const v1::Actor& actor, int sign) {
   if (actor.manager() == v1::ACTOR_MANAGER_SERVER && actor.runtime() == v1::NODE_RUNTIME_NATIVE &&
       actor.state() != v1::ACTOR_STATE_DEAD && actor.group_id().empty()) {
     Count(actor.address().node_id(), Amounts(actor.required_resources()), sign);

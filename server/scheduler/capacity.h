@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "server/engine/world.h"
+#include "gcs/v1/actor.pb.h"
+#include "gcs/v1/group.pb.h"
+#include "server/engine/record_events.h"
 #include "server/scheduler/node_capacity.h"
 
 namespace gcs::control {
@@ -27,8 +29,13 @@ class Capacity {
     const Amounts amounts_;
   };
 
-  // Create it before the database is recovered. `on_change` is called when there may be new room.
-  Capacity(World& world, Work on_change);
+  // `on_change` is called when there may be new room.
+  explicit Capacity(Work on_change) : on_change_(std::move(on_change)) {}
+
+  void OnNode(const NodeEvent& node);
+  void OnReport(const state::Change& change);
+  void OnGroup(const GroupEvent& group);
+  void OnActor(const ActorEvent& actor);
 
   // These last until the next transaction is stored. The second gives null for any other node.
   std::vector<const NodeCapacity*> Nodes(v1::NodeRuntime runtime);
@@ -46,10 +53,8 @@ class Capacity {
     state::Row unread_report;
   };
 
-  void OnNode(const state::Change& change);
-  void OnReport(const state::Change& change);
-  void CountGroup(const state::Row& row, int sign);
-  void CountActor(const state::Row& row, int sign);
+  void CountGroup(const v1::PlacementGroup& group, int sign);
+  void CountActor(const v1::Actor& actor, int sign);
   void Count(const std::string& node_id, const Amounts& amounts, int sign);
   static const NodeCapacity& Read(Entry& entry);
 

@@ -16,10 +16,6 @@ bool NeedsNodes(const Group& group) {
          group.state() == v1::PLACEMENT_GROUP_STATE_RESCHEDULING;
 }
 
-bool IsCreated(const state::Row& row) {
-  return kGroups.Decode(row).state() == v1::PLACEMENT_GROUP_STATE_CREATED;
-}
-
 Amounts Sum(const v1::GroupBundles& bundles) {
   Amounts sum;
   for (const v1::Bundle& bundle : bundles.bundles()) sum.Add(Amounts(bundle.resources()));
@@ -28,33 +24,34 @@ Amounts Sum(const v1::GroupBundles& bundles) {
 
 }  // namespace
 
-GroupDriver::GroupDriver(World& world, Capacity& capacity, const Reconciler& reconciler)
-    : world_(world),
+GroupDriver::GroupDriver(const Environment& env, CommandSender& sender, Capacity& capacity,
+                         Reconciler& reconciler)
+    : env_(env),
+      sender_(sender),
       capacity_(capacity),
       reconciler_(reconciler),
-      queue_(world.loop, kGroupsPerTurn, [this](const std::string& id) { Advance(id); }) {
-  world.durable.ObserveDurable(kGroups, [this](const state::Change& change) { OnGroup(change); });
-}
-
-void GroupDriver::Start() { queue_.Start(); }
+      queue_(env.loop, kGroupsPerTurn, [this](const std::string& id) { Advance(id); }) {}
 
 bool GroupDriver::IsPlacing() const {
   return std::ranges::any_of(drives_, [](const auto& drive) { return drive.second.in_round; });
 }
 
-void GroupDriver::OnGroup(const state::Change& change) {
+void GroupDriver::OnGroup(const GroupEvent& change) {
   if (!IsLive(change.before) && !IsLive(change.after)) return;
-  if (!world_.leads) {
+  if (!env_.role.leads) {
     // What the record asked for before was the leader's business.
     if (const auto old = drives_.extract(std::string(change.key())))
       queue_.Remove(old.mapped().turn);
-    if (!IsLive(change.after) || IsCreated(change.after)) return;
+    if (!IsLive(change.after) || change.record().state() == v1::PLACEMENT_GROUP_STATE_CREATED)
+      return;
   }
-  const Group group = kGroups.Decode(change.after);
+  const Group& group = change.record();
   const bool is_new = group.state() == v1::PLACEMENT_GROUP_STATE_PENDING;
   Drive& drive =
       drives_
-          .try_emplace(group.id(), Item(is_new ? change.revision : 0, group.id()), group.runtime())
+          .try_emplace(
+              group.id(), Item(is_new ? change.revision : 0, group.id()), group.runtime(),
+              RetryDelay(env_.options.first_group_retry, env_.options.max_group_retry, 1.5))
           .first->second;
   if (group.state() == v1::PLACEMENT_GROUP_STATE_REMOVED) {
     drive.removed = BundlesByNode(group);
@@ -69,9 +66,9 @@ void GroupDriver::OnGroup(const state::Change& change) {
 
 void GroupDriver::Advance(const std::string& group_id) {
   Drive& drive = drives_.at(group_id);
-  const state::Row row = world_.Find(kGroups, group_id);
+  const state::Row row = env_.durable.Find(kGroups, group_id);
   if (drive.in_round) return;
-  if (row && row.revision() > world_.durable.durable()) return;  // OnGroup will bring it back.
+  if (row && row.revision() > env_.durable.durable()) return;  // OnGroup will bring it back.
   for (const auto& [node_id, bundles] : std::exchange(drive.removed, {})) {
     Release(drive, node_id, bundles);
   }
@@ -87,21 +84,18 @@ void GroupDriver::Advance(const std::string& group_id) {
 }
 
 void GroupDriver::RetryLater(Drive& drive) {
-  const Options& options = world_.options;
-  drive.backoff =
-      std::min(std::max(drive.backoff * 1.5, options.first_group_retry), options.max_group_retry);
-  drive.retry.emplace(world_.loop, [this, &drive] {
+  drive.retry.emplace(env_.loop, [this, &drive] {
     drive.retry.reset();
     queue_.Add(drive.turn);
   });
-  drive.retry->FireWithin(drive.backoff);
+  drive.retry->FireWithin(drive.backoff.Next());
 }
 
 Placement GroupDriver::Choose(const Group& group, const Drive& drive) {
   std::vector<Candidate> candidates;
   for (const NodeCapacity* host : capacity_.Nodes(group.runtime())) {
     const std::string& id = host->node.id();
-    if (host->node.has_drain() || !world_.Reaches(group.runtime(), id)) continue;
+    if (host->node.has_drain() || !sender_.Reaches(group.runtime(), id)) continue;
     candidates.push_back({host, reconciler_.IsSettled(id) && !drive.releasing.contains(id)});
   }
   if (!drive.doubtful.empty()) {
@@ -121,16 +115,14 @@ void GroupDriver::Prepare(Group group, Drive& drive) {
     if (placement.obstacle == group.obstacle()) return;
     group.set_obstacle(placement.obstacle);
     group.set_attempts(group.attempts() + 1);
-    Context context(world_);
-    context.txn.Put(kGroups, group.id(), group);
-    context.Commit();
+    env_.runner.Apply([&](Context& context) { context.txn.Put(kGroups, group.id(), group); });
     return;
   }
   for (v1::Bundle& bundle : *group.mutable_bundles()) {
     bundle.set_node_id(placement.node_ids[bundle.index()]);
   }
   group.set_domain(placement.domain);
-  group.set_choice_time_ms(absl::ToUnixMillis(world_.loop.Now()));
+  group.set_choice_time_ms(absl::ToUnixMillis(env_.loop.Now()));
   const NodeBundles asked = BundlesByNode(group);
   for (const auto& [node_id, bundles] : asked) {
     drive.holds.emplace_back(capacity_, node_id, Sum(bundles));
@@ -143,8 +135,8 @@ void GroupDriver::OnPrepared(const Group& planned, const NodeBundles& asked,
                              const Answers& answers) {
   Drive& drive = drives_.at(planned.id());
   drive.doubtful.clear();
-  {
-    Context context(world_);
+  bool is_prepared = false;
+  env_.runner.Apply([&](Context& context) {
     for (const auto& [node_id, agreed] : answers) {
       if (agreed != true || !IsLive(context.txn, kNodes, node_id)) drive.doubtful.insert(node_id);
     }
@@ -164,10 +156,11 @@ void GroupDriver::OnPrepared(const Group& planned, const NodeBundles& asked,
       group.set_choice_time_ms(planned.choice_time_ms());
       group.set_attempts(group.attempts() + 1 + std::exchange(drive.failed_rounds, 0));
       context.txn.Put(kGroups, group.id(), group);
-      context.Commit();
-      return;
+      is_prepared = true;
     }
-  }
+  });
+  if (is_prepared) return;
+
   ++drive.failed_rounds;
   drive.holds.clear();
   for (const auto& [node_id, agreed] : answers) {
@@ -176,6 +169,8 @@ void GroupDriver::OnPrepared(const Group& planned, const NodeBundles& asked,
     } else {
       Release(drive, node_id, asked.at(node_id));
     }
+    // The request may yet arrive, and then after the release.
+    if (!agreed) reconciler_.RepeatLater(node_id);
   }
   RetryLater(drive);
 }
@@ -195,8 +190,8 @@ void GroupDriver::Commit(const Group& group, Drive& drive) {
 void GroupDriver::OnCommitted(const std::string& group_id, const NodeBundles& asked,
                               const Answers& answers) {
   Drive& drive = drives_.at(group_id);
-  {
-    Context context(world_);
+  bool is_settled = false;
+  env_.runner.Apply([&](Context& context) {
     Group group = context.txn.Get(kGroups, group_id).value_or(Group());
     if (group.state() != v1::PLACEMENT_GROUP_STATE_PREPARED) return;
     for (v1::Bundle& bundle : *group.mutable_bundles()) {
@@ -207,8 +202,10 @@ void GroupDriver::OnCommitted(const std::string& group_id, const NodeBundles& as
     }
     SettleState(group, context.now_ms);
     context.txn.Put(kGroups, group_id, group);
-    context.Commit();
-  }
+    is_settled = true;
+  });
+  if (!is_settled) return;
+
   for (const auto& [node_id, agreed] : answers) {
     if (agreed == true) continue;
     drive.doubtful.insert(node_id);
@@ -224,11 +221,11 @@ void GroupDriver::Release(Drive& drive, const std::string& node_id,
   const auto releasing =
       drive.releasing.emplace(std::piecewise_construct, std::tie(node_id),
                               std::forward_as_tuple(capacity_, node_id, Sum(bundles)));
-  world_.Send(drive.runtime, node_id, std::move(command),
-              guard_.Wrap([this, &drive, releasing](const auto& /*result*/) {
-                drive.releasing.erase(releasing);
-                queue_.Add(drive.turn);
-              }));
+  sender_.Send(drive.runtime, node_id, std::move(command),
+               guard_.Wrap([this, &drive, releasing](const auto& /*result*/) {
+                 drive.releasing.erase(releasing);
+                 queue_.Add(drive.turn);
+               }));
 }
 
 void GroupDriver::RunRound(Drive& drive, const NodeBundles& bundles,
@@ -252,7 +249,7 @@ void GroupDriver::RunRound(Drive& drive, const NodeBundles& bundles,
       (*finish)(*answers);
       queue_.Add(drive.turn);
     };
-    world_.Send(drive.runtime, node_id, std::move(command), guard_.Wrap(std::move(collect)));
+    sender_.Send(drive.runtime, node_id, std::move(command), guard_.Wrap(std::move(collect)));
   }
 }
 

@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 
+#include "base/retry_delay.h"
 #include "server/entities/groups/life.h"
 #include "server/scheduler/capacity.h"
 #include "server/scheduler/placement.h"
@@ -22,10 +23,11 @@ namespace gcs::control {
 //   REMOVED: have them release, once the round that is under way has ended
 class GroupDriver {
  public:
-  // Create it before the database is recovered.
-  GroupDriver(World& world, Capacity& capacity, const Reconciler& reconciler);
+  GroupDriver(const Environment& env, CommandSender& sender, Capacity& capacity,
+              Reconciler& reconciler);
 
-  void Start();
+  void Start() { queue_.Start(); }
+  void OnGroup(const GroupEvent& change);
   // Whether nodes may hold bundles that the store does not show yet.
   bool IsPlacing() const;
 
@@ -42,6 +44,7 @@ class GroupDriver {
   struct Drive {
     Item turn;
     v1::NodeRuntime runtime;
+    RetryDelay backoff;
     bool in_round = false;
     std::list<Capacity::Hold> holds{};
     // What the group held when it was removed.
@@ -51,11 +54,10 @@ class GroupDriver {
     // The nodes that failed the last round, which are chosen only if no others will do.
     std::set<std::string> doubtful{};
     uint32_t failed_rounds = 0;
-    absl::Duration backoff{};
+
     std::optional<Timer> retry{};
   };
 
-  void OnGroup(const state::Change& change);
   void Advance(const std::string& group_id);
   void RetryLater(Drive& drive);
 
@@ -72,9 +74,10 @@ class GroupDriver {
                 v1::GroupBundles* (v1::NodeCommand::*field)(),
                 std::function<void(const Answers&)> done);
 
-  World& world_;
+  const Environment env_;
+  CommandSender& sender_;
   Capacity& capacity_;
-  const Reconciler& reconciler_;
+  Reconciler& reconciler_;
   std::map<std::string, Drive> drives_;
   WorkQueue queue_;
   WeakCallbackGuard guard_;

@@ -12,12 +12,16 @@ absl::Status NodeIsDead(absl::string_view node_id) {
   return Unavailable("node ", Quoted(node_id), " is dead");
 }
 
-FeedOrError Watch(Context& context, const v1::WatchNodeCommandsRequest& request) {
+FeedOrError Watch(NodeCommands& commands, Context& context,
+                  const v1::WatchNodeCommandsRequest& request) {
   GCS_RETURN_IF_ERROR(CheckId("node", request.node_id()));
-  return context.world.commands->Watch(request.node_id(), ResumeFrom(request));
+  return commands.Watch(
+      request.node_id(),
+      context.Watch({&kNodeCommands, Delimited(request.node_id())}, ResumeFrom(request)));
 }
 
-absl::Status Complete(Context& context, const v1::CompleteNodeCommandRequest& request,
+absl::Status Complete(NodeCommands& commands, Context& context,
+                      const v1::CompleteNodeCommandRequest& request,
                       v1::CompleteNodeCommandReply& /*reply*/) {
   const v1::LeaseResult& lease = request.result().lease();
   GCS_RETURN_IF_ERROR(CheckSize("the result", request.result().ByteSizeLong(), kMaxMessageBytes));
@@ -27,7 +31,9 @@ absl::Status Complete(Context& context, const v1::CompleteNodeCommandRequest& re
     GCS_RETURN_IF_ERROR(CheckId("worker", lease.grant().address().worker_id()));
   v1::NodeCommandResult result = request.result();
   result.DiscardUnknownFields();
-  context.world.commands->Complete(context.soft, request.command_id(), std::move(result));
+  context.AfterCommit([&commands, id = request.command_id(), result = std::move(result)] {
+    commands.Complete(id, result);
+  });
   return absl::OkStatus();
 }
 
@@ -55,21 +61,18 @@ class NodeCommands::NodeFeed final : public state::Feed {
   const std::unique_ptr<state::Feed> rows_;
 };
 
-NodeCommands::NodeCommands(World& world, Work on_reached)
-    : world_(world),
+NodeCommands::NodeCommands(const Environment& env, state::Database& soft, Work on_reached)
+    : env_(env),
+      soft_(soft),
       on_reached_(std::move(on_reached)),
       // So that a late result of an earlier server's command is not taken for one of ours.
-      next_number_(world.random.Next() / 2) {
-  world.durable.ObserveDurable(kNodes, [this](const state::Change& change) {
-    if (change.before && !IsLive(change.after)) FailAll(change.key());
-  });
-}
+      next_number_(env.random.Next() / 2) {}
 
 void NodeCommands::Send(const std::string& node_id, v1::NodeCommand command, Done done) {
   command.set_id(Delimited(node_id) + BigEndian(next_number_++));
   open_.emplace(command.id(), std::move(done));
-  state::Transaction soft(world_.soft);
-  if (IsLive(world_.Find(kNodes, node_id))) {
+  state::Transaction soft(soft_);
+  if (IsLive(env_.durable.Find(kNodes, node_id))) {
     soft.Put(kNodeCommands, command.id(), command);
   } else {
     Complete(soft, command.id(), NodeIsDead(node_id));
@@ -78,9 +81,13 @@ void NodeCommands::Send(const std::string& node_id, v1::NodeCommand command, Don
 }
 
 std::unique_ptr<state::Feed> NodeCommands::Watch(const std::string& node_id,
-                                                 const v1::Cursor* resume_from) {
-  return std::make_unique<NodeFeed>(
-      *this, node_id, world_.soft_hub.Watch({&kNodeCommands, Delimited(node_id)}, resume_from));
+                                                 std::unique_ptr<state::Feed> rows) {
+  return std::make_unique<NodeFeed>(*this, node_id, std::move(rows));
+}
+
+void NodeCommands::Complete(const std::string& command_id, v1::NodeCommandResult result) {
+  env_.runner.Apply(
+      [&](Context& context) { Complete(context.soft, command_id, std::move(result)); });
 }
 
 void NodeCommands::Complete(state::Transaction& soft, const std::string& command_id,
@@ -89,21 +96,21 @@ void NodeCommands::Complete(state::Transaction& soft, const std::string& command
   if (!open) return;
   soft.Erase(kNodeCommands, open.key());
   if (!open.mapped()) return;
-  world_.loop.Post(
-      guard_.Wrap([done = std::move(open.mapped()), result = std::move(result)]() mutable {
-        done(std::move(result));
-      }));
+  env_.loop.Post(guard_.Wrap([done = std::move(open.mapped()),
+                              result = std::move(result)]() mutable { done(std::move(result)); }));
 }
 
 void NodeCommands::FailAll(absl::string_view node_id) {
   const std::string prefix = Delimited(node_id);
-  state::Transaction soft(world_.soft);
+  state::Transaction soft(soft_);
   while (const state::Row command = soft.First({&kNodeCommands, prefix})) {
     Complete(soft, std::string(command.key()), NodeIsDead(node_id));
   }
   soft.Commit();
 }
 
-void AddNodeCommandRules(Rules& rules) { rules.AddAll(Watch, Complete); }
+void AddNodeCommandRules(Rules& rules, NodeCommands& commands) {
+  rules.AddAllWith(commands, Watch, Complete);
+}
 
 }  // namespace gcs::control

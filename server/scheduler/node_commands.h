@@ -3,8 +3,9 @@
 #include <map>
 #include <string>
 
+#include "server/engine/environment.h"
 #include "server/engine/rule.h"
-#include "server/engine/runtime.h"
+#include "server/scheduler/runtime.h"
 
 namespace gcs::control {
 
@@ -13,23 +14,26 @@ namespace gcs::control {
 class NodeCommands final : public Runtime {
  public:
   // `on_reached` is called when a node begins to watch.
-  NodeCommands(World& world, Work on_reached);
+  NodeCommands(const Environment& env, state::Database& soft, Work on_reached);
 
   bool PlacesActors() const override { return false; }
   bool Reaches(const std::string& node_id) const override { return watchers_.contains(node_id); }
   void Send(const std::string& node_id, v1::NodeCommand command, Done done) override;
 
-  // For the rules.
-  std::unique_ptr<state::Feed> Watch(const std::string& node_id, const v1::Cursor* resume_from);
-  void Complete(state::Transaction& soft, const std::string& command_id,
-                absl::StatusOr<v1::NodeCommandResult> result);
+  // Counts the node as reached for as long as the feed of its rows exists.
+  std::unique_ptr<state::Feed> Watch(const std::string& node_id, std::unique_ptr<state::Feed> rows);
+  void Complete(const std::string& command_id, v1::NodeCommandResult result);
+  // For a node that has died.
+  void FailAll(absl::string_view node_id);
 
  private:
   class NodeFeed;
 
-  void FailAll(absl::string_view node_id);
+  void Complete(state::Transaction& soft, const std::string& command_id,
+                absl::StatusOr<v1::NodeCommandResult> result);
 
-  World& world_;
+  const Environment env_;
+  state::Database& soft_;
   Work on_reached_;
   uint64_t next_number_;
   std::map<std::string, int> watchers_;
@@ -37,6 +41,6 @@ class NodeCommands final : public Runtime {
   WeakCallbackGuard guard_;
 };
 
-void AddNodeCommandRules(Rules& rules);
+void AddNodeCommandRules(Rules& rules, NodeCommands& commands);
 
 }  // namespace gcs::control

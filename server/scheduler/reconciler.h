@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "server/engine/world.h"
+#include "server/scheduler/command_sender.h"
 
 namespace gcs::control {
 
@@ -16,14 +16,17 @@ std::string OpenLeaseKey(absl::string_view node_id, absl::string_view lease_id);
 // previous server left half done.
 class Reconciler {
  public:
-  // `on_settled` is called when a node has answered.
-  Reconciler(World& world, Work on_settled);
+  // `is_placing` says whether nodes may hold bundles that the store does not show yet. `on_settled`
+  // is called when a node has answered.
+  Reconciler(const Environment& env, CommandSender& sender, std::function<bool()> is_placing,
+             Work on_settled);
 
-  // Call it before anything is placed.
-  void Start();
-  // Does it once more for each node, when what a replaced leader had sent must have arrived. It
-  // waits for a moment at which the node has no lease request open, and `is_placing` is false.
-  void RepeatLater(std::function<bool()> is_placing);
+  // Call it before anything is placed. It `repeats` if a replaced leader's commands may be under
+  // way.
+  void Start(bool repeats);
+  // Reconciles the node once more and cancels these leases again, when commands of unknown fate
+  // must have arrived. It waits for a moment at which nothing is being placed or leased there.
+  void RepeatLater(const std::string& node_id, const std::vector<std::string>& lease_ids = {});
 
   // Nothing new may be placed on a node before this holds, or the node might drop that too.
   bool IsSettled(const std::string& node_id) const { return !unsettled_.contains(node_id); }
@@ -34,14 +37,18 @@ class Reconciler {
   void Reconcile(const std::string& node_id);
   void ForgetLeases(absl::string_view node_id);
 
-  World& world_;
+  const Environment env_;
+  CommandSender& sender_;
   Work on_settled_;
   std::set<std::string> unsettled_;
   std::vector<std::string> due_;
   Timer turn_;
-  // The nodes that are to be told again, with the leases that they were told to cancel.
-  std::map<std::string, std::vector<std::string>> to_repeat_;
-  std::function<bool()> is_placing_;
+  struct Repetition {
+    absl::Duration due;
+    std::vector<std::string> lease_ids;
+  };
+  std::map<std::string, Repetition> to_repeat_;
+  const std::function<bool()> is_placing_;
   Timer repeat_;
   WeakCallbackGuard guard_;
 };

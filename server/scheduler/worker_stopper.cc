@@ -2,7 +2,6 @@
 
 #include "server/entities/common/checks.h"
 #include "server/entities/workers/workers.h"
-#include "server/schema/actors.h"
 #include "server/schema/workers.h"
 
 namespace gcs::control {
@@ -24,26 +23,25 @@ bool MayFinish(const v1::Actor& actor) {
 
 }  // namespace
 
-WorkerStopper::WorkerStopper(World& world)
-    : world_(world), send_(world.loop, [this] { SendDue(); }), later_(world.loop) {
-  world.durable.ObserveDurable(kActors, [this](const state::Change& change) { OnActor(change); });
-}
+WorkerStopper::WorkerStopper(const Environment& env, CommandSender& sender)
+    : env_(env), sender_(sender), send_(env.loop, [this] { SendDue(); }), later_(env.loop) {}
 
 void WorkerStopper::Start() {
   started_ = true;
   send_.FireSoon();
 }
 
-void WorkerStopper::OnActor(const state::Change& change) {
+void WorkerStopper::OnActor(const ActorEvent& change) {
   if (!change.after.HasIndexKeyStartingWith(state::IndexPrefix(kByNode))) return;
-  const v1::Actor actor = kActors.Decode(change.after);
+  const v1::Actor& actor = change.record();
   if (!MustStop(actor)) return;
-  const v1::Actor before = change.before ? kActors.Decode(change.before) : v1::Actor();
+  const v1::Actor& before = change.old_record();
   Order order{actor.runtime(), actor.address().node_id()};
   order.stop.set_worker_id(actor.address().worker_id());
   if (MustStop(before) || !Lives(order)) return;
-  // A raylet stops a worker only under the id of the actor that it has, which may still be none.
-  if (actor.runtime() == v1::NODE_RUNTIME_RAY && before.state() != v1::ACTOR_STATE_ALIVE) {
+  // The worker may not have its actor yet, so it is also stopped under no id.
+  if (TraitsOf(actor.runtime()).stops_workers_by_actor_id &&
+      before.state() != v1::ACTOR_STATE_ALIVE) {
     due_.emplace_back(order).stop.set_force(true);
   }
   *order.stop.mutable_actor() = actor;
@@ -62,7 +60,7 @@ void WorkerStopper::SendDue() {
   for (const Order& order : std::exchange(due_, {})) {
     if (!Lives(order)) continue;
     Send(order);
-    if (!order.stop.force()) ForceAfter(world_.options.actor_stop_grace, order);
+    if (!order.stop.force()) ForceAfter(env_.options.actor_stop_grace, order);
   }
 }
 
@@ -78,17 +76,17 @@ void WorkerStopper::Send(const Order& order) {
     if (result.ok() && !result->error().empty()) {
       later_.After(kRepeatAfter, [this, order] { Send(order); });
     } else if (result.ok() && result->worker_ended()) {
-      Context context(world_);
-      EndWorkerIfLive(context, order.stop.worker_id(), v1::WORKER_EXIT_TYPE_INTENDED_SYSTEM_EXIT,
-                      "the server had it stopped");
-      context.Commit();
+      env_.runner.Apply([&](Context& context) {
+        EndWorkerIfLive(context, order.stop.worker_id(), v1::WORKER_EXIT_TYPE_INTENDED_SYSTEM_EXIT,
+                        "the server had it stopped");
+      });
     } else if (order.stop.force() && Lives(order)) {
       ForceAfter(kRepeatAfter, order);
     }
   };
   v1::NodeCommand command;
   *command.mutable_stop_worker() = order.stop;
-  world_.Send(order.runtime, order.node_id, std::move(command), guard_.Wrap(std::move(on_answer)));
+  sender_.Send(order.runtime, order.node_id, std::move(command), guard_.Wrap(std::move(on_answer)));
 }
 
 void WorkerStopper::ForceAfter(absl::Duration delay, Order order) {
@@ -99,7 +97,7 @@ void WorkerStopper::ForceAfter(absl::Duration delay, Order order) {
 }
 
 bool WorkerStopper::Lives(const Order& order) const {
-  return IsLive(world_.Find(kWorkers, order.stop.worker_id()));
+  return IsLive(env_.durable.Find(kWorkers, order.stop.worker_id()));
 }
 
 }  // namespace gcs::control

@@ -5,17 +5,18 @@
 
 #include "base/async/later.h"
 #include "gcs/v1/command.pb.h"
-#include "server/engine/world.h"
+#include "server/engine/record_events.h"
+#include "server/scheduler/command_sender.h"
 
 namespace gcs::control {
 
 // Ends the workers whose actors have been destroyed or killed, and insists until they have ended.
 class WorkerStopper {
  public:
-  // Create it before the database is recovered.
-  explicit WorkerStopper(World& world);
+  WorkerStopper(const Environment& env, CommandSender& sender);
 
   void Start();
+  void OnActor(const ActorEvent& change);
 
   // For a worker that was granted when it was no longer wanted.
   void StopUnused(v1::NodeRuntime runtime, const v1::Address& worker);
@@ -27,13 +28,13 @@ class WorkerStopper {
     v1::StopWorker stop{};
   };
 
-  void OnActor(const state::Change& change);
   void SendDue();
   void Send(const Order& order);
   void ForceAfter(absl::Duration delay, Order order);
   bool Lives(const Order& order) const;
 
-  World& world_;
+  const Environment env_;
+  CommandSender& sender_;
   bool started_ = false;
   size_t prune_at_ = 1;
   std::vector<Order> due_;

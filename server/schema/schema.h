@@ -64,6 +64,11 @@ inline void IndexRuntime(v1::NodeRuntime runtime, state::IndexKeys& index_keys) 
   if (runtime == v1::NODE_RUNTIME_RAY) index_keys.Add(kOfRay, kYes);
 }
 
+// Whether the row exists and is not finished.
+inline bool IsLive(const state::Row& row) {
+  return row && !row.HasIndexKeyStartingWith(state::IndexPrefix(kEnded));
+}
+
 // The value under kByState. Empty for "unspecified", which as a filter matches everything.
 inline std::string StateValue(int state) { return state == 0 ? "" : std::to_string(state); }
 

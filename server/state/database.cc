@@ -165,6 +165,13 @@ const View& Database::view(const TableSpec& table) const {
   return views_[table];
 }
 
+void Database::ForEach(const Selector& selector, absl::FunctionRef<void(const Row&)> visit) const {
+  view(*selector.table).Scan(selector, "", [&](const Row& row, absl::string_view /*position*/) {
+    if (selector.Matches(row)) visit(row);
+    return true;
+  });
+}
+
 const Views& Database::views() const {
   for (const TableSpec* table : specs_) EditIndex(*table);
   return views_;

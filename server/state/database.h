@@ -101,6 +101,12 @@ class Database {
   const Views& views() const;
   const View& view(const TableSpec& table) const;
   const RowTree& rows(const TableSpec& table) const { return views_[table].rows; }
+  // These two read outside a transaction, pending changes included. `visit` must not write.
+  const Row& Find(const TableSpec& table, absl::string_view key) const {
+    return rows(table).Find(key);
+  }
+  void ForEach(const Selector& selector, absl::FunctionRef<void(const Row&)> visit) const;
+  bool in_transaction() const { return in_transaction_; }
   // About how much memory the rows take, with those of the open transaction.
   int64_t weight() const { return weight_; }
   // As of durable().

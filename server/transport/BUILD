@@ -1,8 +1,12 @@
 # What a protocol sees of the transport.
 cc_library(
     name = "call",
-    srcs = ["server_call.cc"],
+    srcs = [
+        "grpc_call.cc",
+        "server_call.cc",
+    ],
     hdrs = [
+        "grpc_call.h",
         "listen_options.h",
         "protocol.h",
         "server_call.h",
@@ -13,11 +17,14 @@ cc_library(
         "//server/http:__pkg__",
         "//server/native:__pkg__",
         "//server/ray/raylet:__pkg__",
+        "//server/ray/transport:__pkg__",
         "//server/ray:__pkg__",
+        "//tests:__subpackages__",
     ],
     deps = [
         "//base",
         "//net",
+        "//server/engine",
         "//third_party:absl",
         "//third_party:grpc",
     ],
@@ -27,16 +34,18 @@ cc_library(
     name = "transport",
     srcs = glob(
         ["*.cc"],
-        exclude = ["server_call.cc"],
-    ),
-    hdrs = glob(
-        ["*.h"],
         exclude = [
-            "listen_options.h",
-            "protocol.h",
-            "server_call.h",
+            "grpc_call.cc",
+            "server_call.cc",
         ],
     ),
+    hdrs = [
+        "forwarder.h",
+        "grpc_server.h",
+        "leader_wait_queue.h",
+        "standard_services.h",
+        "standby.h",
+    ],
     visibility = [
         "//server/app:__pkg__",
         "//tests:__subpackages__",

@@ -109,7 +109,7 @@ class Forwarder::Relay : public std::enable_shared_from_this<Relay> {
   void Finish() {
     finishing_ = true;
     stream_->Finish(&status_, Expect([this](bool /*ok*/) {
-      std::exchange(caller_, nullptr)->Finish(Convert(status_), status_.error_details());
+      std::exchange(caller_, nullptr)->FinishWithDetails(Convert(status_), status_.error_details());
     }));
   }
 

@@ -9,11 +9,13 @@
 #include "absl/strings/match.h"
 #include "base/bytes.h"
 #include "base/files.h"
+#include "base/status.h"
 #include "grpcpp/generic/async_generic_service.h"
 #include "net/grpc_bytes.h"
 #include "net/token.h"
 #include "proto/methods.h"
 #include "server/native/handlers.h"
+#include "server/transport/grpc_call.h"
 #include "server/transport/protocol.h"
 #include "server/transport/standard_services.h"
 #include "server/transport/standby.h"
@@ -91,7 +93,7 @@ class Server final : public GrpcServer {
     standby_.emplace(*loop_, std::move(outbound),
                      Standby::Routers{router_, std::bind_front(&Server::RouteStatus, this)},
                      trouble_);
-    ServerCall::AcceptAll(*loop_, server_->c_server(), router_);
+    GrpcCall::AcceptAll(*loop_, server_->c_server(), router_);
     return absl::OkStatus();
   }
 
@@ -178,7 +180,7 @@ class Server final : public GrpcServer {
                     absl::PermissionDeniedError("the read-only token is good only for gcs.v1"));
     }
     const auto found = methods_.find(call.path());
-    if (dispatcher_->may_be_replaced() &&
+    if (dispatcher_->env().role.may_be_replaced &&
         (found == methods_.end() ? absl::StartsWith(call.path(), kHealthPrefix)
                                  : !IsStatus(*found->second->rule))) {
       return Refuse(call, Unavailable("the server has lost touch with its store"));

@@ -29,10 +29,8 @@ class HealthHandler final : public ServerCall::Handler {
 
   void OnMessage(grpc::ByteBuffer& message) override {
     health::HealthCheckRequest request;
-    if (!Parse(message, request)) {
-      call_.Finish(Invalid("the request is not a valid ", request.GetTypeName()));
-      return;
-    }
+    if (const absl::Status parsed = ParseRequest(message, request); !parsed.ok())
+      return call_.Finish(parsed);
     const bool known = request.service().empty() || services_.contains(request.service());
     health::HealthCheckResponse response;
     response.set_status(known ? health::HealthCheckResponse::SERVING
@@ -64,10 +62,8 @@ class ReflectionHandler final : public ServerCall::Handler {
   void OnMessage(grpc::ByteBuffer& message) override {
     reflection::ServerReflectionResponse response;
     reflection::ServerReflectionRequest& request = *response.mutable_original_request();
-    if (!Parse(message, request)) {
-      call_.Finish(Invalid("the request is not a valid ", request.GetTypeName()));
-      return;
-    }
+    if (const absl::Status parsed = ParseRequest(message, request); !parsed.ok())
+      return call_.Finish(parsed);
     response.set_valid_host(request.host());
     if (!Answer(request, response)) {
       response.mutable_error_response()->set_error_code(grpc::StatusCode::NOT_FOUND);

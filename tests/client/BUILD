@@ -31,6 +31,7 @@ gcs_test(
     name = "subscriptions_test",
     deps = [
         "//accessors",
+        "//server/app:core",
         "//tests/support:cluster",
     ],
 )

@@ -1,5 +1,6 @@
 #include "accessors/admin_accessor.h"
 #include "accessors/key_value_accessor.h"
+#include "server/app/core.h"
 #include "tests/support/cluster_test.h"
 
 namespace gcs {
@@ -192,7 +193,7 @@ TEST_F(SubscriptionsTest, AStalledSubscriberCostsBoundedMemoryAndSlowsNobody) {
   constexpr size_t kValueBytes = 10 * kKiB;
   for (int i = 0; i < kWrites; ++i) {
     Put(absl::StrCat("k", i % 3), absl::StrCat(i, std::string(kValueBytes, 'x')));
-    ASSERT_LE(world().hub->log().bytes(), options_.change_log_bytes);
+    ASSERT_LE(core().tables().log()->bytes(), options_.change_log_bytes);
   }
   Delete("k0");
   EXPECT_EQ(seen_.changes().size(), kWrites + 1);
@@ -251,11 +252,11 @@ TEST_F(SubscriptionsTest, CancellingEndsItOnTheServerToo) {
   loop_.RunUntilIdle();
   EXPECT_FAILS(early.result(), kCancelled);
   EXPECT_OK(late.result());
-  EXPECT_EQ(world().subscribers.size(), 1);
+  EXPECT_EQ(core().admin().stats.subscribers.size(), 1);
   subscription = {};
   Put("k");
   EXPECT_THAT(seen_.Take(), IsEmpty());
-  EXPECT_THAT(world().subscribers, IsEmpty());
+  EXPECT_THAT(core().admin().stats.subscribers, IsEmpty());
 }
 
 }  // namespace

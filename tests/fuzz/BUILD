@@ -40,11 +40,11 @@ gcs_fuzzer(
         ":choices",
         "//base",
         "//base:command_line",
-        "//net",
+        "//server/app:core",
         "//server/native",
         "//server/ray",
-        "//server/ray/transport",
         "//storage/local",
         "//tests/support",
+        "//tests/support:fakes",
     ],
 )

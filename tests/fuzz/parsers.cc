@@ -6,6 +6,7 @@
 #include "base/command_line.h"
 #include "base/log.h"
 #include "base/program.h"
+#include "base/random.h"
 #include "cli/arguments.h"
 #include "proto/label_selector.h"
 #include "proto/ray_release.h"
@@ -82,7 +83,7 @@ void LoadRecords(const std::string& text) {
   }
   ManualLoop loop;
   Random random(1);
-  control::Core::Recover(loop, random, storage::OpenMemory(loop, &contents), {}, {}).IgnoreError();
+  Core::Load(loop, random, loop, storage::OpenMemory(loop, &contents), {}, {}).IgnoreError();
 }
 
 void ParseCloudTexts(const std::string& text) {

@@ -1,6 +1,7 @@
 #include "tests/simulation/host.h"
 
 #include "base/log.h"
+#include "server/app/core.h"
 #include "server/native/dispatcher.h"
 #include "server/transport/leader_wait_queue.h"
 #include "storage/replication/replica.h"
@@ -20,8 +21,8 @@ struct Host::Process {
   Loop loop;
   Random random;
   rpc::LeaderWaitQueue wait_queue;
-  std::unique_ptr<control::Core> core;
-  std::optional<rpc::Dispatcher> dispatcher;
+  std::unique_ptr<Core> core;
+
   bool serves = false;
   std::vector<Work> at_exit;
   WeakCallbackGuard guard;
@@ -40,7 +41,7 @@ void Host::Start() {
 }
 
 void Host::Boot(Process& process) {
-  control::Core::Events events{
+  Core::Events events{
       .ready =
           [this, &process] {
             Log(Severity::kInfo, address_, " has taken over");
@@ -53,12 +54,12 @@ void Host::Boot(Process& process) {
   auto backend = storage::MakeReplica(
       process.loop, std::make_unique<Fiber>(process.loop), store_.Connect(is_cut_off),
       {absl::StrCat(process.random.Next()), address_, address_, storage::Timing()});
-  auto core = control::Core::Recover(process.loop, process.random, std::move(backend), options_,
-                                     std::move(events));
+  auto core = Core::Load(process.loop, process.random, process.loop, std::move(backend), options_,
+                         std::move(events));
   if (process.boot.is_ending()) return;
   if (!core.ok()) return OnFailed(process, core.status());
   process.core = *std::move(core);
-  process.dispatcher.emplace(*process.core, process.loop);
+  if (const absl::Status status = process.core->Start(); !status.ok()) OnFailed(process, status);
 }
 
 void Host::OnFailed(Process& process, const absl::Status& status) {
@@ -74,7 +75,7 @@ void Host::OnFailed(Process& process, const absl::Status& status) {
 void Host::Kill() { process_ = nullptr; }
 
 void Host::Resign() {
-  if (world() != nullptr) process_->core->world().committer.backend().Resign();
+  if (core() != nullptr) process_->core->Resign();
 }
 
 void Host::SetFrozen(bool frozen) {
@@ -93,10 +94,8 @@ void Host::Admit(std::function<void(const absl::StatusOr<std::string>&)> admit) 
 
 void Host::AtExit(Work work) { process_->at_exit.push_back(std::move(work)); }
 
-rpc::Dispatcher& Host::dispatcher() { return *process_->dispatcher; }
+rpc::Dispatcher& Host::dispatcher() { return process_->core->dispatcher(); }
 
-const control::World* Host::world() const {
-  return process_ && process_->core ? &process_->core->world() : nullptr;
-}
+Core* Host::core() const { return process_ ? process_->core.get() : nullptr; }
 
 }  // namespace gcs::simulation

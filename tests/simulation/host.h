@@ -9,8 +9,8 @@
 #include "tests/simulation/store.h"
 #include "tests/simulation/universe.h"
 
-namespace gcs::control {
-struct World;
+namespace gcs {
+class Core;
 }
 namespace gcs::rpc {
 class Dispatcher;
@@ -44,7 +44,7 @@ class Host {
   bool is_running() const { return process_ != nullptr; }
   bool is_frozen() const;
   // Null while it is not running, or is loading.
-  const control::World* world() const;
+  Core* core() const;
   // Anything but what makes it start anew.
   const absl::Status& failure() const { return failure_; }
 

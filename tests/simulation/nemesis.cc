@@ -3,11 +3,12 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "server/app/core.h"
 
 namespace gcs::simulation {
 namespace {
 
-bool Leads(const Host& host) { return host.world() != nullptr && host.world()->leads; }
+bool Leads(const Host& host) { return host.core() != nullptr && host.core()->env().role.leads; }
 
 }  // namespace
 
@@ -77,7 +78,7 @@ void Nemesis::Raise(bool& flag) {
 
 bool Nemesis::CanRepair() const {
   const auto leader = std::ranges::find_if(hosts_, Leads);
-  return std::ranges::count_if(hosts_, Leads) == 1 && leader->world()->HoldsLease() &&
+  return std::ranges::count_if(hosts_, Leads) == 1 && leader->core()->env().role.HoldsLease() &&
          !leader->is_frozen() && !leader->is_cut_off && !store_.is_down && !store_.is_full;
 }
 
@@ -90,7 +91,7 @@ void Nemesis::RollBack(Store::Data data) {
     return;
   }
   const bool was_flaky = std::exchange(store_.is_flaky, false);
-  const Revision stored = std::ranges::find_if(hosts_, Leads)->world()->durable.durable();
+  const Revision stored = std::ranges::find_if(hosts_, Leads)->core()->env().durable.durable();
   // Up to one call of the leader's is hanging, and the rest of the grace is left for the repair.
   for (int step = 0; step < 60; ++step) {
     universe_.Run(absl::Milliseconds(50));

@@ -4,7 +4,8 @@
 #include "base/bytes.h"
 #include "base/log.h"
 #include "client/remote/remote.h"
-#include "server/engine/world.h"
+#include "server/app/core.h"
+#include "server/state/table.h"
 #include "tests/faults/traffic.h"
 #include "tests/simulation/nemesis.h"
 #include "tests/simulation/tenants.h"
@@ -17,10 +18,10 @@ constexpr absl::Duration kFaultsFor = absl::Seconds(12);
 constexpr absl::Duration kSettleWithin = absl::Minutes(2);
 constexpr absl::Duration kClientTimeout = absl::Minutes(5);
 
-std::map<std::string, std::string> RowsOf(const control::World& world) {
+std::map<std::string, std::string> RowsOf(Core& core) {
   std::map<std::string, std::string> rows;
-  for (const state::TableSpec* table : world.durable.tables()) {
-    for (auto at = world.durable.view(*table).rows.Seek(""); at.valid(); at.Next()) {
+  for (const state::TableSpec* table : core.env().durable.tables()) {
+    for (auto at = core.env().durable.view(*table).rows.Seek(""); at.valid(); at.Next()) {
       rows[absl::StrCat(std::string(1, static_cast<char>(table->id)), at.row().key())] =
           absl::StrCat(BigEndian(at.row().revision()), at.row().value());
     }
@@ -114,9 +115,9 @@ class Run {
     return status;
   }
 
-  const control::World* Leader() const {
+  Core* Leader() const {
     for (const Host& host : hosts_) {
-      if (host.world() != nullptr && host.world()->HoldsLease()) return host.world();
+      if (host.core() != nullptr && host.core()->env().role.HoldsLease()) return host.core();
     }
     return nullptr;
   }
@@ -127,13 +128,14 @@ class Run {
     if (!traffic_.IsIdle()) return Unavailable("a call is still under way");
     for (const Host& host : hosts_) {
       GCS_RETURN_IF_ERROR(host.failure());
-      const control::World* world = host.world();
-      if (world == nullptr || host.is_frozen() || host.is_cut_off || !world->hub ||
-          (world->leads && world != Leader()) || RowsOf(*world) != store_.data().records.records) {
+      Core* core = host.core();
+      if (core == nullptr || host.is_frozen() || host.is_cut_off ||
+          core->tables().log() == nullptr || (core->env().role.leads && core != Leader()) ||
+          RowsOf(*core) != store_.data().records.records) {
         return DataLoss(host.address(), " does not hold what the store holds");
       }
       // The newest transaction stays in the log whatever its size.
-      if (world->hub->log().bytes() > options_.change_log_bytes + 128 * kKiB) {
+      if (core->tables().log()->bytes() > options_.change_log_bytes + 128 * kKiB) {
         return DataLoss("the change log has outgrown its limit");
       }
     }

@@ -7,7 +7,7 @@
 #include "accessors/node_info_accessor.h"
 #include "accessors/task_info_accessor.h"
 #include "base/status.h"
-#include "server/engine/world.h"
+#include "server/app/core.h"
 #include "server/entities/common/checks.h"
 #include "server/schema/actors.h"
 #include "server/schema/bookkeeping.h"
@@ -151,29 +151,30 @@ void Tenants::Work() {
   });
 }
 
-absl::Status Tenants::Check(const control::World& leader) const {
+absl::Status Tenants::Check(Core& leader) const {
   GCS_RETURN_IF_ERROR(complaint_);
   for (size_t i = 0; i < job_ids_.size(); ++i) {
     if (static_cast<uint8_t>(job_ids_[i][0]) != i + 1) return DataLoss("a job id was taken twice");
   }
-  if (control::IsLive(leader.Find(control::kNodes, "silent"))) {
+  if (control::IsLive(leader.env().durable.Find(control::kNodes, "silent"))) {
     return DataLoss("the silent node lives");
   }
-  const auto orphan = control::kTasks.Decode(leader.Find(control::kTasks, "orphan"));
-  if (leader.durable.size(control::kCleanups).rows != 0 ||
-      leader.durable.view(control::kKeys).rows.CountPrefix(Delimited("silent")) != 0 ||
+  const auto orphan = control::kTasks.Decode(leader.env().durable.Find(control::kTasks, "orphan"));
+  if (leader.env().durable.size(control::kCleanups).rows != 0 ||
+      leader.env().durable.view(control::kKeys).rows.CountPrefix(Delimited("silent")) != 0 ||
       orphan.state() != v1::TASK_STATE_PENDING) {
     return DataLoss("the clean-up after the silent node is unfinished");
   }
-  if (leader.durable.size(control::kJobs).rows > kJobsKept) return DataLoss("old jobs pile up");
+  if (leader.env().durable.size(control::kJobs).rows > kJobsKept)
+    return DataLoss("old jobs pile up");
   return CheckActors(leader);
 }
 
-absl::Status Tenants::CheckActors(const control::World& leader) const {
+absl::Status Tenants::CheckActors(Core& leader) const {
   std::map<std::string, std::string> expected;
   for (const auto& [name, ids] : winners_) {
     if (ids.size() != 1) return DataLoss(ids.size(), " actors were given the name ", name);
-    const state::Row& row = leader.Find(control::kActors, *ids.begin());
+    const state::Row& row = leader.env().durable.Find(control::kActors, *ids.begin());
     const v1::Actor actor = row ? control::kActors.Decode(row) : v1::Actor();
     if (actor.state() != v1::ACTOR_STATE_ALIVE) {
       return DataLoss(name, " is not alive: ", actor.ShortDebugString());

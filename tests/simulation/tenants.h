@@ -11,8 +11,8 @@
 #include "base/async/later.h"
 #include "tests/simulation/universe.h"
 
-namespace gcs::control {
-struct World;
+namespace gcs {
+class Core;
 }
 
 namespace gcs::simulation {
@@ -32,7 +32,7 @@ class Tenants {
   void Work();
 
   // Call it when all has had time to settle.
-  absl::Status Check(const control::World& leader) const;
+  absl::Status Check(Core& leader) const;
 
  private:
   class Node;
@@ -40,7 +40,7 @@ class Tenants {
   void AddNode(Accessors& store, const std::string& id);
   void AddSilentNode();
   void KeepLease(uint64_t token);
-  absl::Status CheckActors(const control::World& leader) const;
+  absl::Status CheckActors(Core& leader) const;
   // A callback for a call that must succeed.
   auto Expect(const char* what);
 

@@ -8,14 +8,14 @@
 #include "accessors/task_info_accessor.h"
 #include "accessors/worker_info_accessor.h"
 #include "client/remote/remote.h"
-#include "server/native/dispatcher.h"
+#include "server/app/core.h"
+#include "server/state/database.h"
 
 namespace gcs {
 
 struct ClusterTest::Server {
   Random random;
-  std::unique_ptr<control::Core> core{};
-  std::optional<rpc::Dispatcher> dispatcher{};
+  std::unique_ptr<Core> core{};
 };
 
 struct ClusterTest::Client {
@@ -41,6 +41,7 @@ void ClusterTest::SetUp() {
 }
 
 void ClusterTest::CrashServer() {
+  on_crash_();
   network_.SetServer(nullptr);
   server_.reset();
 }
@@ -48,13 +49,13 @@ void ClusterTest::CrashServer() {
 absl::Status ClusterTest::StartServer() {
   server_ = std::make_unique<Server>(Random(++seed_));
   const auto ready = [this] {
-    network_.SetServer(&server_->dispatcher.emplace(*server_->core, loop_));
+    network_.SetServer(&server_->core->dispatcher());
     on_ready_();
   };
   const auto failed = [this](absl::Status status) { server_failure_ = std::move(status); };
-  GCS_ASSIGN_OR_RETURN(
-      server_->core,
-      control::Core::Recover(loop_, server_->random, storage_.Open(), options_, {ready, failed}));
+  GCS_ASSIGN_OR_RETURN(server_->core, Core::Load(loop_, server_->random, loop_, storage_.Open(),
+                                                 options_, {ready, failed}));
+  GCS_RETURN_IF_ERROR(server_->core->Start());
   loop_.RunUntilIdle();
   return absl::OkStatus();
 }
@@ -65,7 +66,7 @@ void ClusterTest::RestartServer() {
   AwaitReconnect();
 }
 
-control::World& ClusterTest::world() { return server_->core->world(); }
+Core& ClusterTest::core() { return *server_->core; }
 
 Accessors& ClusterTest::NewClient(ClientOptions options) {
   if (!options.executor) options.executor = std::make_shared<InlineExecutor>();
@@ -135,7 +136,7 @@ uint64_t ClusterTest::Rows(const std::string& table) {
 
 std::vector<std::string> ClusterTest::DumpState() {
   std::vector<std::string> lines;
-  const state::Database& database = world().durable;
+  const state::Database& database = core().env().durable;
   for (const state::TableSpec* table : database.tables()) {
     const state::View& view = database.view(*table);
     for (const state::RowTree* tree : {&view.rows, &view.index}) {

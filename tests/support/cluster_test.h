@@ -26,9 +26,7 @@
 
 namespace gcs {
 
-namespace control {
-struct World;
-}
+class Core;
 
 template <typename T>
 using ResultOf = std::conditional_t<std::is_void_v<T>, absl::Status, absl::StatusOr<T>>;
@@ -69,7 +67,7 @@ class ClusterTest : public testing::Test {
   // Returns when the clients are back.
   void RestartServer();
   void AwaitReconnect() { loop_.Advance(absl::Milliseconds(300)); }
-  control::World& world();
+  Core& core();
 
   Accessors& store() { return *store_; }
   Accessors& NewClient(ClientOptions options = {});
@@ -116,6 +114,8 @@ class ClusterTest : public testing::Test {
   absl::Status server_failure_;
   // Called each time that a server is about to serve.
   std::function<void()> on_ready_ = [] {};
+  // Called just before one is destroyed.
+  std::function<void()> on_crash_ = [] {};
 
  private:
   struct Server;

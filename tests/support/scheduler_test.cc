@@ -2,6 +2,8 @@
 
 #include "absl/strings/str_join.h"
 #include "accessors/node_info_accessor.h"
+#include "server/app/core.h"
+#include "server/scheduler/scheduler.h"
 
 namespace gcs {
 namespace {
@@ -16,7 +18,7 @@ std::string Describe(const std::string& node_id, const v1::NodeCommand& command)
 SchedulerTest::SchedulerTest() {
   on_ready_ = [this] {
     sent_.clear();
-    world().runtimes[v1::NODE_RUNTIME_NATIVE] = this;
+    core().scheduler().sender.SetRuntime(v1::NODE_RUNTIME_NATIVE, *this);
   };
 }
 

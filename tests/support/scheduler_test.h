@@ -5,7 +5,7 @@
 
 #include "accessors/actor_info_accessor.h"
 #include "accessors/placement_group_info_accessor.h"
-#include "server/engine/runtime.h"
+#include "server/scheduler/runtime.h"
 #include "tests/support/cluster_test.h"
 
 namespace gcs {

@@ -35,10 +35,6 @@ absl::Status ResolveAddress(Context& context, v1::Address& address) {
 }
 
 absl::Status CheckSpec(const v1::Actor& actor) {
-  GCS_RETURN_IF_ERROR(CheckLabels(actor.label_selector()));
-  GCS_RETURN_IF_ERROR(CheckOptionalId("node", actor.preferred_node_id()));
-  GCS_RETURN_IF_ERROR(CheckQuantities(actor.required_resources()));
-  if (actor.max_restarts() < -1) return Invalid("max_restarts is below -1, which means no limit");
   if (actor.max_checkpoints() > kMaxCheckpoints) {
     return Invalid("max_checkpoints is ", actor.max_checkpoints(), "; the limit is ",
                    kMaxCheckpoints);
@@ -64,23 +60,22 @@ absl::Status Store(Context& context, v1::Actor& actor, bool has_new_payload) {
 }
 
 // What Register and Create have in common.
-absl::Status Admit(Context& context, v1::Actor& actor, v1::ActorManager manager) {
+absl::Status AdmitNative(Context& context, v1::Actor& actor, v1::ActorManager manager) {
   GCS_RETURN_IF_ERROR(RequireNew(context.txn, kActors, "actor", actor.id()));
   GCS_RETURN_IF_ERROR(CheckSpec(actor));
   if (!actor.job_id().empty()) {
     GCS_RETURN_IF_ERROR(RequireLive(context.txn, kJobs, "job", actor.job_id()));
   }
   if (actor.has_owner()) GCS_RETURN_IF_ERROR(ResolveAddress(context, *actor.mutable_owner()));
-  GCS_RETURN_IF_ERROR(BeginActor(context, actor));
   actor.set_manager(manager);
   actor.set_runtime(v1::NODE_RUNTIME_NATIVE);
-  return absl::OkStatus();
+  return AdmitActor(context, actor);
 }
 
 absl::Status Register(Context& context, const v1::RegisterActorRequest& request,
                       v1::RegisterActorReply& reply) {
   v1::Actor actor = request.actor();
-  GCS_RETURN_IF_ERROR(Admit(context, actor, v1::ACTOR_MANAGER_CLIENT));
+  GCS_RETURN_IF_ERROR(AdmitNative(context, actor, v1::ACTOR_MANAGER_CLIENT));
   if (!actor.group_id().empty()) return Invalid("only an actor of Create can be in a group");
   if (actor.has_address()) GCS_RETURN_IF_ERROR(ResolveAddress(context, *actor.mutable_address()));
   if (actor.state() == v1::ACTOR_STATE_UNSPECIFIED) {
@@ -111,7 +106,7 @@ absl::Status CheckGroup(Context& context, const v1::Actor& actor) {
 absl::Status Create(Context& context, const v1::CreateActorRequest& request,
                     v1::CreateActorReply& reply) {
   v1::Actor actor = request.actor();
-  GCS_RETURN_IF_ERROR(Admit(context, actor, v1::ACTOR_MANAGER_SERVER));
+  GCS_RETURN_IF_ERROR(AdmitNative(context, actor, v1::ACTOR_MANAGER_SERVER));
   if (actor.state() != v1::ACTOR_STATE_UNSPECIFIED || actor.has_address()) {
     return Invalid("the server sets the state and address of an actor that it creates");
   }
@@ -219,10 +214,20 @@ absl::Status List(Context& context, const v1::ListActorsRequest& request,
 FeedOrError Watch(Context& context, const v1::WatchActorsRequest& request) {
   GCS_RETURN_IF_ERROR(CheckOptionalId("actor", request.actor_id()));
   GCS_ASSIGN_OR_RETURN(state::Selector selector, Select(kActors, request.filter()));
-  return context.world.hub->Watch(selector.Only(request.actor_id()), ResumeFrom(request));
+  return context.Watch(selector.Only(request.actor_id()), ResumeFrom(request));
 }
 
 }  // namespace
+
+absl::Status AdmitActor(Context& context, v1::Actor& actor) {
+  GCS_RETURN_IF_ERROR(CheckLabels(actor.label_selector()));
+  GCS_RETURN_IF_ERROR(CheckOptionalId("node", actor.preferred_node_id()));
+  GCS_RETURN_IF_ERROR(CheckQuantities(actor.required_resources()));
+  if (actor.max_restarts() < -1) return Invalid("max_restarts is below -1, which means no limit");
+  GCS_RETURN_IF_ERROR(BeginActor(context, actor));
+  actor.DiscardUnknownFields();
+  return CheckSize("the actor", actor.ByteSizeLong(), TraitsOf(actor.runtime()).max_record_bytes);
+}
 
 absl::Status BeginActor(Context& context, v1::Actor& actor) {
   GCS_RETURN_IF_ERROR(RequireFreeName(context, kActors, "actor", actor.namespace_(), actor.name()));

@@ -7,7 +7,10 @@ namespace gcs::control {
 
 void AddActorRules(Rules& rules);
 
-// Readies the record of a new actor for StoreActor. ALREADY_EXISTS if its name is taken.
+// Checks an actor whose id is new, from either front, and readies its record for StoreActor.
+// ALREADY_EXISTS if its name is taken.
+absl::Status AdmitActor(Context& context, v1::Actor& actor);
+// AdmitActor with no check but that of the name, for a record that another server has accepted.
 absl::Status BeginActor(Context& context, v1::Actor& actor);
 
 // As v1::KillActorRequest says. It stores the record.

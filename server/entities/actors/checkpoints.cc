@@ -102,7 +102,10 @@ absl::Status List(Context& context, const v1::ListActorCheckpointsRequest& reque
 
 }  // namespace
 
-void AddActorCheckpointRules(Rules& rules) { rules.AddAll(Add, Get, List); }
+void AddActorCheckpointRules(Rules& rules) {
+  rules.AddAll(Add, Get, List);
+  rules.Limit<v1::AddActorCheckpointRequest>({kMaxRequestBytes});
+}
 
 void EraseCheckpoints(Context& context, absl::string_view actor_id) {
   for (const state::Row& checkpoint : CheckpointsOf(context, actor_id)) Erase(context, checkpoint);

@@ -83,7 +83,7 @@ void Restart(const Context& context, v1::Actor& actor, Cause cause) {
   if (actor.preempted()) actor.set_num_preemption_restarts(actor.num_preemption_restarts() + 1);
   auto& earlier = *actor.mutable_earlier_addresses();
   if (!actor.address().node_id().empty()) *earlier.Add() = actor.address();
-  const int kept = static_cast<int>(context.world.options.earlier_actor_addresses);
+  const int kept = static_cast<int>(context.options.earlier_actor_addresses);
   earlier.DeleteSubrange(0, std::max(earlier.size() - kept, 0));
   actor.clear_address();
   actor.clear_grant();
@@ -177,9 +177,8 @@ void CrashActorOfDeadWorker(Context& context, absl::string_view worker_id,
 void DestroyActorOfRemovedGroup(Context& context, absl::string_view /*group_id*/,
                                 const state::Row& actor) {
   v1::Actor record = kActors.Decode(actor);
-  // A raylet stops the group's workers by itself, and Ray's callers expect to hear it that way.
-  const bool is_left_to_node = record.runtime() == v1::NODE_RUNTIME_RAY && !NeedsWorker(record);
-  if (is_left_to_node) return;
+  // The runtime's callers expect to hear of the end from the node.
+  if (TraitsOf(record.runtime()).stops_workers_of_freed_bundles && !NeedsWorker(record)) return;
   Die(record, GroupRemoved(record), context.now_ms);
   StoreActor(context, record);
 }

@@ -16,10 +16,10 @@ void EraseActorSpec(Context& context, absl::string_view actor_id) {
   context.txn.Erase(kActorSpecs, actor_id);
 }
 
-std::string ReadActorSpec(const World& world, absl::string_view actor_id) {
-  const state::Row& row = world.Find(kActorSpecs, actor_id);
+std::string ReadActorSpec(const state::Database& durable, absl::string_view actor_id) {
+  const state::Row& row = durable.Find(kActorSpecs, actor_id);
   if (!row) return "";
-  return row.value().empty() ? CopyLargeValue(world, kActorSpecs, actor_id)
+  return row.value().empty() ? CopyLargeValue(durable, kActorSpecs, actor_id)
                              : std::string(row.value());
 }
 

@@ -13,6 +13,6 @@ void PutActorSpec(Context& context, absl::string_view actor_id, absl::string_vie
 void EraseActorSpec(Context& context, absl::string_view actor_id);
 
 // Empty if there is none.
-std::string ReadActorSpec(const World& world, absl::string_view actor_id);
+std::string ReadActorSpec(const state::Database& durable, absl::string_view actor_id);
 
 }  // namespace gcs::control

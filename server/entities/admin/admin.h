@@ -1,12 +1,28 @@
 #pragma once
 
-#include "gcs/v1/admin.pb.h"
+#include "server/engine/role.h"
 #include "server/engine/rule.h"
+#include "server/engine/stats.h"
+#include "server/engine/tables.h"
+#include "server/entities/admin/checkpoints.h"
 
 namespace gcs::control {
 
-v1::ServerStatus DescribeServer(const World& world);
+// What AdminService shows of the server, and what it can have the server do. It belongs to the
+// loop.
+struct Admin {
+  v1::ServerStatus DescribeServer() const;
 
-void AddAdminRules(Rules& rules);
+  const Options& options;
+  const Tables& tables;
+  const Role& role;
+  const Stats& stats;
+  // Has the server resign, and begin again as a standby. Null if it cannot.
+  std::function<void()> step_down;
+  // Null unless this server leads and writes checkpoints.
+  Checkpoints* checkpoints = nullptr;
+};
+
+void AddAdminRules(Rules& rules, const Admin& admin);
 
 }  // namespace gcs::control

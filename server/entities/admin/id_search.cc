@@ -56,7 +56,7 @@ absl::Status FindIds(Context& context, const v1::FindIdsRequest& request, v1::Fi
   const state::TableSpec& table = entity == nullptr ? kObjects : entity->table;
   const IdPrefix prefix(request.prefix());
   // An id that is only about to be erased still makes a prefix ambiguous.
-  context.txn.DependOn(context.world.durable.applied());
+  context.txn.DependOn(context.durable().applied());
   std::set<std::string> ids;
   Collect(context.txn, table, prefix, "", 0, ids);
   if (table.id == kTasksTable) CollectFromEvents(context.soft, prefix, ids);

@@ -84,10 +84,6 @@ absl::Status RequireNew(state::Transaction& txn, const state::TableSpec& table,
   return absl::OkStatus();
 }
 
-bool IsLive(const state::Row& row) {
-  return row && !row.HasIndexKeyStartingWith(state::IndexPrefix(kEnded));
-}
-
 bool IsLive(state::Transaction& txn, const state::TableSpec& table, absl::string_view id) {
   if (IsLive(txn.Peek(table).rows.Find(id))) return true;
   txn.Find(table, id);

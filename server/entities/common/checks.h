@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/status.h"
+#include "server/schema/runtime_traits.h"
 #include "server/state/transaction.h"
 
 // The checks that rules have in common. `what` names the thing in the error, as in "task".
@@ -51,11 +52,10 @@ template <typename Table>
 absl::Status PutChecked(state::Transaction& txn, const Table& table, absl::string_view what,
                         absl::string_view id, typename Table::Record& record) {
   record.DiscardUnknownFields();
-  return CheckSize(what, txn.Put(table, id, record), kMaxRecordBytes);
+  size_t limit = kMaxRecordBytes;
+  if constexpr (requires { record.runtime(); }) limit = TraitsOf(record.runtime()).max_record_bytes;
+  return CheckSize(what, txn.Put(table, id, record), limit);
 }
-
-// Whether the row exists and is not finished.
-bool IsLive(const state::Row& row);
 
 // Whether this node, job or worker exists and has not ended. "Yes" waits for no pending write, so
 // the caller must have read or written something that was attached to it while it lived.

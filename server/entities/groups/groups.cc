@@ -56,9 +56,9 @@ absl::Status Create(Context& context, const v1::CreatePlacementGroupRequest& req
   group.set_runtime(v1::NODE_RUNTIME_NATIVE);
   group.clear_job_ended();
   group.clear_creator_ended();
-  GCS_RETURN_IF_ERROR(AddGroup(context, group));
+  GCS_RETURN_IF_ERROR(AdmitGroup(context, group));
   reply.set_revision(group.revision());
-  return CheckSize("the group", group.ByteSizeLong(), kMaxRecordBytes);
+  return absl::OkStatus();
 }
 
 absl::Status Remove(Context& context, const v1::RemovePlacementGroupRequest& request,
@@ -94,14 +94,14 @@ absl::Status List(Context& context, const v1::ListPlacementGroupsRequest& reques
 FeedOrError Watch(Context& context, const v1::WatchPlacementGroupsRequest& request) {
   GCS_RETURN_IF_ERROR(CheckOptionalId("group", request.group_id()));
   GCS_ASSIGN_OR_RETURN(state::Selector selector, Select(kGroups, request.filter()));
-  return context.world.hub->Watch(selector.Only(request.group_id()), ResumeFrom(request));
+  return context.Watch(selector.Only(request.group_id()), ResumeFrom(request));
 }
 
 }  // namespace
 
 void AddGroupRules(Rules& rules) { rules.AddAll(Create, Remove, Get, GetByName, List, Watch); }
 
-absl::Status AddGroup(Context& context, v1::PlacementGroup& group) {
+absl::Status AdmitGroup(Context& context, v1::PlacementGroup& group) {
   GCS_RETURN_IF_ERROR(CheckSpec(group));
   GCS_RETURN_IF_ERROR(AwaitCleanup(context, Cleanup::kGroup, group.id()));
   // The end of the creator's previous incarnation must not count for this group.
@@ -128,7 +128,7 @@ absl::Status AddGroup(Context& context, v1::PlacementGroup& group) {
   group.clear_ready_time_ms();
   group.clear_end_time_ms();
   StoreGroup(context, group);
-  return absl::OkStatus();
+  return CheckSize("the group", group.ByteSizeLong(), TraitsOf(group.runtime()).max_record_bytes);
 }
 
 }  // namespace gcs::control

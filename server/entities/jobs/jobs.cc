@@ -28,8 +28,7 @@ absl::Status NextId(Context& context, const v1::NextJobIdRequest& /*request*/,
 absl::Status Add(Context& context, const v1::AddJobRequest& request, v1::AddJobReply& reply) {
   v1::Job job = request.job();
   GCS_RETURN_IF_ERROR(RequireNew(context.txn, kJobs, "job", job.id()));
-  GCS_RETURN_IF_ERROR(AwaitCleanup(context, Cleanup::kJob, job.id()));
-  GCS_RETURN_IF_ERROR(CheckName("the namespace", job.namespace_()));
+
   if (!job.driver().node_id().empty()) {
     GCS_RETURN_IF_ERROR(RequireLive(context.txn, kNodes, "node", job.driver().node_id()));
   }
@@ -37,10 +36,9 @@ absl::Status Add(Context& context, const v1::AddJobRequest& request, v1::AddJobR
   job.set_runtime(v1::NODE_RUNTIME_NATIVE);
   job.clear_has_actors();
   job.clear_end_message();
-  job.set_start_time_ms(context.now_ms);
   job.clear_end_time_ms();
   reply.set_revision(context.txn.revision());
-  return PutChecked(context.txn, kJobs, "the job", job.id(), job);
+  return AdmitJob(context, job);
 }
 
 absl::Status MarkFinished(Context& context, const v1::MarkJobFinishedRequest& request,
@@ -67,13 +65,19 @@ absl::Status List(Context& context, const v1::ListJobsRequest& request, v1::List
 
 FeedOrError Watch(Context& context, const v1::WatchJobsRequest& request) {
   GCS_RETURN_IF_ERROR(CheckOptionalId("job", request.job_id()));
-  return context.world.hub->Watch(state::Selector{&kJobs}.Only(request.job_id()),
-                                  ResumeFrom(request));
+  return context.Watch(state::Selector{&kJobs}.Only(request.job_id()), ResumeFrom(request));
 }
 
 }  // namespace
 
 void AddJobRules(Rules& rules) { rules.AddAll(NextId, Add, MarkFinished, Get, List, Watch); }
+
+absl::Status AdmitJob(Context& context, v1::Job& job) {
+  GCS_RETURN_IF_ERROR(AwaitCleanup(context, Cleanup::kJob, job.id()));
+  GCS_RETURN_IF_ERROR(CheckName("the namespace", job.namespace_()));
+  job.set_start_time_ms(context.now_ms);
+  return PutChecked(context.txn, kJobs, "the job", job.id(), job);
+}
 
 absl::StatusOr<uint32_t> IssueJobNumber(Context& context) {
   const uint64_t number = ReadCounter(context.txn, kLastJobNumber) + 1;

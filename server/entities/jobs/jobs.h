@@ -12,6 +12,9 @@ inline constexpr char kLastJobNumber[] = "last_job_number";
 
 absl::StatusOr<uint32_t> IssueJobNumber(Context& context);
 
+// Checks and stores a job whose id is new, from either front.
+absl::Status AdmitJob(Context& context, v1::Job& job);
+
 // Stores the record.
 void FinishJob(Context& context, v1::Job& job, std::string message);
 

@@ -42,6 +42,7 @@ absl::StatusOr<std::string> Locate(Context& context, absl::string_view name_spac
   row_key.reserve(2 + name_space.size() + key.size());
   AppendDelimited(name_space, row_key);
   row_key.append(key.data(), key.size());
+  context.NoteSubject(kKeys, row_key, is_prefix);
   GCS_RETURN_IF_ERROR(AwaitDeletions(context, row_key, is_prefix));
   return row_key;
 }
@@ -117,10 +118,6 @@ absl::Status Get(Context& context, const v1::GetKeyRequest& request, v1::GetKeyR
 
 absl::Status MultiGet(Context& context, const v1::MultiGetKeysRequest& request,
                       v1::MultiGetKeysReply& reply) {
-  if (request.keys_size() > kMaxKeysPerMultiGet) {
-    return Invalid("one call reads up to ", kMaxKeysPerMultiGet, " keys, not ",
-                   request.keys_size());
-  }
   for (const std::string& key : request.keys()) {
     GCS_ASSIGN_OR_RETURN(const auto row_key, Locate(context, request.namespace_(), key));
     const state::Row row = Find(context, row_key);
@@ -132,7 +129,7 @@ absl::Status MultiGet(Context& context, const v1::MultiGetKeysRequest& request,
     } else {
       GCS_RETURN_IF_ERROR(ReadEntry(context, row, entry));
     }
-    if (context.deferred_bytes > kMaxValueBytes) {
+    if (context.deferred_bytes() > kMaxValueBytes) {
       return Exhausted("the values add up to over ", kMaxValueBytes, " bytes; ask for fewer");
     }
   }
@@ -168,10 +165,6 @@ absl::Status List(Context& context, const v1::ListKeysRequest& request, v1::List
 }
 
 absl::Status CheckOperations(const v1::TransactRequest& request) {
-  if (std::max(request.checks_size(), request.operations_size()) > kMaxStepsPerTransaction) {
-    return Invalid("a transaction takes up to ", kMaxStepsPerTransaction,
-                   " checks and as many operations");
-  }
   absl::flat_hash_set<std::pair<absl::string_view, absl::string_view>> keys;
   size_t bytes = 0;
   for (const auto& operation : request.operations()) {
@@ -210,15 +203,14 @@ absl::Status Renew(Context& context, const v1::RenewKeyRequest& request,
   const state::Row row = Find(context, row_key);
   if (!row) return Missing(request.namespace_(), request.key());
   GCS_RETURN_IF_ERROR(CheckRevision("key", request.key(), row.revision(), request.if_revision()));
-  if (context.world.deadlines.Renew(kKeysTable, row_key)) return absl::OkStatus();
+  if (context.RenewDeadline(kKeys, row_key)) return absl::OkStatus();
   return FailedPrecondition("key ", Quoted(request.key()), " has no time to live");
 }
 
 FeedOrError Watch(Context& context, const v1::WatchKeysRequest& request) {
   GCS_ASSIGN_OR_RETURN(std::string row_key,
                        Locate(context, request.namespace_(), request.key(), request.prefix()));
-  return context.world.hub->Watch({&kKeys, std::move(row_key), !request.prefix()},
-                                  ResumeFrom(request));
+  return context.Watch({&kKeys, std::move(row_key), !request.prefix()}, ResumeFrom(request));
 }
 
 }  // namespace
@@ -312,7 +304,7 @@ absl::Status ListAllKeys(Context& context, std::optional<absl::string_view> name
   });
   if (is_whole) return absl::OkStatus();
   keys.Clear();
-  context.DeferListing(context.world.durable, [selector, &keys](const state::Views& views) {
+  context.DeferListing([selector, &keys](const state::Views& views) {
     const auto is_live = [&](const auto& table, auto id) { return IsLive(views.Find(table, id)); };
     views[kKeys].Scan(selector, "", [&](const state::Row& row, absl::string_view row_key) {
       if (HasLiveHolders(row, is_live)) keys.Add(std::string(AfterDelimited(row_key)));
@@ -324,6 +316,13 @@ absl::Status ListAllKeys(Context& context, std::optional<absl::string_view> name
 
 void AddKeyRules(Rules& rules) {
   rules.AddAll(Get, MultiGet, PutKey, DeleteKey, DeleteKeys, List, Transact, Renew, Watch);
+  rules.Limit<v1::PutKeyRequest>({kMaxRequestBytes});
+  rules.Limit<v1::MultiGetKeysRequest>(
+      {.counts = {{v1::MultiGetKeysRequest::kKeysFieldNumber, kMaxKeysPerMultiGet}}});
+  rules.Limit<v1::TransactRequest>(
+      {kMaxRequestBytes,
+       {{v1::TransactRequest::kChecksFieldNumber, kMaxStepsPerTransaction},
+        {v1::TransactRequest::kOperationsFieldNumber, kMaxStepsPerTransaction}}});
   const auto find_key = [](const auto& request, std::string& key) {
     key.clear();
     AppendDelimited(request.namespace_(), key);
@@ -334,14 +333,14 @@ void AddKeyRules(Rules& rules) {
   rules.Hint<v1::DeleteKeyRequest>(kKeys, find_key);
 }
 
-void TrackKeyDeadlines(World& world) {
-  world.durable.ObserveApplied(kKeys, [&world](const state::Change& change) {
+void TrackKeyDeadlines(state::Database& durable, Deadlines& deadlines) {
+  durable.ObserveApplied(kKeys, [&deadlines](const state::Change& change) {
     const std::string expires = state::IndexPrefix(kExpires);
     if (change.after.HasIndexKeyStartingWith(expires)) {
       const int64_t ttl_ms = kKeys.Decode(change.after).lifetime().ttl_ms();
-      world.deadlines.Arm(kKeysTable, change.key(), absl::Milliseconds(ttl_ms), change.revision);
+      deadlines.Arm(kKeysTable, change.key(), absl::Milliseconds(ttl_ms), change.revision);
     } else if (change.before.HasIndexKeyStartingWith(expires)) {
-      world.deadlines.Disarm(kKeysTable, change.key());
+      deadlines.Disarm(kKeysTable, change.key());
     }
   });
 }

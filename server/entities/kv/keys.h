@@ -1,13 +1,14 @@
 #pragma once
 
 #include "gcs/v1/kv.pb.h"
+#include "server/engine/deadlines.h"
 #include "server/engine/rule.h"
 
 namespace gcs::control {
 
 void AddKeyRules(Rules& rules);
 
-void TrackKeyDeadlines(World& world);
+void TrackKeyDeadlines(state::Database& durable, Deadlines& deadlines);
 // These three are the rules of gcs.v1.
 absl::Status PutKey(Context& context, const v1::PutKeyRequest& request, v1::PutKeyReply& reply);
 absl::Status DeleteKey(Context& context, const v1::DeleteKeyRequest& request,

@@ -1,14 +1,18 @@
 cc_library(
     name = "messages",
-    srcs = ["messages.cc"],
-    hdrs = ["messages.h"],
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
     visibility = [
         "//server/app:__pkg__",
         "//server/ray/pubsub:__pkg__",
+        "//tests:__subpackages__",
     ],
     deps = [
+        "//base",
         "//proto:message",
         "//server/engine",
         "//server/entities/common",
+        "//server/state",
+        "//third_party:absl",
     ],
 )

@@ -15,7 +15,7 @@ absl::StatusOr<std::string> ChannelTopic(absl::string_view channel) {
   return absl::StrCat("channels/", channel);
 }
 
-absl::Status Publish(Context& context, const v1::PublishRequest& request,
+absl::Status Publish(MessageBus& bus, Context& context, const v1::PublishRequest& request,
                      v1::PublishReply& /*reply*/) {
   GCS_ASSIGN_OR_RETURN(const std::string topic, ChannelTopic(request.channel()));
   GCS_RETURN_IF_ERROR(CheckSize("the payload", request.payload().size(), kMaxRecordBytes));
@@ -23,36 +23,40 @@ absl::Status Publish(Context& context, const v1::PublishRequest& request,
   message.set_channel(request.channel());
   message.set_payload(request.payload());
   message.set_time_ms(context.now_ms);
-  context.world.messages.Publish(topic, message.SerializeAsString());
+  context.AfterCommit(
+      [&bus, topic, encoded = message.SerializeAsString()] { bus.Publish(topic, encoded); });
   return absl::OkStatus();
 }
 
-FeedOrError WatchChannel(Context& context, const v1::WatchChannelRequest& request) {
+FeedOrError WatchChannel(MessageBus& bus, Context& /*context*/,
+                         const v1::WatchChannelRequest& request) {
   GCS_ASSIGN_OR_RETURN(const std::string topic, ChannelTopic(request.channel()));
-  return context.world.messages.Watch(topic, ResumeFrom(request));
+  return bus.Watch(topic, ResumeFrom(request));
 }
 
-absl::Status ReportError(Context& context, const v1::ReportJobErrorRequest& request,
+absl::Status ReportError(MessageBus& bus, Context& context,
+                         const v1::ReportJobErrorRequest& request,
                          v1::ReportJobErrorReply& /*reply*/) {
   GCS_RETURN_IF_ERROR(CheckOptionalId("job", request.error().job_id()));
   GCS_RETURN_IF_ERROR(CheckSize("the error", request.error().ByteSizeLong(), kMaxRecordBytes));
   if (request.error().message().empty()) return Invalid("the error's message is empty");
   v1::JobError error = request.error();
   error.set_time_ms(context.now_ms);
-  PublishJobError(context.world, error);
+  context.AfterCommit([&bus, error = std::move(error)] { PublishJobError(bus, error); });
   return absl::OkStatus();
 }
 
-FeedOrError WatchErrors(Context& context, const v1::WatchJobErrorsRequest& request) {
+FeedOrError WatchErrors(MessageBus& bus, Context& /*context*/,
+                        const v1::WatchJobErrorsRequest& request) {
   GCS_RETURN_IF_ERROR(CheckOptionalId("job", request.job_id()));
-  return context.world.messages.Watch(kErrorTopics + request.job_id(), ResumeFrom(request));
+  return bus.Watch(kErrorTopics + request.job_id(), ResumeFrom(request));
 }
 
 }  // namespace
 
-void PublishJobError(World& world, const v1::JobError& error) {
+void PublishJobError(MessageBus& bus, const v1::JobError& error) {
   const std::string encoded = error.SerializeAsString();
-  MessageBus& bus = world.messages;
+
   if (error.job_id().empty()) {
     bus.Broadcast(kErrorTopics, encoded);
   } else {
@@ -61,8 +65,8 @@ void PublishJobError(World& world, const v1::JobError& error) {
   }
 }
 
-void AddMessageRules(Rules& rules) {
-  rules.AddAll(Publish, WatchChannel, ReportError, WatchErrors);
+void AddMessageRules(Rules& rules, MessageBus& bus) {
+  rules.AddAllWith(bus, Publish, WatchChannel, ReportError, WatchErrors);
 }
 
 }  // namespace gcs::control

@@ -18,9 +18,7 @@ absl::Status Register(Context& context, const v1::RegisterNodeRequest& request,
                       v1::RegisterNodeReply& reply) {
   v1::Node node = request.node();
   GCS_RETURN_IF_ERROR(RequireNew(context.txn, kNodes, "node", node.id()));
-  GCS_RETURN_IF_ERROR(AwaitCleanup(context, Cleanup::kNode, node.id()));
-  GCS_RETURN_IF_ERROR(CheckLabels(node.labels()));
-  GCS_RETURN_IF_ERROR(CheckQuantities(node.total_resources()));
+
   if (node.runtime() == v1::NODE_RUNTIME_UNSPECIFIED) node.set_runtime(v1::NODE_RUNTIME_NATIVE);
   if (node.liveness() == v1::NODE_LIVENESS_UNSPECIFIED) {
     node.set_liveness(v1::NODE_LIVENESS_HEARTBEAT);
@@ -29,7 +27,7 @@ absl::Status Register(Context& context, const v1::RegisterNodeRequest& request,
     return Invalid("a node that registers here has the native runtime and sends heartbeats");
   }
   if (node.timeout_ms() == 0) {
-    node.set_timeout_ms(absl::ToInt64Milliseconds(context.world.options.node_timeout));
+    node.set_timeout_ms(absl::ToInt64Milliseconds(context.options.node_timeout));
   }
   GCS_RETURN_IF_ERROR(CheckTerm("the node's timeout", node.timeout_ms()));
   node.set_state(v1::NODE_STATE_ALIVE);
@@ -39,12 +37,12 @@ absl::Status Register(Context& context, const v1::RegisterNodeRequest& request,
   node.clear_end_time_ms();
   reply.set_revision(context.txn.revision());
   reply.set_heartbeat_interval_ms(node.timeout_ms() / kHeartbeatsPerTimeout);
-  return PutChecked(context.txn, kNodes, "the node", node.id(), node);
+  return AdmitNode(context, node);
 }
 
 absl::Status Heartbeat(Context& context, const v1::HeartbeatRequest& request,
                        v1::HeartbeatReply& reply) {
-  const auto registered = context.world.deadlines.Renew(kNodesTable, request.node_id());
+  const auto registered = context.RenewDeadline(kNodes, request.node_id());
   if (!registered) return RequireLive(context.txn, kNodes, "node", request.node_id());
   context.txn.DependOn(*registered);
   reply.set_has_resource_report(HasResourceReport(context, request.node_id()));
@@ -117,8 +115,7 @@ absl::Status List(Context& context, const v1::ListNodesRequest& request,
 
 FeedOrError Watch(Context& context, const v1::WatchNodesRequest& request) {
   GCS_RETURN_IF_ERROR(CheckOptionalId("node", request.node_id()));
-  return context.world.hub->Watch(state::Selector{&kNodes}.Only(request.node_id()),
-                                  ResumeFrom(request));
+  return context.Watch(state::Selector{&kNodes}.Only(request.node_id()), ResumeFrom(request));
 }
 
 }  // namespace
@@ -127,16 +124,22 @@ void AddNodeRules(Rules& rules) {
   rules.AddAll(Register, Heartbeat, Unregister, Drain, UpdateLabels, Get, List, Watch);
 }
 
-void TrackNodeDeadlines(World& world) {
-  world.durable.ObserveApplied(kNodes, [&world](const state::Change& change) {
+void TrackNodeDeadlines(state::Database& durable, Deadlines& deadlines) {
+  durable.ObserveApplied(kNodes, [&deadlines](const state::Change& change) {
     const v1::Node node = change.after ? kNodes.Decode(change.after) : v1::Node();
     if (node.state() != v1::NODE_STATE_ALIVE) {
-      world.deadlines.Disarm(kNodesTable, change.key());
+      deadlines.Disarm(kNodesTable, change.key());
     } else if (!change.before && node.liveness() == v1::NODE_LIVENESS_HEARTBEAT) {
-      world.deadlines.Arm(kNodesTable, node.id(), absl::Milliseconds(node.timeout_ms()),
-                          change.revision);
+      deadlines.Arm(kNodesTable, node.id(), absl::Milliseconds(node.timeout_ms()), change.revision);
     }
   });
+}
+
+absl::Status AdmitNode(Context& context, v1::Node& node) {
+  GCS_RETURN_IF_ERROR(AwaitCleanup(context, Cleanup::kNode, node.id()));
+  GCS_RETURN_IF_ERROR(CheckLabels(node.labels()));
+  GCS_RETURN_IF_ERROR(CheckQuantities(node.total_resources()));
+  return PutChecked(context.txn, kNodes, "the node", node.id(), node);
 }
 
 void EndNode(Context& context, v1::Node& node, v1::NodeDeath::Reason reason, std::string message) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gcs/v1/node.pb.h"
+#include "server/engine/deadlines.h"
 #include "server/engine/rule.h"
 
 namespace gcs::control {
@@ -8,8 +9,11 @@ namespace gcs::control {
 void AddNodeRules(Rules& rules);
 
 // Keeps a deadline armed for each live node that sends heartbeats.
-void TrackNodeDeadlines(World& world);
+void TrackNodeDeadlines(state::Database& durable, Deadlines& deadlines);
 void OnNodeSilent(Context& context, absl::string_view node_id);
+
+// Checks and stores a node whose id is new, from either front.
+absl::Status AdmitNode(Context& context, v1::Node& node);
 
 // These three store the record. The second is for a node that has stopped answering.
 void EndNode(Context& context, v1::Node& node, v1::NodeDeath::Reason reason, std::string message);

@@ -67,8 +67,7 @@ absl::Status List(Context& context, const v1::ListResourcesRequest& request,
 
 FeedOrError Watch(Context& context, const v1::WatchResourcesRequest& request) {
   GCS_RETURN_IF_ERROR(CheckOptionalId("node", request.node_id()));
-  return context.world.soft_hub.Watch(state::Selector{&kResources}.Only(request.node_id()),
-                                      ResumeFrom(request));
+  return context.Watch(state::Selector{&kResources}.Only(request.node_id()), ResumeFrom(request));
 }
 
 }  // namespace
@@ -76,8 +75,7 @@ FeedOrError Watch(Context& context, const v1::WatchResourcesRequest& request) {
 v1::NodeResources ResourcesOf(state::Transaction& soft, const v1::Node& node) {
   v1::NodeResources resources = soft.Get(kResources, node.id()).value_or(v1::NodeResources());
   resources.set_node_id(node.id());
-  // A raylet's reports have totals of their own, with the resources of its bundles among them.
-  if (node.runtime() == v1::NODE_RUNTIME_RAY && resources.report_time_ms() != 0) return resources;
+  if (TraitsOf(node.runtime()).reports_totals && resources.report_time_ms() != 0) return resources;
   if (resources.report_time_ms() == 0) *resources.mutable_available() = node.total_resources();
   for (const auto& [name, quantity] : resources.total()) {
     if (!node.total_resources().contains(name)) resources.mutable_available()->erase(name);
@@ -88,19 +86,16 @@ v1::NodeResources ResourcesOf(state::Transaction& soft, const v1::Node& node) {
 
 void AddResourceRules(Rules& rules) { rules.AddAll(Update, Report, Get, List, Watch); }
 
-void TrackNodeResources(World& world) {
-  world.durable.ObserveDurable(kNodes, [&world](const state::Change& change) {
-    const v1::Node node = change.after ? kNodes.Decode(change.after) : v1::Node();
-    state::Transaction soft(world.soft);
-    if (node.state() != v1::NODE_STATE_ALIVE) {
-      soft.Erase(kResources, change.key());
-    } else if (!change.before ||
-               !Equal(kNodes.Decode(change.before).total_resources(), node.total_resources())) {
-      v1::NodeResources resources = ResourcesOf(soft, node);
-      soft.Put(kResources, node.id(), resources);
-    }
-    soft.Commit();
-  });
+void UpdateResourceRow(state::Database& soft_tables, const NodeEvent& node) {
+  state::Transaction soft(soft_tables);
+  if (!IsLive(node.after)) {
+    soft.Erase(kResources, node.key());
+  } else if (node.begins() ||
+             !Equal(node.old_record().total_resources(), node.record().total_resources())) {
+    v1::NodeResources resources = ResourcesOf(soft, node.record());
+    soft.Put(kResources, node.key(), resources);
+  }
+  soft.Commit();
 }
 
 bool HasResourceReport(Context& context, absl::string_view node_id) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gcs/v1/node.pb.h"
+#include "server/engine/record_events.h"
 #include "server/engine/rule.h"
 
 namespace gcs::control {
@@ -9,7 +10,8 @@ namespace gcs::control {
 v1::NodeResources ResourcesOf(state::Transaction& soft, const v1::Node& node);
 
 void AddResourceRules(Rules& rules);
-void TrackNodeResources(World& world);
+// Keeps the node's row in step with its record.
+void UpdateResourceRow(state::Database& soft_tables, const NodeEvent& node);
 
 bool HasResourceReport(Context& context, absl::string_view node_id);
 

@@ -99,8 +99,7 @@ absl::Status List(Context& context, const v1::ListObjectsRequest& request,
 
 FeedOrError Watch(Context& context, const v1::WatchObjectsRequest& request) {
   GCS_RETURN_IF_ERROR(CheckOptionalId("object", request.object_id()));
-  return context.world.hub->Watch(state::Selector{&kObjects}.Only(request.object_id()),
-                                  ResumeFrom(request));
+  return context.Watch(state::Selector{&kObjects}.Only(request.object_id()), ResumeFrom(request));
 }
 
 }  // namespace

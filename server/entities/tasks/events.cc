@@ -53,10 +53,6 @@ void Trim(v1::TaskEvents& attempt) {
 
 absl::Status Add(Context& context, const v1::AddTaskEventsRequest& request,
                  v1::AddTaskEventsReply& /*reply*/) {
-  if (request.attempts_size() > kMaxAttemptsPerCall) {
-    return Invalid("one call takes up to ", kMaxAttemptsPerCall, " attempts, not ",
-                   request.attempts_size());
-  }
   // Each record is written once, however many entries name it.
   std::map<std::string, v1::TaskEvents> attempts;
   for (const v1::TaskEvents& news : request.attempts()) {
@@ -74,7 +70,7 @@ absl::Status Add(Context& context, const v1::AddTaskEventsRequest& request,
   return absl::OkStatus();
 }
 
-absl::Status List(Context& context, const v1::ListTaskEventsRequest& request,
+absl::Status List(const Stats& stats, Context& context, const v1::ListTaskEventsRequest& request,
                   v1::ListTaskEventsReply& reply) {
   const v1::TaskEventsFilter& filter = request.filter();
   GCS_RETURN_IF_ERROR(CheckOptionalIds({{"task", filter.task_id()},
@@ -86,7 +82,7 @@ absl::Status List(Context& context, const v1::ListTaskEventsRequest& request,
   state::Selector selector{&kTaskEvents};
   if (!filter.task_id().empty()) selector.prefix = Delimited(filter.task_id());
   selector.Where(kByJob, filter.job_id()).Where(kByState, StateValue(filter.state()));
-  reply.set_evicted(context.world.rows_evicted[kTaskEventsTable]);
+  reply.set_evicted(stats.rows_evicted[kTaskEventsTable]);
   const auto add = [&](const state::Row& row) {
     const auto fits = [](const std::string& wanted, const std::string& actual) {
       return wanted.empty() || wanted == actual;
@@ -104,6 +100,11 @@ absl::Status List(Context& context, const v1::ListTaskEventsRequest& request,
 
 }  // namespace
 
-void AddTaskEventRules(Rules& rules) { rules.AddAll(Add, List); }
+void AddTaskEventRules(Rules& rules, const Stats& stats) {
+  rules.AddAll(Add);
+  rules.AddAllWith(stats, List);
+  rules.Limit<v1::AddTaskEventsRequest>(
+      {kMaxRequestBytes, {{v1::AddTaskEventsRequest::kAttemptsFieldNumber, kMaxAttemptsPerCall}}});
+}
 
 }  // namespace gcs::control

@@ -55,7 +55,7 @@ absl::Status Add(Context& context, const v1::AddTaskLeaseRequest& request,
 absl::Status Renew(Context& context, const v1::RenewTaskLeaseRequest& request,
                    v1::RenewTaskLeaseReply& /*reply*/) {
   GCS_RETURN_IF_ERROR(CheckLeaseToken(context, request.task_id(), request.token()));
-  context.world.deadlines.Renew(kTaskLeasesTable, request.task_id());
+  context.RenewDeadline(kTaskLeases, request.task_id());
   return absl::OkStatus();
 }
 
@@ -77,22 +77,21 @@ absl::Status Get(Context& context, const v1::GetTaskLeaseRequest& request,
 
 FeedOrError Watch(Context& context, const v1::WatchTaskLeasesRequest& request) {
   GCS_RETURN_IF_ERROR(CheckOptionalId("task", request.task_id()));
-  return context.world.hub->Watch(state::Selector{&kTaskLeases}.Only(request.task_id()),
-                                  ResumeFrom(request));
+  return context.Watch(state::Selector{&kTaskLeases}.Only(request.task_id()), ResumeFrom(request));
 }
 
 }  // namespace
 
 void AddTaskLeaseRules(Rules& rules) { rules.AddAll(Add, Renew, Release, Get, Watch); }
 
-void TrackLeaseDeadlines(World& world) {
-  world.durable.ObserveApplied(kTaskLeases, [&world](const state::Change& change) {
+void TrackLeaseDeadlines(state::Database& durable, Deadlines& deadlines) {
+  durable.ObserveApplied(kTaskLeases, [&deadlines](const state::Change& change) {
     if (!change.after) {
-      world.deadlines.Disarm(kTaskLeasesTable, change.key());
+      deadlines.Disarm(kTaskLeasesTable, change.key());
       return;
     }
     const absl::Duration term = absl::Milliseconds(kTaskLeases.Decode(change.after).term_ms());
-    world.deadlines.Arm(kTaskLeasesTable, change.key(), term, change.revision);
+    deadlines.Arm(kTaskLeasesTable, change.key(), term, change.revision);
   });
 }
 

@@ -1,13 +1,14 @@
 #pragma once
 
 #include "gcs/v1/task.pb.h"
+#include "server/engine/deadlines.h"
 #include "server/engine/rule.h"
 
 namespace gcs::control {
 
 void AddTaskLeaseRules(Rules& rules);
 
-void TrackLeaseDeadlines(World& world);
+void TrackLeaseDeadlines(state::Database& durable, Deadlines& deadlines);
 // Ends the lease, and makes its task PENDING again.
 void EndLease(Context& context, absl::string_view task_id);
 

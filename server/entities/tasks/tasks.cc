@@ -94,9 +94,7 @@ absl::Status Update(Context& context, const v1::UpdateTaskRequest& request,
 absl::Status Delete(Context& context, const v1::DeleteTasksRequest& request,
                     v1::DeleteTasksReply& reply) {
   const int count = request.task_ids_size();
-  if (count > kMaxTasksPerDelete) {
-    return Invalid("one call deletes up to ", kMaxTasksPerDelete, " tasks, not ", count);
-  }
+
   if (!request.if_revisions().empty() && request.if_revisions_size() != count) {
     return Invalid("there are ", count, " ids but ", request.if_revisions_size(), " revisions");
   }
@@ -151,13 +149,15 @@ absl::Status List(Context& context, const v1::ListTasksRequest& request,
 FeedOrError Watch(Context& context, const v1::WatchTasksRequest& request) {
   GCS_RETURN_IF_ERROR(CheckOptionalId("task", request.task_id()));
   GCS_ASSIGN_OR_RETURN(state::Selector selector, Select(kTasks, request.filter()));
-  return context.world.hub->Watch(selector.Only(request.task_id()), ResumeFrom(request));
+  return context.Watch(selector.Only(request.task_id()), ResumeFrom(request));
 }
 
 }  // namespace
 
 void AddTaskRules(Rules& rules) {
   rules.AddAll(Add, Get, Update, Delete, AttemptReconstruction, List, Watch);
+  rules.Limit<v1::DeleteTasksRequest>(
+      {.counts = {{v1::DeleteTasksRequest::kTaskIdsFieldNumber, kMaxTasksPerDelete}}});
   rules.Hint<v1::AddTaskRequest>(kTasks,
                                  [](auto& request, auto& key) { key = request.task().id(); });
   const auto find_key = [](const auto& request, std::string& key) { key = request.task_id(); };

@@ -13,8 +13,7 @@ namespace {
 absl::Status Add(Context& context, const v1::AddWorkerRequest& request, v1::AddWorkerReply& reply) {
   v1::Worker worker = request.worker();
   GCS_RETURN_IF_ERROR(RequireNew(context.txn, kWorkers, "worker", worker.id()));
-  GCS_RETURN_IF_ERROR(AwaitCleanup(context, Cleanup::kWorker, worker.id()));
-  GCS_RETURN_IF_ERROR(CheckOptionalId("job", worker.job_id()));
+
   GCS_RETURN_IF_ERROR(RequireLive(context.txn, kNodes, "node", worker.node_id()));
   worker.set_state(v1::WORKER_STATE_ALIVE);
   worker.set_runtime(v1::NODE_RUNTIME_NATIVE);
@@ -23,7 +22,7 @@ absl::Status Add(Context& context, const v1::AddWorkerRequest& request, v1::AddW
   worker.set_start_time_ms(context.now_ms);
   worker.clear_end_time_ms();
   reply.set_revision(context.txn.revision());
-  return PutChecked(context.txn, kWorkers, "the worker", worker.id(), worker);
+  return AdmitWorker(context, worker);
 }
 
 absl::Status ReportFailure(Context& context, const v1::ReportWorkerFailureRequest& request,
@@ -56,12 +55,18 @@ absl::Status List(Context& context, const v1::ListWorkersRequest& request,
 FeedOrError Watch(Context& context, const v1::WatchWorkersRequest& request) {
   GCS_RETURN_IF_ERROR(CheckOptionalId("worker", request.worker_id()));
   GCS_ASSIGN_OR_RETURN(state::Selector selector, Select(kWorkers, request.filter()));
-  return context.world.hub->Watch(selector.Only(request.worker_id()), ResumeFrom(request));
+  return context.Watch(selector.Only(request.worker_id()), ResumeFrom(request));
 }
 
 }  // namespace
 
 void AddWorkerRules(Rules& rules) { rules.AddAll(Add, ReportFailure, Get, List, Watch); }
+
+absl::Status AdmitWorker(Context& context, v1::Worker& worker) {
+  GCS_RETURN_IF_ERROR(AwaitCleanup(context, Cleanup::kWorker, worker.id()));
+  GCS_RETURN_IF_ERROR(CheckOptionalId("job", worker.job_id()));
+  return PutChecked(context.txn, kWorkers, "the worker", worker.id(), worker);
+}
 
 void EndWorker(Context& context, v1::Worker& worker, v1::WorkerExitType type, std::string detail) {
   worker.set_state(v1::WORKER_STATE_DEAD);

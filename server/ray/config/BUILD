@@ -4,14 +4,14 @@ cc_library(
     hdrs = glob(["*.h"]),
     visibility = [
         "//server/app:__pkg__",
-        "//server/ray/pubsub:__pkg__",
-        "//server/ray/raylet:__pkg__",
-        "//server/ray:__pkg__",
+        "//server/ray:__subpackages__",
         "//tests:__subpackages__",
     ],
     deps = [
         "//base",
         "//proto:ray_release",
+        "//server/schema",
+        "//server/state",
         "//third_party:absl",
         "//third_party:json",
     ],

@@ -48,6 +48,8 @@ void ForEachEntry(RayConfig& config, Visit visit) {
   visit("max_grpc_message_size", config.max_message_bytes);
   visit("grpc_keepalive_time_ms", config.keepalive_period);
   visit("grpc_keepalive_timeout_ms", config.keepalive_timeout);
+  visit("grpc_client_keepalive_time_ms", config.peer_keepalive_period);
+  visit("grpc_client_keepalive_timeout_ms", config.peer_keepalive_timeout);
   visit("enable_cluster_auth", config.check_cluster_id);
   visit("AUTH_MODE", config.auth_mode);
   visit("ENABLE_K8S_TOKEN_AUTH", config.kubernetes_auth);

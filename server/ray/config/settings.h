@@ -48,6 +48,8 @@ struct RayConfig {
   uint64_t max_message_bytes = 512 * kMiB;
   absl::Duration keepalive_period = absl::Seconds(10);
   absl::Duration keepalive_timeout = absl::Seconds(20);
+  absl::Duration peer_keepalive_period = absl::Minutes(5);
+  absl::Duration peer_keepalive_timeout = absl::Minutes(2);
   bool check_cluster_id = true;
   std::string auth_mode{};  // Empty for the release's default.
   bool kubernetes_auth = false;

@@ -64,8 +64,6 @@ constexpr UnsupportedSetting kSettings[] = {
     {"raylet_rpc_server_reconnect_timeout_base_s", kResend},
     {"raylet_rpc_server_reconnect_timeout_max_s", kResend},
     {"grpc_client_idle_timeout_ms", kChannels},
-    {"grpc_client_keepalive_time_ms", kChannels},
-    {"grpc_client_keepalive_timeout_ms", kChannels},
     {"grpc_enable_http_proxy", kChannels, kSwitch},
     {"grpc_stream_buffer_size", kChannels},
     {"gcs_max_active_rpcs_per_handler", kThreads},

@@ -3,11 +3,12 @@ cc_library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     visibility = [
-        "//server/ray:__subpackages__",
+        "//server:__subpackages__",
         "//tests:__subpackages__",
     ],
     deps = [
         "//base",
+        "//base/async",
         "//proto:actor",
         "//proto:command",
         "//proto:common",

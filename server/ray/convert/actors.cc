@@ -37,7 +37,7 @@ absl::StatusOr<LabelMap> SelectorOf(const RayRelease& release, const wire::TaskS
 
 // Any raylet will send the server on to the right one. But one that has not yet heard of the node
 // which the actor is tied to might refuse it, and the owner's is where unmet demand belongs.
-std::string FirstToAsk(const control::World& world, const wire::TaskSpec& spec,
+std::string FirstToAsk(const state::Database& durable, const wire::TaskSpec& spec,
                        const LabelMap& selector) {
   std::vector<std::string> tied_to;
   if (selector.contains(kNodeIdLabel)) {
@@ -48,7 +48,7 @@ std::string FirstToAsk(const control::World& world, const wire::TaskSpec& spec,
   }
   tied_to.push_back(spec.scheduling_strategy().node_affinity_scheduling_strategy().node_id());
   for (const std::string& node_id : tied_to) {
-    if (control::IsLive(world.Find(control::kNodes, node_id))) return node_id;
+    if (control::IsLive(durable.Find(control::kNodes, node_id))) return node_id;
   }
   return spec.required_resources().empty() ? "" : spec.caller_address().node_id();
 }
@@ -86,7 +86,7 @@ void AddDelta(const state::Views& views, const v1::Actor& actor, wire::ActorTabl
 
 }  // namespace
 
-absl::StatusOr<v1::Actor> FromRay(const control::World& world, const RayRelease& release,
+absl::StatusOr<v1::Actor> FromRay(const state::Database& durable, const RayRelease& release,
                                   const wire::TaskSpec& spec) {
   const wire::ActorCreationTaskSpec& creation = spec.actor_creation_task_spec();
   const auto& in_group = spec.scheduling_strategy().placement_group_scheduling_strategy();
@@ -112,7 +112,7 @@ absl::StatusOr<v1::Actor> FromRay(const control::World& world, const RayRelease&
   actor.set_max_restarts(creation.max_actor_restarts());
   *actor.mutable_required_resources() = spec.required_resources();
   GCS_ASSIGN_OR_RETURN(*actor.mutable_label_selector(), SelectorOf(release, spec));
-  actor.set_preferred_node_id(FirstToAsk(world, spec, actor.label_selector()));
+  actor.set_preferred_node_id(FirstToAsk(durable, spec, actor.label_selector()));
   actor.set_payload(Extras(spec));
   actor.set_manager(v1::ACTOR_MANAGER_SERVER);
   actor.set_runtime(v1::NODE_RUNTIME_RAY);
@@ -148,8 +148,8 @@ wire::ActorTableData ToRayDelta(const state::Views& views, const v1::Actor& acto
   return data;
 }
 
-wire::TaskSpec SpecOf(const control::World& world, const v1::Actor& actor) {
-  auto spec = Unpack<wire::TaskSpec>(control::ReadActorSpec(world, actor.id()));
+wire::TaskSpec SpecOf(const state::Database& durable, const v1::Actor& actor) {
+  auto spec = Unpack<wire::TaskSpec>(control::ReadActorSpec(durable, actor.id()));
   if (actor.num_restarts() > 0) spec.set_attempt_number(static_cast<int>(actor.num_restarts()));
   return spec;
 }

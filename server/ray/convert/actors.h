@@ -3,15 +3,15 @@
 #include "gcs/v1/actor.pb.h"
 #include "proto/ray_release.h"
 #include "ray/actor.pb.h"
-#include "server/engine/world.h"
 #include "server/ray/convert/wire.h"
+#include "server/state/database.h"
 
 // An actor's `payload` is an ActorTableData with the fields that the core has no place for, and its
 // `grant` is one with the worker's resource mapping.
 namespace gcs::ray {
 
 // The record of a new actor.
-absl::StatusOr<v1::Actor> FromRay(const control::World& world, const RayRelease& release,
+absl::StatusOr<v1::Actor> FromRay(const state::Database& durable, const RayRelease& release,
                                   const wire::TaskSpec& spec);
 
 wire::ActorTableData ToRay(const state::Views& views, const v1::Actor& actor);
@@ -25,6 +25,6 @@ inline v1::ActorState FromRay(wire::ActorTableData::ActorState state) {
 }
 
 // The task that constructs the actor's present incarnation. Empty if the actor is destroyed.
-wire::TaskSpec SpecOf(const control::World& world, const v1::Actor& actor);
+wire::TaskSpec SpecOf(const state::Database& durable, const v1::Actor& actor);
 
 }  // namespace gcs::ray

@@ -184,15 +184,15 @@ void AddBundles(const v1::GroupBundles& bundles,
     *list.Add() = ToRay(bundles.group_id(), bundle);
 }
 
-std::vector<Group> WaitingGroups(const control::World& world, size_t limit) {
+std::vector<Group> WaitingGroups(const state::Database& durable, size_t limit) {
   std::vector<Group> groups;
   for (const auto state :
        {v1::PLACEMENT_GROUP_STATE_RESCHEDULING, v1::PLACEMENT_GROUP_STATE_PENDING}) {
     std::vector<state::Row> rows;
-    world.ForEach(state::Selector{&control::kGroups}
-                      .Where(control::kByState, control::StateValue(state))
-                      .Where(control::kOfRay, control::kYes),
-                  [&](const state::Row& row) { rows.push_back(row); });
+    durable.ForEach(state::Selector{&control::kGroups}
+                        .Where(control::kByState, control::StateValue(state))
+                        .Where(control::kOfRay, control::kYes),
+                    [&](const state::Row& row) { rows.push_back(row); });
     std::ranges::sort(rows, std::less(), &state::Row::revision);
     for (const state::Row& row : rows) {
       if (groups.size() < limit) groups.push_back(control::kGroups.Decode(row));

@@ -3,8 +3,8 @@
 #include "gcs/v1/command.pb.h"
 #include "proto/ray_release.h"
 #include "ray/group.pb.h"
-#include "server/engine/world.h"
 #include "server/ray/convert/wire.h"
+#include "server/state/database.h"
 
 namespace gcs::ray {
 
@@ -21,6 +21,6 @@ void AddBundles(const v1::GroupBundles& bundles,
                 google::protobuf::RepeatedPtrField<wire::Bundle>& list);
 
 // Ray's groups that are waiting for nodes, those that have lost some first, and then the oldest.
-std::vector<v1::PlacementGroup> WaitingGroups(const control::World& world, size_t limit);
+std::vector<v1::PlacementGroup> WaitingGroups(const state::Database& durable, size_t limit);
 
 }  // namespace gcs::ray

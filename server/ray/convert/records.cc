@@ -2,17 +2,6 @@
 
 namespace gcs::ray {
 
-void Follow(control::World& world, const state::TableSpec& table,
-            state::Database::Observer observer) {
-  world.ForEach(OfRay(table),
-                [&](const state::Row& row) { observer({&table, {}, row, row.revision()}); });
-  world.durable.ObserveDurable(table,
-                               [observer = std::move(observer)](const state::Change& change) {
-                                 if (IsOfRay(change.after ? change.after : change.before))
-                                   observer(change);
-                               });
-}
-
 namespace {
 
 Tally Select(absl::FunctionRef<void(state::View::Visitor)> scan, int64_t limit,
@@ -52,13 +41,13 @@ void ListManyOfRay(control::Context& context, const state::TableSpec& table, int
                    std::function<bool(const state::Row&)> matches,
                    std::function<void(const state::Views&, const state::Row&)> add,
                    std::function<void(const Tally&)> finish) {
-  const state::Database& database = context.world.durable;
+  const state::Database& database = context.durable();
   if (database.size(table).rows <= control::Context::kFewRows) {
     return finish(ListOfRay(context, table, limit, matches,
                             [&](const state::Row& row) { add(database.views(), row); }));
   }
-  context.DeferListing(database, [&table, limit, matches = std::move(matches), add = std::move(add),
-                                  finish = std::move(finish)](const state::Views& views) {
+  context.DeferListing([&table, limit, matches = std::move(matches), add = std::move(add),
+                        finish = std::move(finish)](const state::Views& views) {
     finish(Select([&](auto visit) { views[table].Scan(OfRay(table), "", visit); }, limit, matches,
                   [&](const state::Row& row) { add(views, row); }));
   });

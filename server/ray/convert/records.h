@@ -1,7 +1,6 @@
 #pragma once
 
 #include "server/engine/context.h"
-#include "server/entities/common/checks.h"
 #include "server/ray/convert/wire.h"
 #include "server/schema/schema.h"
 
@@ -20,19 +19,13 @@ inline state::Selector OfRay(const state::TableSpec& table) {
   return state::Selector{&table}.Where(control::kOfRay, control::kYes);
 }
 
-// Whether the change shows that something of Ray's has begun, and that it has ended.
-inline bool Begins(const state::Change& change) { return !change.before && IsOfRay(change.after); }
-inline bool Ends(const state::Change& change) {
-  return IsOfRay(change.after) && !control::IsLive(change.after) &&
-         (!change.before || control::IsLive(change.before));
-}
-
 // The record with an id from Ray, if Ray has one. An id of the wrong length is an error.
 template <typename Table>
 absl::StatusOr<std::optional<typename Table::Record>> FindOfRay(control::Context& context,
                                                                 const Table& table, IdKind kind,
                                                                 absl::string_view bytes) {
   GCS_ASSIGN_OR_RETURN(const std::string id, ReadId(kind, bytes));
+  context.NoteSubject(table, id);
   const state::Row row = context.txn.Find(table, id);
   return IsOfRay(row) ? std::optional(Table::Decode(row)) : std::nullopt;
 }
@@ -40,15 +33,11 @@ absl::StatusOr<std::optional<typename Table::Record>> FindOfRay(control::Context
 // ALREADY_EXISTS if the id belongs to a record that is not Ray's.
 inline absl::StatusOr<state::Row> FindOwn(control::Context& context, const state::TableSpec& table,
                                           const std::string& id) {
+  context.NoteSubject(table, id);
   state::Row row = context.txn.Find(table, id);
   if (row && !IsOfRay(row)) return AlreadyExists("the id ", Hex(id), " is in use outside Ray");
   return row;
 }
-
-// Shows `observer` each stored change of Ray's rows, and first each such row as a new one. It may
-// see a row as new twice. It must not start a transaction.
-void Follow(control::World& world, const state::TableSpec& table,
-            state::Database::Observer observer);
 
 struct Tally {
   int64_t total = 0;

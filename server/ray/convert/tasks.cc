@@ -1,5 +1,6 @@
 #include "server/ray/convert/tasks.h"
 
+#include "base/async/event.h"
 #include "base/bytes.h"
 #include "base/limits.h"
 #include "server/ray/convert/records.h"

@@ -2,6 +2,7 @@
 
 #include "server/engine/cleanups.h"
 #include "server/engine/large_values.h"
+#include "server/engine/upload.h"
 #include "server/entities/actors/actors.h"
 #include "server/entities/actors/life.h"
 #include "server/entities/actors/specs.h"
@@ -28,21 +29,18 @@ using control::Cleanup;
 using control::Context;
 
 // `value` is one that the rule stores, which may be large.
-absl::Status Commit(control::World& world, absl::string_view value,
+absl::Status Commit(const control::Environment& env, absl::string_view value,
                     absl::FunctionRef<absl::Status(Context&)> rule) {
   std::vector<control::StagedValue> staged;
-  if (control::IsLarge(value.size())) staged.push_back(control::StageAtOnce(world, value));
-  Context context(world, staged);
-  GCS_RETURN_IF_ERROR(rule(context));
-  context.Commit();
-  return absl::OkStatus();
+  if (control::IsLarge(value.size())) staged.push_back(control::StageAtOnce(env.runner, value));
+  return env.runner.ApplyIfOk(rule, staged);
 }
 
 // Ray's server may not have lived to act on an end, so each gets its clean-up.
 template <typename Table>
-absl::Status Put(control::World& world, const Table& table, typename Table::Record& record,
-                 Cleanup cleanup) {
-  return Commit(world, "", [&](Context& context) {
+absl::Status Put(const control::Environment& env, const Table& table,
+                 typename Table::Record& record, Cleanup cleanup) {
+  return Commit(env, "", [&](Context& context) {
     context.txn.Put(table, record.id(), record);
     if (!control::IsLive(context.txn, table, record.id()))
       control::StartCleanup(context, cleanup, record.id());
@@ -51,7 +49,8 @@ absl::Status Put(control::World& world, const Table& table, typename Table::Reco
 }
 
 // What never changes about the actor.
-absl::StatusOr<v1::Actor> Identity(const control::World& world, const wire::ActorTableData& data) {
+absl::StatusOr<v1::Actor> Identity(const state::Database& durable,
+                                   const wire::ActorTableData& data) {
   wire::TaskSpec spec;
   spec.set_type(wire::ACTOR_CREATION_TASK);
   spec.set_job_id(data.job_id());
@@ -71,7 +70,7 @@ absl::StatusOr<v1::Actor> Identity(const control::World& world, const wire::Acto
   creation.set_ray_namespace(data.ray_namespace());
   creation.set_is_detached(data.is_detached());
   creation.set_max_actor_restarts(data.max_restarts());
-  GCS_ASSIGN_OR_RETURN(v1::Actor actor, FromRay(world, RayRelease::Newest(), spec));
+  GCS_ASSIGN_OR_RETURN(v1::Actor actor, FromRay(durable, RayRelease::Newest(), spec));
   *actor.mutable_label_selector() = data.label_selector();
   return actor;
 }
@@ -104,25 +103,25 @@ absl::Status AddHistory(const wire::ActorTableData& data, v1::Actor& actor) {
 
 }  // namespace
 
-absl::Status Import(control::World& world, const wire::GcsNodeInfo& info) {
+absl::Status Import(const control::Environment& env, const wire::GcsNodeInfo& info) {
   GCS_ASSIGN_OR_RETURN(v1::Node node, FromRay(info));
   if (info.state() == wire::GcsNodeInfo::DEAD) {
     node.set_state(v1::NODE_STATE_DEAD);
     node.set_end_time_ms(static_cast<int64_t>(info.end_time_ms()));
     *node.mutable_death() = FromRay(info.death_info());
   }
-  return Put(world, control::kNodes, node, Cleanup::kNode);
+  return Put(env, control::kNodes, node, Cleanup::kNode);
 }
 
-absl::Status Import(control::World& world, const wire::JobTableData& data) {
+absl::Status Import(const control::Environment& env, const wire::JobTableData& data) {
   GCS_ASSIGN_OR_RETURN(v1::Job job, FromRay(data));
   if (data.is_dead()) job.set_state(v1::JOB_STATE_FINISHED);
   job.set_start_time_ms(static_cast<int64_t>(data.start_time()));
   job.set_end_time_ms(static_cast<int64_t>(data.end_time()));
-  return Put(world, control::kJobs, job, Cleanup::kJob);
+  return Put(env, control::kJobs, job, Cleanup::kJob);
 }
 
-absl::Status Import(control::World& world, const wire::WorkerTableData& data) {
+absl::Status Import(const control::Environment& env, const wire::WorkerTableData& data) {
   v1::Worker worker;
   GCS_RETURN_IF_ERROR(Describe(data, worker));
   worker.set_state(data.is_alive() ? v1::WORKER_STATE_ALIVE : v1::WORKER_STATE_DEAD);
@@ -132,22 +131,22 @@ absl::Status Import(control::World& world, const wire::WorkerTableData& data) {
     worker.set_exit_detail(data.exit_detail());
     worker.set_end_time_ms(static_cast<int64_t>(data.end_time_ms()));
   }
-  return Put(world, control::kWorkers, worker, Cleanup::kWorker);
+  return Put(env, control::kWorkers, worker, Cleanup::kWorker);
 }
 
-absl::Status Import(control::World& world, const wire::PlacementGroupTableData& data) {
+absl::Status Import(const control::Environment& env, const wire::PlacementGroupTableData& data) {
   GCS_ASSIGN_OR_RETURN(v1::PlacementGroup group, FromRay(data));
   GCS_RETURN_IF_ERROR(control::CheckName("the name", group.namespace_() + group.name()));
-  return Commit(world, "", [&](Context& context) {
+  return Commit(env, "", [&](Context& context) {
     control::StoreGroup(context, group);
     return absl::OkStatus();
   });
 }
 
-absl::Status Import(control::World& world, const wire::ActorTableData& data,
+absl::Status Import(const control::Environment& env, const wire::ActorTableData& data,
                     const std::string& spec) {
-  GCS_ASSIGN_OR_RETURN(v1::Actor actor, Identity(world, data));
-  return Commit(world, spec, [&](Context& context) {
+  GCS_ASSIGN_OR_RETURN(v1::Actor actor, Identity(env.durable, data));
+  return Commit(env, spec, [&](Context& context) {
     // Many dead actors may have had this name, and only a live one holds it.
     const std::string name = std::exchange(*actor.mutable_name(), "");
     GCS_RETURN_IF_ERROR(control::CheckName("the name", name));
@@ -168,28 +167,27 @@ absl::Status Import(control::World& world, const wire::ActorTableData& data,
   });
 }
 
-absl::Status ImportKey(control::World& world, absl::string_view name_space, absl::string_view key,
-                       absl::string_view value) {
+absl::Status ImportKey(const control::Environment& env, absl::string_view name_space,
+                       absl::string_view key, absl::string_view value) {
   v1::PutKeyRequest request;
   request.set_namespace_(Printable(name_space));
   request.set_key(std::string(key));
   request.set_value(std::string(value));
   v1::PutKeyReply reply;
-  return Commit(world, request.value(),
+  return Commit(env, request.value(),
                 [&](Context& context) { return control::PutKey(context, request, reply); });
 }
 
-void FinishImport(control::World& world, uint64_t last_job_number) {
+void FinishImport(const control::Environment& env, uint64_t last_job_number) {
   std::vector<std::string> job_ids;
-  world.ForEach({&control::kJobs}, [&](const state::Row& job) { job_ids.emplace_back(job.key()); });
+  env.durable.ForEach({&control::kJobs},
+                      [&](const state::Row& job) { job_ids.emplace_back(job.key()); });
   for (const std::string& job_id : job_ids) {
-    Context context(world);
-    control::RecountActorsOfJob(context, job_id);
-    context.Commit();
+    env.runner.Apply([&](Context& context) { control::RecountActorsOfJob(context, job_id); });
   }
-  Context context(world);
-  control::WriteCounter(context.txn, control::kLastJobNumber, last_job_number);
-  context.Commit();
+  env.runner.Apply([&](Context& context) {
+    control::WriteCounter(context.txn, control::kLastJobNumber, last_job_number);
+  });
 }
 
 }  // namespace gcs::ray

@@ -83,11 +83,12 @@ absl::StatusOr<RayRelease> WriterOf(StockReader& stock, const RayRelease& fallba
   return RayRelease::Parse(metadata["ray_version"].get<std::string>());
 }
 
-absl::Status ImportAll(StockReader& stock, const RayRelease& release, control::World& world) {
+absl::Status ImportAll(StockReader& stock, const RayRelease& release,
+                       const control::Environment& env) {
   GCS_ASSIGN_OR_RETURN(const RayRelease writer, WriterOf(stock, release));
   GCS_RETURN_IF_ERROR(writer.CheckNotTooOld());
   GCS_RETURN_IF_ERROR(release.CheckReadsStoreOf(writer));
-  const auto import = [&](const auto& record) { return Import(world, record); };
+  const auto import = [&](const auto& record) { return Import(env, record); };
   GCS_RETURN_IF_ERROR(stock.ScanRecords<wire::GcsNodeInfo>("NODE", import));
   GCS_RETURN_IF_ERROR(stock.ScanRecords<wire::JobTableData>("JOB", import));
   GCS_RETURN_IF_ERROR(stock.ScanRecords<wire::WorkerTableData>("WORKERS", import));
@@ -98,34 +99,34 @@ absl::Status ImportAll(StockReader& stock, const RayRelease& release, control::W
       }));
   GCS_RETURN_IF_ERROR(stock.ScanRecords<wire::ActorTableData>("ACTOR", [&](const auto& actor) {
     GCS_ASSIGN_OR_RETURN(const std::string spec, stock.Field("ACTOR_TASK_SPEC", actor.actor_id()));
-    return Import(world, actor, spec);
+    return Import(env, actor, spec);
   }));
   GCS_RETURN_IF_ERROR(stock.Scan("KV", [&](absl::string_view field, absl::string_view value) {
     const size_t colon = field.find(':');
     if (!absl::StartsWith(field, kNamespaceMark) || colon == field.npos)
-      return ImportKey(world, "", field, value);
-    return ImportKey(world, field.substr(0, colon).substr(kNamespaceMark.size()),
+      return ImportKey(env, "", field, value);
+    return ImportKey(env, field.substr(0, colon).substr(kNamespaceMark.size()),
                      field.substr(colon + 1), value);
   }));
   GCS_ASSIGN_OR_RETURN(const uint64_t last_job_number, stock.Counter("JobCounter"));
-  FinishImport(world, last_job_number);
+  FinishImport(env, last_job_number);
   return absl::OkStatus();
 }
 
 }  // namespace
 
 absl::StatusOr<bool> ImportFromStock(const storage::RedisUrl& url, const RayRelease& release,
-                                     control::World& world) {
+                                     const control::Environment& env, std::string& cluster_id) {
   StockReader stock(url);
-  GCS_ASSIGN_OR_RETURN(const std::string cluster_id,
+  GCS_ASSIGN_OR_RETURN(const std::string stock_id,
                        stock.Field("KV", "@namespace_cluster:ray_cluster_id"));
-  if (cluster_id.empty()) return false;
+  if (stock_id.empty()) return false;
   if (!url.imports_ray) {
     return FailedPrecondition(
         "an import of Ray's own data is unfinished; set GCS_IMPORT_RAY=1 again");
   }
-  world.cluster_id = cluster_id;
-  GCS_RETURN_IF_ERROR(Within("cannot import Ray's data", ImportAll(stock, release, world)));
+  cluster_id = stock_id;
+  GCS_RETURN_IF_ERROR(Within("cannot import Ray's data", ImportAll(stock, release, env)));
   Log(Severity::kInfo, "imported the data of Ray's own server, which stays where it is");
   return true;
 }

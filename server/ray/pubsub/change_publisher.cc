@@ -44,30 +44,24 @@ const state::TableSpec& TableOf(Channel channel) {
 
 }  // namespace
 
-ChangePublisher::ChangePublisher(control::World& world, const Settings& settings, Routes& routes,
+ChangePublisher::ChangePublisher(const control::Environment& env, const Settings& settings,
+                                 Routes& routes, control::MessageBus& bus,
                                  const std::string& log_directory)
-    : world_(world),
+    : env_(env),
+      bus_(bus),
       event_directory_(
           settings.config.write_events && !log_directory.empty() ? log_directory + "/events" : ""),
-      publisher_(world, settings, std::bind_front(&ChangePublisher::Restate, this)) {
-  const auto observe = [&](const state::TableSpec& table, auto observer) {
-    world.durable.ObserveDurable(table, [this, observer](const state::Change& change) {
-      if (IsOfRay(change.after)) (this->*observer)(change);
-    });
-  };
-  observe(control::kNodes, &ChangePublisher::OnNode);
-  observe(control::kJobs, &ChangePublisher::OnJob);
-  observe(control::kWorkers, &ChangePublisher::OnWorker);
-  observe(control::kActors, &ChangePublisher::OnActor);
-  routes.Add(&publisher_, &Publisher::Command);
-  routes.Add(&publisher_, &Publisher::Poll);
-  routes.Add(&publisher_, &Publisher::Relay);
+      publisher_(env, settings, std::bind_front(&ChangePublisher::Restate, this)) {
+  routes.Add(kSoft, &publisher_, &Publisher::Command);
+  routes.Add(kSoft, &publisher_, &Publisher::Poll);
+  routes.Add(kSoft, &publisher_, &Publisher::Relay);
   routes.Add(kSoft, this, &ChangePublisher::ReportError);
+  routes.AllowLarge<wire::GcsPublishRequest>();
+  routes.AllowLarge<wire::ReportJobErrorRequest>();
 }
 
-void ChangePublisher::OnNode(const state::Change& change) {
-  if (!Begins(change) && !Ends(change)) return;
-  const v1::Node node = control::kNodes.Decode(change.after);
+void ChangePublisher::OnNode(const control::NodeEvent& change) {
+  const v1::Node& node = change.record();
   publisher_.Publish(Channel::kNodes, node.id(), ToRay(node), change.revision);
   publisher_.Publish(Channel::kNodeAddresses, node.id(), ToRayAddress(node), change.revision);
   const std::string name =
@@ -86,39 +80,36 @@ void ChangePublisher::OnNode(const state::Change& change) {
   Log(Severity::kWarning, news);
   Warn("", Hex(node.id()), "node_removed", news);
   if (event_directory_.empty()) return;
-  AppendEvent(event_directory_, world_, "RAY_NODE_REMOVED", news,
+  AppendEvent(event_directory_, env_, "RAY_NODE_REMOVED", news,
               {{"node_id", Hex(node.id())}, {"ip", node.host()}});
 }
 
-void ChangePublisher::OnJob(const state::Change& change) {
-  if (!Begins(change) && !Ends(change)) return;
-  publisher_.Publish(Channel::kJobs, change.key(), ToRay(control::kJobs.Decode(change.after)),
-                     change.revision);
+void ChangePublisher::OnJob(const control::JobEvent& change) {
+  publisher_.Publish(Channel::kJobs, change.key(), ToRay(change.record()), change.revision);
 }
 
-void ChangePublisher::OnWorker(const state::Change& change) {
-  if (!Ends(change)) return;
+void ChangePublisher::OnWorkerEnded(const state::Change& change) {
   publisher_.Dismiss(std::string(change.key()));
   if (const auto failure = FailureOf(change.after)) {
     publisher_.Publish(Channel::kDeadWorkers, change.key(), *failure, change.revision);
   }
 }
 
-void ChangePublisher::OnActor(const state::Change& change) {
+void ChangePublisher::OnActor(const control::ActorEvent& change) {
   if (!publisher_.HasAudience(Channel::kActors, change.key())) return;
-  const v1::Actor actor = control::kActors.Decode(change.after);
-  if (change.before && !Differs(control::kActors.Decode(change.before), actor)) return;
+  const v1::Actor& actor = change.record();
+  if (change.before && !Differs(change.old_record(), actor)) return;
   const bool in_full = !change.before || actor.state() < v1::ACTOR_STATE_ALIVE;
   publisher_.Publish(
       Channel::kActors, actor.id(),
-      in_full ? ToRay(world_.durable.views(), actor) : ToRayDelta(world_.durable.views(), actor),
+      in_full ? ToRay(env_.durable.views(), actor) : ToRayDelta(env_.durable.views(), actor),
       change.revision);
 }
 
 void ChangePublisher::Restate(Channel channel, const std::string& key, Publisher::Emit emit) const {
-  world_.ForEach(OfRay(TableOf(channel)).Only(key), [&](const state::Row& row) {
+  env_.durable.ForEach(OfRay(TableOf(channel)).Only(key), [&](const state::Row& row) {
     if (channel == Channel::kActors) {
-      emit(row.key(), ToRay(world_.durable.views(), control::kActors.Decode(row)));
+      emit(row.key(), ToRay(env_.durable.views(), control::kActors.Decode(row)));
     } else if (channel == Channel::kJobs) {
       emit(row.key(), ToRay(control::kJobs.Decode(row)));
     } else if (channel == Channel::kNodes) {
@@ -137,16 +128,16 @@ void ChangePublisher::Warn(const std::string& job_id, const std::string& key,
   error.set_job_id(OrNil(kJobId, job_id));
   error.set_type(type);
   error.set_error_message(message);
-  error.set_timestamp(static_cast<double>(absl::ToUnixMillis(world_.loop.Now())));
+  error.set_timestamp(static_cast<double>(absl::ToUnixMillis(env_.loop.Now())));
   PublishError(job_id, key, error);
 }
 
-absl::Status ChangePublisher::ReportError(control::Context& /*context*/,
-                                          const wire::ReportJobErrorRequest& request,
-                                          wire::ReportJobErrorReply& /*reply*/) {
-  GCS_ASSIGN_OR_RETURN(const std::string job_id, ReadId(kJobId, request.job_error().job_id()));
-  PublishError(job_id, Hex(OrNil(kJobId, job_id)), request.job_error());
-  return absl::OkStatus();
+void ChangePublisher::ReportError(
+    const CallPtr<wire::ReportJobErrorRequest, wire::ReportJobErrorReply>& call) {
+  const wire::ErrorTableData& error = call->request.job_error();
+  const absl::StatusOr<std::string> job_id = ReadId(kJobId, error.job_id());
+  if (job_id.ok()) PublishError(*job_id, Hex(OrNil(kJobId, *job_id)), error);
+  call->Finish(job_id.status());
 }
 
 void ChangePublisher::PublishError(const std::string& job_id, const std::string& key,
@@ -156,8 +147,8 @@ void ChangePublisher::PublishError(const std::string& job_id, const std::string&
   ours.set_job_id(job_id);
   ours.set_type(error.type());
   ours.set_message(error.error_message());
-  ours.set_time_ms(absl::ToUnixMillis(world_.loop.Now()));
-  if (ours.ByteSizeLong() <= kMaxRecordBytes) control::PublishJobError(world_, ours);
+  ours.set_time_ms(absl::ToUnixMillis(env_.loop.Now()));
+  if (ours.ByteSizeLong() <= kMaxRecordBytes) control::PublishJobError(bus_, ours);
 }
 
 }  // namespace gcs::ray

@@ -3,6 +3,8 @@
 #include <string>
 
 #include "ray/job.pb.h"
+#include "server/engine/record_events.h"
+#include "server/entities/messages/message_bus.h"
 #include "server/ray/pubsub/publisher.h"
 #include "server/ray/transport/routes.h"
 
@@ -12,8 +14,14 @@ namespace gcs::ray {
 class ChangePublisher {
  public:
   // Events for the dashboard go to a file under `log_directory`, unless that is empty.
-  ChangePublisher(control::World& world, const Settings& settings, Routes& routes,
-                  const std::string& log_directory);
+  ChangePublisher(const control::Environment& env, const Settings& settings, Routes& routes,
+                  control::MessageBus& bus, const std::string& log_directory);
+
+  // The first two are for a record that has begun or ended.
+  void OnNode(const control::NodeEvent& change);
+  void OnJob(const control::JobEvent& change);
+  void OnWorkerEnded(const state::Change& change);
+  void OnActor(const control::ActorEvent& change);
 
   // Reaches the job's driver, or every driver for an empty id, and the subscribers of gcs.v1.
   // `key` is what it is published under.
@@ -21,18 +29,14 @@ class ChangePublisher {
             const std::string& message);
 
  private:
-  void OnNode(const state::Change& change);
-  void OnJob(const state::Change& change);
-  void OnWorker(const state::Change& change);
-  void OnActor(const state::Change& change);
   void Restate(Channel channel, const std::string& key, Publisher::Emit emit) const;
 
-  absl::Status ReportError(control::Context& context, const wire::ReportJobErrorRequest& request,
-                           wire::ReportJobErrorReply& reply);
+  void ReportError(const CallPtr<wire::ReportJobErrorRequest, wire::ReportJobErrorReply>& call);
   void PublishError(const std::string& job_id, const std::string& key,
                     const wire::ErrorTableData& error);
 
-  control::World& world_;
+  const control::Environment env_;
+  control::MessageBus& bus_;
   const std::string event_directory_;
   Publisher publisher_;
 };

@@ -12,15 +12,16 @@
 
 namespace gcs::ray {
 
-void AppendEvent(const std::string& directory, control::World& world, const std::string& label,
-                 const std::string& message, const std::map<std::string, std::string>& fields) {
+void AppendEvent(const std::string& directory, const control::Environment& env,
+                 const std::string& label, const std::string& message,
+                 const std::map<std::string, std::string>& fields) {
   constexpr size_t kEventIdBytes = 18;
   char host[HOST_NAME_MAX + 1] = {};
   gethostname(host, HOST_NAME_MAX);
-  const nlohmann::json event = {{"timestamp", absl::ToUnixSeconds(world.loop.Now())},
+  const nlohmann::json event = {{"timestamp", absl::ToUnixSeconds(env.loop.Now())},
                                 {"severity", "ERROR"},
                                 {"label", label},
-                                {"event_id", Hex(world.random.Bytes(kEventIdBytes))},
+                                {"event_id", Hex(env.random.Bytes(kEventIdBytes))},
                                 {"source_type", "GCS"},
                                 {"host_name", host},
                                 {"pid", std::to_string(getpid())},

@@ -17,19 +17,19 @@ absl::Status UnknownChannel(int number) {
 
 }  // namespace
 
-Publisher::Publisher(control::World& world, const Settings& settings, Restate restate)
-    : world_(world),
+Publisher::Publisher(const control::Environment& env, const Settings& settings, Restate restate)
+    : env_(env),
       config_(settings.config),
       numbers_(settings.release),
       restate_(std::move(restate)),
-      id_(world.random.Bytes(kPublisherIdBytes)),
-      answer_(world.loop, [this] { AnswerReady(); }),
-      check_(world.loop, [this] { CheckSilence(); }) {}
+      id_(env.random.Bytes(kPublisherIdBytes)),
+      answer_(env.loop, [this] { AnswerReady(); }),
+      check_(env.loop, [this] { CheckSilence(); }) {}
 
 Publisher::Subscriber& Publisher::Hear(const AnyCall& call, const std::string& subscriber_id) {
   const Name name(subscriber_id, call.method().service());
   Subscriber& subscriber = subscribers_.try_emplace(name, name).first->second;
-  subscriber.last_heard = world_.loop.Monotonic();
+  subscriber.last_heard = env_.loop.Monotonic();
   subscriber.dormant = false;
   check_.FireWithin(std::clamp(config_.subscriber_timeout, absl::Milliseconds(20), kCommandLag) /
                     2);
@@ -168,8 +168,8 @@ void Publisher::RestateFor(Subscriber& subscriber) {
   }
   subscriber.has_missed_records = false;
   subscriber.record_limit = kRecordBytes + subscriber.records.bytes();
-  subscriber.restated_at = world_.durable.applied();
-  world_.WhenStored(guard_.Wrap([this, name = subscriber.name] {
+  subscriber.restated_at = env_.durable.applied();
+  env_.runner.WhenStored(guard_.Wrap([this, name = subscriber.name] {
     ready_.insert(name);
     answer_.FireSoon();
   }));
@@ -207,7 +207,7 @@ void Publisher::AnswerReady() {
     if (!subscriber.poll) continue;
     if (subscriber.has_missed_records) RestateFor(subscriber);
     const bool has_messages = !subscriber.records.empty() || !subscriber.messages.empty();
-    if (has_messages && subscriber.restated_at <= world_.durable.durable()) {
+    if (has_messages && subscriber.restated_at <= env_.durable.durable()) {
       Answer(subscriber, /*with_messages=*/true);
     }
   }
@@ -232,12 +232,12 @@ void Publisher::Answer(Subscriber& subscriber, bool with_messages) {
     if (count > 0 && reply.size() + encoded.bytes.size() > max_bytes) break;
     reply += encoded.bytes;
   }
-  subscriber.last_heard = world_.loop.Monotonic();
+  subscriber.last_heard = env_.loop.Monotonic();
   std::exchange(subscriber.poll, nullptr)->FinishEncoded(std::move(reply));
 }
 
 void Publisher::CheckSilence() {
-  const absl::Duration now = world_.loop.Monotonic();
+  const absl::Duration now = env_.loop.Monotonic();
   std::vector<Name> unwanted;
   std::vector<std::pair<absl::Duration, const Name*>> dormant;
   for (auto& [name, subscriber] : subscribers_) {

@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "server/engine/world.h"
+#include "server/engine/environment.h"
 #include "server/ray/config/settings.h"
 #include "server/ray/pubsub/channels.h"
 #include "server/ray/pubsub/mailbox.h"
@@ -33,7 +33,7 @@ class Publisher {
   // How many silent subscribers are remembered. The polls of a forgotten one fail.
   static constexpr size_t kMaxDormant = 4096;
 
-  Publisher(control::World& world, const Settings& settings, Restate restate);
+  Publisher(const control::Environment& env, const Settings& settings, Restate restate);
 
   bool HasAudience(Channel channel, absl::string_view key) const;
   // For a record, `revision` is that of its change.
@@ -85,7 +85,7 @@ class Publisher {
   void Answer(Subscriber& subscriber, bool with_messages);
   void CheckSilence();
 
-  control::World& world_;
+  const control::Environment env_;
   const RayConfig& config_;
   const ChannelNumbers numbers_;
   const Restate restate_;

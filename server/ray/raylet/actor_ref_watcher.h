@@ -11,10 +11,12 @@ namespace gcs::ray {
 // last reference to the actor is gone, and the actor is then destroyed.
 class ActorRefWatcher {
  public:
-  explicit ActorRefWatcher(const Shared& shared);
+  explicit ActorRefWatcher(const Shared& shared) : shared_(shared) {}
+
+  void Watch(const v1::Actor& actor);
+  void Forget(const std::string& actor_id);
 
  private:
-  void OnActor(const state::Change& change);
   void OnAnswer(const std::string& actor_id, const absl::Status& status);
 
   const Shared shared_;

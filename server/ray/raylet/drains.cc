@@ -2,6 +2,7 @@
 
 #include "ray/raylet.pb.h"
 #include "server/engine/cleanups.h"
+#include "server/entities/common/checks.h"
 #include "server/entities/nodes/nodes.h"
 #include "server/ray/convert/records.h"
 #include "server/ray/pubsub/channels.h"
@@ -44,20 +45,21 @@ absl::StatusOr<v1::NodeDrain> FromRay(const wire::autoscaler::DrainNodeRequest& 
 }  // namespace
 
 Drains::Drains(const Shared& shared) : shared_(shared) {
-  shared.routes.Add(this, &Drains::Drain);
-  shared.world.durable.ObserveDurable(kNodes, [this](const state::Change& change) {
-    if (our_writes_.erase(change.revision) > 0 || !change.before) return;
-    if (!IsOfRay(change.after) || !control::IsLive(change.after)) return;
-    const v1::Node node = kNodes.Decode(change.after);
-    if (node.has_drain()) shared_.peers.Tell(Raylet(node.id()), ToRay(node.drain()));
-  });
+  shared.routes.Add(kWrite, this, &Drains::Drain);
+}
+
+void Drains::OnNodeChanged(const control::NodeEvent& node) {
+  if (our_writes_.erase(node.revision) > 0 || !control::IsLive(node.after) ||
+      !node.record().has_drain())
+    return;
+  shared_.peers.Tell(AddressOfRaylet(node.id()), ToRay(node.record().drain()));
 }
 
 void Drains::OnDraining(const std::string& node_id, int64_t deadline_ms) {
-  if (kNodes.Decode(shared_.world.Find(kNodes, node_id)).has_drain()) return;
+  if (kNodes.Decode(shared_.durable.Find(kNodes, node_id)).has_drain()) return;
   v1::NodeDrain drain;
   drain.set_deadline_ms(std::max<int64_t>(deadline_ms, 0));
-  Record(node_id, drain, [] {});
+  shared_.runner.Submit({kWrite, RuleToRecord(node_id, drain)});
 }
 
 void Drains::Drain(const DrainCall& call) {
@@ -66,14 +68,18 @@ void Drains::Drain(const DrainCall& call) {
   if (!drain.ok()) return call->Finish(drain.status());
   if (drain->reason() == v1::NodeDrain::REASON_IDLE) return AskRaylet(node_id, *drain, call);
   // A raylet cannot refuse this, and its actors must be known as preempted before it acts on it.
-  Record(node_id, *drain, [this, drain = *drain, call] {
-    const auto await_marks = [call](control::Context& context) {
-      return control::AwaitCleanup(context, control::Cleanup::kPreemption, call->request.node_id());
-    };
-    shared_.runner.Run(kRead, await_marks, [this, drain, call](const absl::Status& /*status*/) {
-      AskRaylet(call->request.node_id(), drain, call);
-    });
-  });
+  shared_.routes.Run(*call, kWrite, RuleToRecord(node_id, *drain),
+                     [this, drain = *drain, call](const absl::Status& recorded) {
+                       if (!recorded.ok()) return call->Finish(recorded);
+                       const auto await_marks = [call](control::Context& context) {
+                         return control::AwaitCleanup(context, control::Cleanup::kPreemption,
+                                                      call->request.node_id());
+                       };
+                       shared_.runner.Submit({kRead, await_marks,
+                                              [this, drain, call](const absl::Status& /*status*/) {
+                                                AskRaylet(call->request.node_id(), drain, call);
+                                              }});
+                     });
 }
 
 void Drains::AskRaylet(const std::string& node_id, const v1::NodeDrain& drain,
@@ -87,22 +93,24 @@ void Drains::AskRaylet(const std::string& node_id, const v1::NodeDrain& drain,
     if (verdict.ok()) call->reply.set_rejection_reason_message(verdict->rejection_reason_message());
     if (!call->reply.is_accepted() || drain.reason() != v1::NodeDrain::REASON_IDLE)
       return call->Finish();
-    Record(node_id, drain, [call] { call->Finish(); });
+    // The raylet has agreed, so this is stored even if the caller has gone.
+    shared_.runner.Submit({kWrite, RuleToRecord(node_id, drain),
+                           [call](const absl::Status& /*status*/) { call->Finish(); }});
   };
-  shared_.peers.Call<wire::DrainRayletReply>(Raylet(node_id), ToRay(drain), {}, on_verdict);
+  shared_.peers.Call<wire::DrainRayletReply>(AddressOfRaylet(node_id), ToRay(drain), {},
+                                             on_verdict);
 }
 
-void Drains::Record(const std::string& node_id, const v1::NodeDrain& drain, Work then) {
-  const auto rule = [this, node_id, drain](control::Context& context) {
+std::function<absl::Status(control::Context&)> Drains::RuleToRecord(const std::string& node_id,
+                                                                    const v1::NodeDrain& drain) {
+  return [this, node_id, drain](control::Context& context) {
     GCS_ASSIGN_OR_RETURN(auto node, FindOfRay(context, kNodes, kNodeId, node_id));
     if (!node || node->has_death()) return absl::OkStatus();
     control::DrainNode(context, *node, drain);
-    our_writes_.insert(context.txn.revision());
+    context.AfterCommit(
+        [this, revision = context.txn.revision()] { our_writes_.insert(revision); });
     return absl::OkStatus();
   };
-  shared_.runner.Run(kWrite, rule,
-                     [then = std::make_shared<Work>(std::move(then))](
-                         const absl::Status& /*status*/) { (*then)(); });
 }
 
 }  // namespace gcs::ray

@@ -5,6 +5,7 @@
 
 #include "gcs/v1/node.pb.h"
 #include "ray/autoscaler.pb.h"
+#include "server/engine/record_events.h"
 #include "server/ray/convert/wire.h"
 #include "server/ray/raylet/shared.h"
 
@@ -16,6 +17,8 @@ class Drains {
  public:
   explicit Drains(const Shared& shared);
 
+  // Tells the raylet of a drain that a caller of gcs.v1 has stored.
+  void OnNodeChanged(const control::NodeEvent& node);
   // The raylet says that it is draining.
   void OnDraining(const std::string& node_id, int64_t deadline_ms);
 
@@ -23,7 +26,8 @@ class Drains {
   using DrainCall = CallPtr<wire::autoscaler::DrainNodeRequest, wire::autoscaler::DrainNodeReply>;
 
   void Drain(const DrainCall& call);
-  void Record(const std::string& node_id, const v1::NodeDrain& drain, Work then);
+  std::function<absl::Status(control::Context&)> RuleToRecord(const std::string& node_id,
+                                                              const v1::NodeDrain& drain);
   void AskRaylet(const std::string& node_id, const v1::NodeDrain& drain, const DrainCall& call);
 
   const Shared shared_;

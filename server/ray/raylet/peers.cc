@@ -1,15 +1,10 @@
 #include "server/ray/raylet/peers.h"
 
-#include <grpcpp/create_channel.h>
-#include <grpcpp/generic/generic_stub.h>
-
 #include <set>
 
-#include "base/host_port.h"
-#include "net/direct_channel.h"
+#include "base/log.h"
+#include "base/retry_delay.h"
 #include "net/grpc_bytes.h"
-#include "net/grpc_loop.h"
-#include "net/token.h"
 #include "ray/raylet.pb.h"
 #include "server/entities/workers/workers.h"
 #include "server/ray/convert/records.h"
@@ -24,150 +19,110 @@ constexpr absl::Duration kAwaitLease = absl::Milliseconds(100);
 // Long enough for the raylet's own report, which says more, to come first.
 constexpr absl::Duration kSuspectAfter = absl::Seconds(5);
 
-// A peer's own error is ABORTED, with the text in the details.
-absl::Status ToStatus(const grpc::Status& status) {
-  const std::string text =
-      status.error_details().empty() ? status.error_message() : status.error_details();
-  return {static_cast<absl::StatusCode>(status.error_code()),
-          IsUtf8(text) ? text : Printable(text)};
+// Any other code comes from the transport, a proxy or a check of our token.
+bool IsRefusal(const absl::Status& status) {
+  return absl::IsAborted(status) || absl::IsUnimplemented(status);
 }
 
 }  // namespace
 
 struct Peers::Link {
-  grpc::GenericStub stub;
+  std::shared_ptr<PeerTransport::Channel> channel;
   std::set<Ticket> calls{};
   // While calls keep failing: when to ask the raylet about this worker.
   std::optional<absl::Duration> suspect_at{};
 };
 
-struct Peers::Attempt {
-  grpc::ClientContext context;
-  std::unique_ptr<grpc::GenericClientAsyncResponseReader> reader;
-  grpc::ByteBuffer reply;
-  grpc::Status status;
-};
-
 struct Peers::Pending {
   LinkKey key;
-  std::string path;
+  const google::protobuf::MethodDescriptor* method;
   grpc::ByteBuffer request;
   Sending sending;
-  Done<std::string> done;
-  absl::Duration delay;
-  std::weak_ptr<Attempt> attempt{};
+  google::protobuf::Message* reply;
+  std::function<void(const absl::Status&)> done;
+  RetryDelay delay;
+  Handle attempt{};
   std::optional<Timer> timer{};
+  bool was_shut_out = false;
 };
 
-Peers::Peers(control::World& world, GrpcLoop& loop, const RayConfig& config, std::string token,
-             ClientCredentials credentials)
-    : world_(world),
-      loop_(loop),
-      config_(config),
-      token_(std::move(token)),
-      credentials_(std::move(credentials)) {
-  const auto abandon_soon = [this](LinkKey key) {
-    loop_.Post(guard_.Wrap([this, key = std::move(key)] { Abandon(key); }));
-  };
-  world.durable.ObserveDurable(control::kNodes, [abandon_soon](const state::Change& change) {
-    if (Ends(change)) abandon_soon({std::string(change.key()), ""});
-  });
-  world.durable.ObserveDurable(control::kWorkers, [abandon_soon](const state::Change& change) {
-    if (!Ends(change)) return;
-    const v1::Worker worker = control::kWorkers.Decode(change.after);
-    abandon_soon({worker.node_id(), worker.id()});
-  });
-}
+Peers::Peers(const control::Environment& env, const RayConfig& config, Raylets& raylets,
+             PeerTransport& transport)
+    : env_(env), config_(config), raylets_(raylets), transport_(transport) {}
 
 Peers::~Peers() = default;
 
 Peers::Ticket Peers::Start(const v1::Address& peer,
                            const google::protobuf::MethodDescriptor& method,
                            const google::protobuf::Message& request, Sending sending,
-                           Done<std::string> done) {
+                           google::protobuf::Message* reply,
+                           std::function<void(const absl::Status&)> done) {
+  GCS_CHECK(!env_.durable.in_transaction());  // A rule may be undone, and a call cannot.
   const Ticket ticket = ++last_ticket_;
   if (stopped_) return ticket;
   const LinkKey key(peer.node_id(), peer.worker_id());
-  calls_[ticket] = std::make_unique<Pending>(key, PathOf(method), ToBuffer(request), sending,
-                                             std::move(done), config_.resend_delay);
+  calls_[ticket] =
+      std::make_unique<Pending>(key, &method, ToBuffer(request), sending, reply, std::move(done),
+                                RetryDelay(config_.resend_delay, kMaxResendDelay, 1.5));
   if (IsDead(key)) {
-    loop_.Post(guard_.Wrap([this, ticket] { End(ticket, Unavailable("the peer is dead")); }));
-  } else {
-    Connect(peer).calls.insert(ticket);
-    Try(ticket);
+    env_.loop.Post(guard_.Wrap([this, ticket] { End(ticket, Unavailable("the peer is dead")); }));
+    return ticket;
   }
+  std::unique_ptr<Link>& link = links_[key];
+  if (!link) link = std::make_unique<Link>(Connect(peer));
+  link->calls.insert(ticket);
+  Try(ticket);
   return ticket;
 }
 
 bool Peers::IsDead(const LinkKey& key) const {
-  const state::Row& worker = world_.Find(control::kWorkers, key.second);
-  const state::Row& node = world_.Find(control::kNodes, key.first);
+  const state::Row& worker = env_.durable.Find(control::kWorkers, key.second);
+  const state::Row& node = env_.durable.Find(control::kNodes, key.first);
   return !IsOfRay(node) || !control::IsLive(node) || (worker && !control::IsLive(worker));
 }
 
-Peers::Link& Peers::Connect(const v1::Address& peer) {
-  std::unique_ptr<Link>& link = links_[{peer.node_id(), peer.worker_id()}];
-  if (link) return *link;
-  HostPort address{peer.host(), static_cast<int>(peer.port())};
-  if (peer.worker_id().empty()) {
-    const v1::Node node = control::kNodes.Decode(world_.Find(control::kNodes, peer.node_id()));
-    address = {node.host(), static_cast<int>(node.port())};
-  }
-  const int max_bytes = static_cast<int>(std::min<uint64_t>(config_.max_message_bytes, INT_MAX));
-  grpc::ChannelArguments arguments = DirectChannelArguments();
-  arguments.SetMaxReceiveMessageSize(max_bytes);
-  arguments.SetMaxSendMessageSize(max_bytes);
-  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
-  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1'000);
-  // With the scheme, a host such as "unix" cannot be taken for one.
-  link = std::make_unique<Link>(grpc::GenericStub(grpc::CreateCustomChannel(
-      "dns:///" + address.ToString(), credentials_.Current(), arguments)));
-  return *link;
+std::shared_ptr<PeerTransport::Channel> Peers::Connect(const v1::Address& peer) {
+  if (!peer.worker_id().empty())
+    return transport_.Connect({peer.host(), static_cast<int>(peer.port())}, config_);
+  Raylet* raylet = FindRaylet(raylets_, peer.node_id());
+  if (raylet != nullptr && raylet->channel) return raylet->channel;
+  const v1::Node node = control::kNodes.Decode(env_.durable.Find(control::kNodes, peer.node_id()));
+  auto channel = transport_.Connect({node.host(), static_cast<int>(node.port())}, config_);
+  if (raylet != nullptr) raylet->channel = channel;
+  return channel;
 }
 
 void Peers::Try(Ticket ticket) {
+  if (!env_.role.HoldsLease()) return TryLater(ticket, kAwaitLease);
   Pending& call = *calls_.at(ticket);
-  if (!world_.HoldsLease()) {
-    call.timer.emplace(loop_, [this, ticket] { Try(ticket); });
-    call.timer->FireWithin(kAwaitLease);
-    return;
-  }
-  const auto attempt = std::make_shared<Attempt>();
-  call.attempt = attempt;
-  if (!token_.empty()) attempt->context.AddMetadata(kAuthorizationKey, Bearer(token_));
-  if (call.sending.timeout != absl::InfiniteDuration()) {
-    const int64_t timeout_ms = absl::ToInt64Milliseconds(call.sending.timeout);
-    attempt->context.set_deadline(gpr_time_from_millis(timeout_ms, GPR_TIMESPAN));
-  }
-  attempt->reader = links_.at(call.key)->stub.PrepareUnaryCall(&attempt->context, call.path,
-                                                               call.request, &loop_.queue());
-  attempt->reader->StartCall();
-  attempt->reader->Finish(
-      &attempt->reply, &attempt->status,
-      loop_.Expect([this, ticket, attempt](bool /*ok*/) { OnAnswer(ticket, *attempt); }));
+  call.attempt =
+      links_.at(call.key)->channel->Call(*call.method, call.request, call.sending.timeout,
+                                         std::bind_front(&Peers::OnAnswer, this, ticket));
 }
 
-void Peers::OnAnswer(Ticket ticket, const Attempt& attempt) {
-  const auto found = calls_.find(ticket);
-  if (found == calls_.end()) return;
-  Pending& call = *found->second;
+void Peers::TryLater(Ticket ticket, absl::Duration delay) {
+  calls_.at(ticket)->timer.emplace(env_.loop, [this, ticket] { Try(ticket); }).FireWithin(delay);
+}
+
+void Peers::OnAnswer(Ticket ticket, const absl::StatusOr<std::string>& answer) {
+  Pending& call = *calls_.at(ticket);
   Link& link = *links_.at(call.key);
-  const absl::Status status = ToStatus(attempt.status);
-  if (status.ok()) {
-    link.suspect_at.reset();
-    End(ticket, Flatten(attempt.reply));
-    return;
+  absl::Status status = answer.status();
+  if (status.ok() && call.reply != nullptr &&
+      !control::ParseRequest(*answer, {SIZE_MAX}, *call.reply).ok()) {
+    status = absl::InternalError("the answer is not a valid " + call.reply->GetTypeName());
   }
-  const bool unreached = absl::IsUnavailable(status) || absl::IsUnknown(status);
-  if (unreached ? !call.sending.insist : call.sending.refusals-- <= 0) {
-    End(ticket, status);
-    return;
+  if (status.ok()) link.suspect_at.reset();
+  if (status.ok() || (IsRefusal(status) ? call.sending.refusals-- <= 0 : !call.sending.insist))
+    return End(ticket, status);
+
+  if (absl::IsUnauthenticated(status) && !std::exchange(call.was_shut_out, true)) {
+    Log(Severity::kError, "a process on node ", Hex(call.key.first),
+        " refuses this server's token for ", call.method->name());
   }
-  call.timer.emplace(loop_, [this, ticket] { Try(ticket); });
-  call.timer->FireWithin(call.delay);
-  call.delay = std::max(call.delay, std::min(call.delay * 1.5, kMaxResendDelay));
+  TryLater(ticket, call.delay.Next());
   if (call.key.second.empty()) return;
-  const absl::Duration now = loop_.Monotonic();
+  const absl::Duration now = env_.loop.Monotonic();
   if (link.suspect_at && now < *link.suspect_at) return;
   if (std::exchange(link.suspect_at, now + kSuspectAfter)) Suspect(call.key);
 }
@@ -176,36 +131,36 @@ void Peers::Suspect(const LinkKey& key) {
   wire::IsLocalWorkerDeadRequest request;
   request.set_worker_id(key.second);
   Call<wire::IsLocalWorkerDeadReply>(
-      Raylet(key.first), request, {.timeout = kSuspectAfter, .insist = false},
+      AddressOfRaylet(key.first), request, {.timeout = kSuspectAfter, .insist = false},
       [this, key](const absl::StatusOr<wire::IsLocalWorkerDeadReply>& reply) {
         if (!reply.ok() || !reply->is_dead()) return;
-        {
-          control::Context context(world_);
+        env_.runner.Apply([&](control::Context& context) {
           control::EndWorkerIfLive(context, key.second, v1::WORKER_EXIT_TYPE_SYSTEM_ERROR,
                                    "it cannot be reached, and its raylet no longer has it");
-          context.Commit();
-        }
+        });
         Abandon(key);
       });
 }
 
-void Peers::End(Ticket ticket, absl::StatusOr<std::string> result) {
+void Peers::End(Ticket ticket, const absl::Status& status) {
   const auto found = calls_.find(ticket);
   if (found == calls_.end()) return;
-  const Done<std::string> done = std::move(found->second->done);
+  const auto done = std::move(found->second->done);
   Cancel(ticket);
-  done(std::move(result));
+  if (done) done(status);
 }
 
 void Peers::Cancel(Ticket ticket) {
   const auto cancelled = calls_.extract(ticket);
   if (!cancelled) return;
-  const Pending& call = *cancelled.mapped();
-  if (const auto attempt = call.attempt.lock()) attempt->context.TryCancel();
-  const auto link = links_.find(call.key);
+  const auto link = links_.find(cancelled.mapped()->key);
   if (link == links_.end()) return;
   link->second->calls.erase(ticket);
-  if (link->second->calls.empty() && !call.key.second.empty()) links_.erase(link);
+  if (link->second->calls.empty()) links_.erase(link);
+}
+
+void Peers::OnDeath(const std::string& node_id, const std::string& worker_id) {
+  env_.loop.Post(guard_.Wrap([this, key = LinkKey(node_id, worker_id)] { Abandon(key); }));
 }
 
 void Peers::Abandon(const LinkKey& key) {

@@ -1,105 +1,96 @@
 #pragma once
 
-#include <map>
-#include <memory>
-#include <string>
-
-#include "absl/status/statusor.h"
-#include "gcs/v1/common.pb.h"
-#include "net/tls.h"
+#include "gcs/v1/actor.pb.h"
 #include "proto/methods.h"
-#include "server/engine/world.h"
-#include "server/ray/config/settings.h"
-
-namespace gcs {
-class GrpcLoop;
-}
+#include "server/engine/environment.h"
+#include "server/ray/raylet/raylet.h"
 
 namespace gcs::ray {
 
+// How a call to a peer is sent.
 struct Sending {
-  // For each try.
-  absl::Duration timeout = absl::InfiniteDuration();
-  // Whether to try again, for as long as the peer lives, when it cannot be reached.
+  // For each try. The default suits a call that the peer answers at once.
+  absl::Duration timeout = absl::Seconds(15);
+  // Whether to try again, for as long as the peer lives, while no answer comes.
   bool insist = true;
-  // How often to try again when it answers with an error.
+  // How often to try again when the peer answers with an error of its own.
   int refusals = 0;
 };
 
-// A raylet's address, for Peers.
-inline v1::Address Raylet(const std::string& node_id) {
+// For a call that the peer holds open until something has happened.
+inline constexpr absl::Duration kNoTimeout = absl::InfiniteDuration();
+
+inline v1::Address AddressOfRaylet(const std::string& node_id) {
   v1::Address address;
   address.set_node_id(node_id);
   return address;
 }
 
-// The server's calls to raylets and workers. A call ends with UNAVAILABLE when its peer dies. A
-// failed call is no evidence of death, but a worker that stays out of reach is asked after.
-// Nothing is sent while the server does not hold its lease.
+// The server's calls to raylets and workers, with their retries. It belongs to the loop, and sends
+// nothing while the server does not hold its lease.
+//
+// A failed try is no evidence of anything, whatever its code: the peer may have done the work, and
+// may live. So a call that insists ends only with an answer, with the peer's own error, or with
+// UNAVAILABLE once the peer is known to be dead. A worker that stays out of reach is asked after.
 class Peers {
  public:
   using Ticket = uint64_t;
   template <typename Reply>
   using Done = std::function<void(absl::StatusOr<Reply>)>;
 
-  // `token` may be empty.
-  Peers(control::World& world, GrpcLoop& loop, const RayConfig& config, std::string token,
-        ClientCredentials credentials);
+  Peers(const control::Environment& env, const RayConfig& config, Raylets& raylets,
+        PeerTransport& transport);
   ~Peers();
 
   // The request's type says which method it is for. `done` runs after this has returned.
   template <typename Reply, typename Request>
   Ticket Call(const v1::Address& peer, const Request& request, Sending sending, Done<Reply> done) {
-    return Start(peer, MethodTaking<Request>(), request, sending,
-                 [done = std::move(done)](const absl::StatusOr<std::string>& bytes) {
-                   Reply reply;
-                   if (!bytes.ok()) return done(bytes.status());
-                   if (reply.ParseFromString(*bytes)) return done(std::move(reply));
-                   done(absl::InternalError("the answer is not a valid " + reply.GetTypeName()));
+    const auto reply = std::make_shared<Reply>();
+    return Start(peer, MethodTaking<Request>(), request, sending, reply.get(),
+                 [reply, done = std::move(done)](const absl::Status& status) {
+                   status.ok() ? done(std::move(*reply)) : done(status);
                  });
   }
-
   // For a reply with nothing in it. `done` may be null.
   template <typename Request>
   Ticket Tell(const v1::Address& peer, const Request& request, Sending sending = {},
               std::function<void(const absl::Status&)> done = nullptr) {
-    return Start(peer, MethodTaking<Request>(), request, sending,
-                 [done = std::move(done)](const absl::StatusOr<std::string>& bytes) {
-                   if (done) done(bytes.status());
-                 });
+    return Start(peer, MethodTaking<Request>(), request, sending, nullptr, std::move(done));
   }
 
   // Its `done` will not run. A call that has ended is ignored.
   void Cancel(Ticket ticket);
-
+  // Soon ends the calls to the dead worker or, without one, to the dead node and all its workers.
+  void OnDeath(const std::string& node_id, const std::string& worker_id = "");
   // Cancels every call, now and from now on.
   void Stop();
 
  private:
   struct Link;
   struct Pending;
-  struct Attempt;
   // The node's id and the worker's, which is empty for the raylet.
   using LinkKey = std::pair<std::string, std::string>;
 
+  // `reply` may be null.
   Ticket Start(const v1::Address& peer, const google::protobuf::MethodDescriptor& method,
-               const google::protobuf::Message& request, Sending sending, Done<std::string> done);
+               const google::protobuf::Message& request, Sending sending,
+               google::protobuf::Message* reply, std::function<void(const absl::Status&)> done);
   bool IsDead(const LinkKey& key) const;
-  Link& Connect(const v1::Address& peer);
+  std::shared_ptr<PeerTransport::Channel> Connect(const v1::Address& peer);
   void Try(Ticket ticket);
-  void OnAnswer(Ticket ticket, const Attempt& attempt);
-  void End(Ticket ticket, absl::StatusOr<std::string> result);
+  void TryLater(Ticket ticket, absl::Duration delay);
+  void OnAnswer(Ticket ticket, const absl::StatusOr<std::string>& answer);
+  void End(Ticket ticket, const absl::Status& status);
   void Suspect(const LinkKey& key);
-  // Ends the calls to the worker or, without one, to the node and all its workers.
   void Abandon(const LinkKey& key);
 
-  control::World& world_;
-  GrpcLoop& loop_;
+  const control::Environment env_;
   const RayConfig& config_;
-  const std::string token_;
-  ClientCredentials credentials_;
+  Raylets& raylets_;
+  PeerTransport& transport_;
   bool stopped_ = false;
   Ticket last_ticket_ = 0;
+  // Of the peers that have calls open.
   std::map<LinkKey, std::unique_ptr<Link>> links_;
   std::map<Ticket, std::unique_ptr<Pending>> calls_;
   WeakCallbackGuard guard_;

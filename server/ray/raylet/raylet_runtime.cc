@@ -17,6 +17,8 @@ namespace {
 constexpr absl::Duration kCancelAgainAfter = absl::Seconds(1);
 // A raylet may refuse to free a bundle until the workers in it have ended.
 constexpr Sending kUntilFreed{.refusals = 10};
+// The answer may wait for the worker's end.
+constexpr Sending kUntilStopped{.timeout = absl::Minutes(1)};
 
 // For a call whose reply says nothing.
 template <typename Reply>
@@ -28,14 +30,9 @@ auto Bare(const Reply& reply) {
 
 }  // namespace
 
-RayletRuntime::RayletRuntime(const Shared& shared) : shared_(shared), later_(shared.world.loop) {
-  shared.world.runtimes[v1::NODE_RUNTIME_RAY] = this;
-  shared.world.durable.ObserveDurable(control::kActors, [this](const state::Change& change) {
-    const bool has_lost_its_worker =
-        !control::IsLive(change.after) ||
-        !change.after.HasIndexKeyStartingWith(state::IndexPrefix(control::kByWorker));
-    if (has_lost_its_worker) constructions_.erase(std::string(change.key()));
-  });
+void RayletRuntime::OnActor(const state::Change& actor) {
+  if (actor.after.HasIndexKeyStartingWith(state::IndexPrefix(control::kByWorker))) return;
+  constructions_.erase(std::string(actor.key()));
 }
 
 const wire::PushTaskReply* RayletRuntime::ConstructionOf(const std::string& actor_id) const {
@@ -44,7 +41,7 @@ const wire::PushTaskReply* RayletRuntime::ConstructionOf(const std::string& acto
 }
 
 void RayletRuntime::Send(const std::string& node_id, v1::NodeCommand command, Done done) {
-  const v1::Address raylet = Raylet(node_id);
+  const v1::Address raylet = AddressOfRaylet(node_id);
   const Reply reply = [done = std::make_shared<Done>(std::move(done))](auto result) {
     if (*done) (*done)(std::move(result));
   };
@@ -73,13 +70,13 @@ void RayletRuntime::Send(const std::string& node_id, v1::NodeCommand command, Do
 
 void RayletRuntime::Lease(const v1::Address& raylet, const v1::LeaseWorker& lease,
                           const Reply& reply) {
-  const wire::TaskSpec spec = SpecOf(shared_.world, lease.actor());
+  const wire::TaskSpec spec = SpecOf(shared_.durable, lease.actor());
   if (!spec.has_actor_creation_task_spec()) {
-    return shared_.world.loop.Post([reply] { reply(NotFound("the actor is being destroyed")); });
+    return shared_.loop.Post([reply] { reply(NotFound("the actor is being destroyed")); });
   }
   open_leases_.insert(lease.lease_id());
   shared_.peers.Call<wire::RequestWorkerLeaseReply>(
-      raylet, ToLeaseRequest(lease, spec), {},
+      raylet, ToLeaseRequest(lease, spec), {.timeout = kNoTimeout},
       [this, reply,
        id = lease.lease_id()](const absl::StatusOr<wire::RequestWorkerLeaseReply>& answer) {
         open_leases_.erase(id);
@@ -95,44 +92,44 @@ void RayletRuntime::CancelLease(const v1::Address& raylet, const std::string& le
                                 const std::function<void()>& then) {
   wire::CancelWorkerLeaseRequest request;
   request.set_lease_id(lease_id);
-  shared_.peers.Tell(raylet, request, {}, [this, raylet, lease_id, then](const auto& /*status*/) {
-    then();
-    later_.After(kCancelAgainAfter, [this, raylet, lease_id] {
-      if (open_leases_.contains(lease_id)) CancelLease(raylet, lease_id, [] {});
-    });
-  });
+  shared_.peers.Tell(raylet, request, kUntilFreed,
+                     [this, raylet, lease_id, then](const auto& /*status*/) {
+                       then();
+                       later_.After(kCancelAgainAfter, [this, raylet, lease_id] {
+                         if (open_leases_.contains(lease_id)) CancelLease(raylet, lease_id, [] {});
+                       });
+                     });
 }
 
 // A constructor that raises still makes the actor ALIVE: its worker then ends, and says why.
 void RayletRuntime::Start(const v1::Actor& actor, const Reply& reply) {
   wire::PushTaskRequest request;
-  *request.mutable_task_spec() = SpecOf(shared_.world, actor);
+  *request.mutable_task_spec() = SpecOf(shared_.durable, actor);
   if (!request.task_spec().has_actor_creation_task_spec()) {
-    return shared_.world.loop.Post([reply] { reply(NotFound("the actor is being destroyed")); });
+    return shared_.loop.Post([reply] { reply(NotFound("the actor is being destroyed")); });
   }
-  request.mutable_task_spec()->set_lease_grant_timestamp_ms(
-      absl::ToUnixMillis(shared_.world.loop.Now()));
+  request.mutable_task_spec()->set_lease_grant_timestamp_ms(absl::ToUnixMillis(shared_.loop.Now()));
   request.set_intended_worker_id(actor.address().worker_id());
   request.set_sequence_number(-1);
   request.set_client_processed_up_to(-1);
   *request.mutable_resource_mapping() =
       Unpack<wire::ActorTableData>(actor.grant()).resource_mapping();
-  const auto on_answer = [this, reply, actor_id = actor.id(),
-                          worker_id = request.intended_worker_id()](
-                             absl::StatusOr<wire::PushTaskReply> answer) {
-    if (!answer.ok()) return reply(answer.status());
-    v1::NodeCommandResult result;
-    result.set_display_name(answer->actor_repr_name());
-    const bool is_current =
-        HasIndexKey(shared_.world.Find(control::kActors, actor_id), control::kByWorker, worker_id);
-    if (is_current && (answer->is_application_error() || !answer->borrowed_refs().empty())) {
-      answer->GetReflection()->MutableUnknownFields(&*answer)->Clear();
-      constructions_[actor_id] = *std::move(answer);
-    }
-    reply(std::move(result));
-  };
-  shared_.peers.Call<wire::PushTaskReply>(actor.address(), request, {.refusals = INT_MAX},
-                                          on_answer);
+  const auto on_answer =
+      [this, reply, actor_id = actor.id(),
+       worker_id = request.intended_worker_id()](absl::StatusOr<wire::PushTaskReply> answer) {
+        if (!answer.ok()) return reply(answer.status());
+        v1::NodeCommandResult result;
+        result.set_display_name(answer->actor_repr_name());
+        const bool is_current = HasIndexKey(shared_.durable.Find(control::kActors, actor_id),
+                                            control::kByWorker, worker_id);
+        if (is_current && (answer->is_application_error() || !answer->borrowed_refs().empty())) {
+          answer->GetReflection()->MutableUnknownFields(&*answer)->Clear();
+          constructions_[actor_id] = *std::move(answer);
+        }
+        reply(std::move(result));
+      };
+  shared_.peers.Call<wire::PushTaskReply>(actor.address(), request,
+                                          {.timeout = kNoTimeout, .refusals = INT_MAX}, on_answer);
 }
 
 // The raylet reports the worker's end. Its answer to this is often an error even so.
@@ -147,10 +144,10 @@ void RayletRuntime::Stop(const v1::Address& raylet, const v1::StopWorker& stop,
     if (actor.kill_requested()) {
       *actor.mutable_death_cause() = control::DeathCause(v1::ActorDeathCause::REASON_KILLED, "");
     }
-    *request.mutable_death_cause() = ToRayCause(shared_.world.durable.views(), actor);
+    *request.mutable_death_cause() = ToRayCause(shared_.durable.views(), actor);
   }
   if (shared_.settings.release.Has(RayTrait::kKillsThroughRaylet)) {
-    shared_.peers.Tell(raylet, request, {}, Bare(reply));
+    shared_.peers.Tell(raylet, request, kUntilStopped, Bare(reply));
   } else {
     StopDirectly(raylet, request, reply);
   }
@@ -159,11 +156,11 @@ void RayletRuntime::Stop(const v1::Address& raylet, const v1::StopWorker& stop,
 // The worker ends without an answer, so the call lasts until its raylet has reported that.
 void RayletRuntime::StopDirectly(const v1::Address& raylet,
                                  const wire::KillLocalActorRequest& order, const Reply& reply) {
-  const state::Row& row = shared_.world.Find(control::kWorkers, order.worker_id());
-  if (!row && control::IsLive(shared_.world.Find(control::kNodes, raylet.node_id()))) {
+  const state::Row& row = shared_.durable.Find(control::kWorkers, order.worker_id());
+  if (!row && control::IsLive(shared_.durable.Find(control::kNodes, raylet.node_id()))) {
     v1::NodeCommandResult again;
     again.set_error("the worker has not yet told its address");
-    return shared_.world.loop.Post([reply, again] { reply(again); });
+    return shared_.loop.Post([reply, again] { reply(again); });
   }
   const v1::Worker worker = row ? control::kWorkers.Decode(row) : v1::Worker();
   v1::Address address = raylet;
@@ -174,7 +171,7 @@ void RayletRuntime::StopDirectly(const v1::Address& raylet,
   request.set_intended_actor_id(order.intended_actor_id());
   request.set_force_kill(order.force_kill());
   *request.mutable_death_cause() = order.death_cause();
-  shared_.peers.Tell(address, request, {}, Bare(reply));
+  shared_.peers.Tell(address, request, kUntilStopped, Bare(reply));
 }
 
 void RayletRuntime::Prepare(const v1::Address& raylet, const v1::GroupBundles& bundles,
@@ -195,7 +192,8 @@ void RayletRuntime::Commit(const v1::Address& raylet, const v1::GroupBundles& bu
                            const Reply& reply) {
   wire::CommitBundleResourcesRequest request;
   AddBundles(bundles, *request.mutable_bundle_specs());
-  shared_.peers.Tell(raylet, request, {}, Bare(reply));
+  // A group does not wait for a node that may be gone. It is placed again, and released there.
+  shared_.peers.Tell(raylet, request, {.insist = false}, Bare(reply));
 }
 
 void RayletRuntime::Release(const v1::Address& raylet, const v1::GroupBundles& bundles,
@@ -229,11 +227,11 @@ void RayletRuntime::ReleaseUnused(const v1::Address& raylet, const v1::Reconcile
   const Countdown answers([reply] { reply(v1::NodeCommandResult()); });
   wire::ReleaseUnusedActorWorkersRequest workers;
   *workers.mutable_worker_ids_in_use() = known.worker_ids();
-  shared_.peers.Tell(raylet, workers, {}, answers.Add());
+  shared_.peers.Tell(raylet, workers, kUntilFreed, answers.Add());
   wire::ReleaseUnusedBundlesRequest bundles;
   for (const v1::GroupBundles& group : known.groups())
     AddBundles(group, *bundles.mutable_bundles_in_use());
-  shared_.peers.Tell(raylet, bundles, {}, answers.Add());
+  shared_.peers.Tell(raylet, bundles, kUntilFreed, answers.Add());
 }
 
 }  // namespace gcs::ray

@@ -6,16 +6,16 @@
 
 #include "base/async/later.h"
 #include "ray/raylet.pb.h"
-#include "server/engine/runtime.h"
 #include "server/ray/convert/wire.h"
 #include "server/ray/raylet/shared.h"
+#include "server/scheduler/runtime.h"
 
 namespace gcs::ray {
 
 // The runtime of Ray's nodes: it turns the scheduler's commands into calls to raylets and workers.
 class RayletRuntime final : public control::Runtime {
  public:
-  explicit RayletRuntime(const Shared& shared);
+  explicit RayletRuntime(const Shared& shared) : shared_(shared), later_(shared.loop) {}
 
   bool PlacesActors() const override { return true; }
   bool Reaches(const std::string& /*node_id*/) const override { return true; }
@@ -24,6 +24,8 @@ class RayletRuntime final : public control::Runtime {
   // What the constructor of the actor's present incarnation left for its creator to know. Null if
   // there is nothing.
   const wire::PushTaskReply* ConstructionOf(const std::string& actor_id) const;
+  // Forgets that once the actor has lost its worker.
+  void OnActor(const state::Change& actor);
 
  private:
   using Reply = std::function<void(absl::StatusOr<v1::NodeCommandResult>)>;

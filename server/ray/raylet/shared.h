@@ -1,17 +1,15 @@
 #pragma once
 
-#include "server/ray/config/settings.h"
 #include "server/ray/raylet/peers.h"
 #include "server/ray/transport/routes.h"
 
 namespace gcs::ray {
 
 // What the parts of Ray's front have in common. All of it outlives them.
-struct Shared {
-  control::World& world;
+struct Shared : control::Environment {
   const Settings& settings;
-  control::RuleRunner& runner;
   Routes& routes;
+  Raylets& raylets;
   Peers& peers;
 };
 

@@ -1,7 +1,6 @@
 #include "server/ray/raylet/syncer.h"
 
 #include "net/grpc_bytes.h"
-#include "server/ray/convert/records.h"
 #include "server/schema/nodes.h"
 
 namespace gcs::ray {
@@ -54,9 +53,10 @@ class Syncer::Stream final : public rpc::ServerCall::Handler {
 
   void OnMessage(grpc::ByteBuffer& bytes) override {
     sync::RaySyncMessageBatch batch;
-    if (!(syncer_.is_batched_ ? Parse(bytes, batch) : Parse(bytes, *batch.add_messages()))) {
-      return call_.Finish(Invalid("a message is not valid for the syncer"));
-    }
+    const absl::Status parsed = syncer_.is_batched_
+                                    ? rpc::ParseRequest(bytes, batch, {SIZE_MAX})
+                                    : rpc::ParseRequest(bytes, *batch.add_messages());
+    if (!parsed.ok()) return call_.Finish(parsed);
     for (auto& message : *batch.mutable_messages()) syncer_.Accept(*this, std::move(message));
     syncer_.health_.Hear(node_id_);
     call_.Read();
@@ -77,7 +77,7 @@ class Syncer::Stream final : public rpc::ServerCall::Handler {
     std::string batch;
     for (auto at = syncer_.news_.upper_bound(sent_through_);
          at != syncer_.news_.end() && batch.size() < enough; ++at) {
-      const Latest& latest = *at->second;
+      const Raylet::SyncMessage& latest = *at->second;
       if (latest.source != number_ && latest.node_id != node_id_) batch += latest.encoded;
       sent_through_ = latest.number;
     }
@@ -95,19 +95,12 @@ class Syncer::Stream final : public rpc::ServerCall::Handler {
   uint64_t sent_through_ = 0;
 };
 
-Syncer::Syncer(control::World& world, const RayRelease& release, HealthChecker& health,
-               Drains& drains)
-    : world_(world),
-      is_batched_(release.Has(RayTrait::kBatchedSync)),
+Syncer::Syncer(const Shared& shared, HealthChecker& health, Drains& drains)
+    : shared_(shared),
+      is_batched_(shared.settings.release.Has(RayTrait::kBatchedSync)),
       health_(health),
       drains_(drains),
-      flush_(world.loop, [this] { Flush(); }) {
-  world.durable.ObserveDurable(control::kNodes, [this](const state::Change& change) {
-    if (!Ends(change)) return;
-    Forget(std::string(change.key()));
-    snapshots_.erase(std::string(change.key()));
-  });
-}
+      flush_(shared.loop, [this] { Flush(); }) {}
 
 std::unique_ptr<rpc::ServerCall::Handler> Syncer::Serve(rpc::ServerCall& call) {
   const auto bytes = FromPrintable(absl::StrCat("0x", call.Metadata("node_id")));
@@ -117,60 +110,55 @@ std::unique_ptr<rpc::ServerCall::Handler> Syncer::Serve(rpc::ServerCall& call) {
   return nullptr;
 }
 
-const wire::NodeSnapshot* Syncer::SnapshotOf(const std::string& node_id) const {
-  const auto found = snapshots_.find(node_id);
-  return found == snapshots_.end() ? nullptr : &found->second;
-}
-
 // A raylet that reconnects also sends what it has cached of other nodes, dead ones included.
 void Syncer::Accept(const Stream& source, sync::RaySyncMessage message) {
-  const state::Row& node = world_.Find(control::kNodes, message.node_id());
-  if (!IsOfRay(node) || !control::IsLive(node)) return;
+  const std::string node_id = message.node_id();
+  Raylet* raylet = FindRaylet(shared_.raylets, node_id);
+  if (raylet == nullptr) return;
   const bool is_view = message.message_type() == sync::RESOURCE_VIEW;
   sync::ResourceViewSyncMessage view;
-  if (is_view ? !view.ParseFromString(message.sync_message())
+  if (is_view ? !control::ParseRequest(message.sync_message(), {}, view).ok()
               : message.message_type() != sync::COMMANDS) {
     return;
   }
-  const Subject subject(message.node_id(), message.message_type());
-  Latest& latest = latest_[subject];
+  Raylet::SyncMessage& latest = raylet->sync_messages[message.message_type()];
   if (message.version() <= latest.version) return;
   latest.version = message.version();
   sync::RaySyncMessageBatch batch;
   *batch.add_messages() = std::move(message);
   latest.encoded = is_batched_ ? batch.SerializeAsString() : batch.messages(0).SerializeAsString();
-  latest.node_id = subject.first;
+  latest.node_id = node_id;
   latest.source = source.number();
   news_.erase(std::exchange(latest.number, ++last_number_));
   news_[latest.number] = &latest;
   FlushSoon();
-  if (is_view) Apply(subject.first, std::move(view));
+  if (is_view) Apply(node_id, *raylet, std::move(view));
 }
 
-void Syncer::Apply(const std::string& node_id, sync::ResourceViewSyncMessage view) {
-  snapshots_[node_id] = ToSnapshot(view);
+void Syncer::Apply(const std::string& node_id, Raylet& raylet, sync::ResourceViewSyncMessage view) {
+  raylet.snapshot = ToSnapshot(view);
   if (view.is_draining()) drains_.OnDraining(node_id, view.draining_deadline_timestamp_ms());
   v1::NodeResources report;
   report.set_node_id(node_id);
   *report.mutable_total() = std::move(*view.mutable_resources_total());
   *report.mutable_available() = std::move(*view.mutable_resources_available());
-  report.set_report_time_ms(absl::ToUnixMillis(world_.loop.Now()));
-  state::Transaction soft(world_.soft);
-  soft.Put(control::kResources, node_id, report);
-  soft.Commit();
+  report.set_report_time_ms(absl::ToUnixMillis(shared_.loop.Now()));
+  shared_.runner.Apply(
+      [&](control::Context& context) { context.soft.Put(control::kResources, node_id, report); });
 }
 
 void Syncer::Forget(const std::string& node_id) {
-  for (const sync::MessageType type : {sync::RESOURCE_VIEW, sync::COMMANDS}) {
-    if (const auto gone = latest_.extract({node_id, type})) news_.erase(gone.mapped().number);
-  }
+  Raylet* raylet = FindRaylet(shared_.raylets, node_id);
+  if (raylet == nullptr) return;
+  for (Raylet::SyncMessage& message : raylet->sync_messages)
+    news_.erase(std::exchange(message, {}).number);
 }
 
-void Syncer::FlushSoon() { flush_.FireWithin(next_flush_ - world_.loop.Monotonic()); }
+void Syncer::FlushSoon() { flush_.FireWithin(next_flush_ - shared_.loop.Monotonic()); }
 
 void Syncer::Flush() {
   for (const auto& [node_id, stream] : streams_) stream->Flush();
-  next_flush_ = world_.loop.Monotonic() + streams_.size() * kPausePerStream;
+  next_flush_ = shared_.loop.Monotonic() + streams_.size() * kPausePerStream;
 }
 
 }  // namespace gcs::ray

@@ -15,7 +15,7 @@ using control::kActors;
 absl::Status Get(Context& context, const wire::GetActorInfoRequest& request,
                  wire::GetActorInfoReply& reply) {
   GCS_ASSIGN_OR_RETURN(const auto actor, FindOfRay(context, kActors, kActorId, request.actor_id()));
-  if (actor) *reply.mutable_actor_table_data() = ToRay(context.world.durable.views(), *actor);
+  if (actor) *reply.mutable_actor_table_data() = ToRay(context.durable().views(), *actor);
   return absl::OkStatus();
 }
 
@@ -25,8 +25,8 @@ absl::Status GetByName(Context& context, const wire::GetNamedActorInfoRequest& r
       control::FindNamed(context, control::kActors, request.ray_namespace(), request.name());
   if (!IsOfRay(row)) return NotFound("Actor with name '", request.name(), "' was not found.");
   const v1::Actor actor = kActors.Decode(row);
-  *reply.mutable_actor_table_data() = ToRay(context.world.durable.views(), actor);
-  *reply.mutable_task_spec() = SpecOf(context.world, actor);
+  *reply.mutable_actor_table_data() = ToRay(context.durable().views(), actor);
+  *reply.mutable_task_spec() = SpecOf(context.durable(), actor);
   return absl::OkStatus();
 }
 

@@ -40,10 +40,10 @@ bool HasDied(Context& context, const v1::Address& process) {
 absl::StatusOr<std::optional<v1::Actor>> Add(Context& context, const RayRelease& release,
                                              const wire::TaskSpec& spec,
                                              const std::string& encoded_spec) {
-  GCS_ASSIGN_OR_RETURN(v1::Actor actor, FromRay(context.world, release, spec));
+  GCS_ASSIGN_OR_RETURN(v1::Actor actor, FromRay(context.durable(), release, spec));
   GCS_ASSIGN_OR_RETURN(const state::Row known, FindOwn(context, kActors, actor.id()));
   if (known) return std::nullopt;
-  const absl::Status begun = control::BeginActor(context, actor);
+  const absl::Status begun = control::AdmitActor(context, actor);
   if (absl::IsAlreadyExists(begun)) {
     return AlreadyExists("Actor with name '", actor.name(), "' already exists in the namespace ",
                          actor.namespace_());
@@ -60,7 +60,7 @@ absl::StatusOr<std::optional<v1::Actor>> Add(Context& context, const RayRelease&
 
 absl::Status BeginCreation(Context& context, const RayRelease& release, const wire::TaskSpec& spec,
                            const std::string& encoded_spec) {
-  GCS_ASSIGN_OR_RETURN(const v1::Actor described, FromRay(context.world, release, spec));
+  GCS_ASSIGN_OR_RETURN(const v1::Actor described, FromRay(context.durable(), release, spec));
   GCS_ASSIGN_OR_RETURN(auto actor, FindOfRay(context, kActors, kActorId, described.id()));
   if (!actor) return Invalid("Actor may be already destroyed.");
   if (actor->state() != v1::ACTOR_STATE_DEPENDENCIES_UNREADY) return absl::OkStatus();
@@ -119,11 +119,10 @@ absl::Status RestartByLineage(Context& context,
 ActorService::ActorService(const Shared& shared, ChangePublisher& changes,
                            const RayletRuntime& runtime)
     : shared_(shared), changes_(changes), runtime_(runtime) {
-  shared.world.durable.ObserveDurable(kActors, [this](const state::Change& change) {
-    if (change.after) AnswerCreators(change.after);
-  });
-  shared.routes.Add(this, &ActorService::Register);
-  shared.routes.Add(this, &ActorService::Create);
+  shared.routes.Add(kWrite, this, &ActorService::Register);
+  shared.routes.Add(kWrite, this, &ActorService::Create);
+  shared.routes.AllowLarge<wire::RegisterActorRequest>();
+  shared.routes.AllowLarge<wire::CreateActorRequest>();
   shared.routes.Add(kWrite, Kill);
   shared.routes.Add(kWrite, ReportOutOfScope);
   shared.routes.Add(kWrite, RestartByLineage);
@@ -138,7 +137,7 @@ void ActorService::Register(
     GCS_ASSIGN_OR_RETURN(*added, Add(context, release, call->request.task_spec(), *encoded));
     return absl::OkStatus();
   };
-  shared_.runner.Run(kWrite, rule, [this, call, added](const absl::Status& status) {
+  shared_.routes.Run(*call, kWrite, rule, [this, call, added](const absl::Status& status) {
     if (!status.ok() || !*added) return call->Finish(status);
     const v1::Actor& actor = **added;
     if (actor.detached() && !actor.name().empty() && IsAnonymous(actor.namespace_())) {
@@ -154,20 +153,20 @@ void ActorService::Register(
 
 void ActorService::Create(const CreateCall& call) {
   wire::TaskSpec& spec = *call->request.mutable_task_spec();
-  spec.set_dependency_resolution_timestamp_ms(absl::ToUnixMillis(shared_.world.loop.Now()));
+  spec.set_dependency_resolution_timestamp_ms(absl::ToUnixMillis(shared_.loop.Now()));
   const auto rule =
       [call, &release = shared_.settings.release,
        encoded = std::make_shared<std::string>(spec.SerializeAsString())](Context& context) {
         return BeginCreation(context, release, call->request.task_spec(), *encoded);
       };
-  shared_.runner.Run(kWrite, rule, [this, call](const absl::Status& status) {
+  shared_.routes.Run(*call, kWrite, rule, [this, call](const absl::Status& status) {
     if (!status.ok()) return call->Finish(status);
     const std::string id = call->request.task_spec().actor_creation_task_spec().actor_id();
-    const state::Row& row = shared_.world.Find(kActors, id);
+    const state::Row& row = shared_.durable.Find(kActors, id);
     if (!row) return call->Finish(Cancelled());
     call->request = {};
     creators_.Add(id, call);
-    if (row.revision() <= shared_.world.durable.durable()) AnswerCreators(row);
+    if (row.revision() <= shared_.durable.durable()) AnswerCreators(row);
   });
 }
 
@@ -177,7 +176,7 @@ void ActorService::AnswerCreators(const state::Row& row) {
   wire::CreateActorReply reply;
   absl::Status status;
   if (actor.state() == v1::ACTOR_STATE_DEAD) {
-    *reply.mutable_death_cause() = ToRayCause(shared_.world.durable.views(), actor);
+    *reply.mutable_death_cause() = ToRayCause(shared_.durable.views(), actor);
     status = Cancelled();
   } else if (actor.state() == v1::ACTOR_STATE_ALIVE) {
     *reply.mutable_actor_address() = ToRay(actor.address());

@@ -14,13 +14,14 @@ class ActorService {
  public:
   ActorService(const Shared& shared, ChangePublisher& changes, const RayletRuntime& runtime);
 
+  // Answers those who wait for this actor, if its creation has ended.
+  void AnswerCreators(const state::Row& row);
+
  private:
   using CreateCall = CallPtr<wire::CreateActorRequest, wire::CreateActorReply>;
 
   void Register(const CallPtr<wire::RegisterActorRequest, wire::RegisterActorReply>& call);
   void Create(const CreateCall& call);
-  // Answers those who wait for this actor, if its creation has ended.
-  void AnswerCreators(const state::Row& row);
 
   const Shared shared_;
   ChangePublisher& changes_;

@@ -1,6 +1,7 @@
 #include "server/ray/services/autoscaler.h"
 
 #include "ray/raylet.pb.h"
+#include "server/ray/raylet/resource_load_poller.h"
 #include "server/ray/services/cluster_state.h"
 #include "server/ray/services/keys.h"
 
@@ -18,48 +19,46 @@ absl::Status ReportConfig(control::Context& context,
 
 }  // namespace
 
-AutoscalerService::AutoscalerService(const Shared& shared, const ResourceLoadPoller& loads,
-                                     const Syncer& syncer, ChangePublisher& changes)
-    : shared_(shared), loads_(loads), syncer_(syncer), changes_(changes) {
-  shared.routes.Add(kRead, this, &AutoscalerService::GetState);
-  shared.routes.Add(kRead, this, &AutoscalerService::GetStatus);
+template <typename Request, typename Reply>
+void AutoscalerService::Describe(const CallPtr<Request, Reply>& call) {
+  const auto rule = [this, call, now = shared_.loop.Monotonic()](control::Context& context) {
+    scaler::ClusterResourceState& state = *call->reply.mutable_cluster_resource_state();
+    state.set_cluster_resource_state_version(version_ + 1);
+    context.AfterCommit([this] { ++version_; });
+    state.set_cluster_session_name(shared_.settings.session_name);
+    if (reported_) {
+      state.set_last_seen_autoscaler_state_version(reported_->autoscaler_state_version());
+      if constexpr (requires { call->reply.autoscaling_state(); })
+        *call->reply.mutable_autoscaling_state() = *reported_;
+    }
+    if (constraint_) *state.add_cluster_resource_constraints() = *constraint_;
+    DescribeCluster(context, shared_.settings, shared_.raylets, now, state);
+    return absl::OkStatus();
+  };
+  shared_.routes.Run(*call, kRead, rule,
+                     [call](const absl::Status& status) { call->Finish(status); });
+}
+
+AutoscalerService::AutoscalerService(const Shared& shared, ChangePublisher& changes)
+    : shared_(shared), changes_(changes) {
+  shared.routes.Add(kRead, this,
+                    &AutoscalerService::Describe<scaler::GetClusterResourceStateRequest,
+                                                 scaler::GetClusterResourceStateReply>);
+  shared.routes.Add(
+      kRead, this,
+      &AutoscalerService::Describe<scaler::GetClusterStatusRequest, scaler::GetClusterStatusReply>);
   shared.routes.Add(kSoft, this, &AutoscalerService::Report);
+  shared.routes.AllowLarge<scaler::ReportAutoscalingStateRequest>();
   shared.routes.Add(kSoft, this, &AutoscalerService::Constrain);
   shared.routes.Add(kWrite, ReportConfig);
-  shared.routes.Add(this, &AutoscalerService::Resize);
+  shared.routes.Add(kSoft, this, &AutoscalerService::Resize);
 }
 
-void AutoscalerService::Describe(Context& context, scaler::ClusterResourceState& state) {
-  state.set_cluster_resource_state_version(++version_);
-  state.set_cluster_session_name(shared_.settings.session_name);
-  if (reported_)
-    state.set_last_seen_autoscaler_state_version(reported_->autoscaler_state_version());
-  if (constraint_) *state.add_cluster_resource_constraints() = *constraint_;
-  DescribeCluster(context, shared_.settings, loads_, syncer_, state);
-}
-
-absl::Status AutoscalerService::GetState(Context& context,
-                                         const scaler::GetClusterResourceStateRequest& /*request*/,
-                                         scaler::GetClusterResourceStateReply& reply) {
-  Describe(context, *reply.mutable_cluster_resource_state());
-  return absl::OkStatus();
-}
-
-absl::Status AutoscalerService::GetStatus(Context& context,
-                                          const scaler::GetClusterStatusRequest& /*request*/,
-                                          scaler::GetClusterStatusReply& reply) {
-  Describe(context, *reply.mutable_cluster_resource_state());
-  if (reported_) *reply.mutable_autoscaling_state() = *reported_;
-  return absl::OkStatus();
-}
-
-absl::Status AutoscalerService::Report(Context& /*context*/,
-                                       const scaler::ReportAutoscalingStateRequest& request,
-                                       scaler::ReportAutoscalingStateReply& /*reply*/) {
-  const scaler::AutoscalingState& state = request.autoscaling_state();
-  if (reported_ && state.autoscaler_state_version() < reported_->autoscaler_state_version()) {
-    return absl::OkStatus();
-  }
+void AutoscalerService::Report(const CallPtr<scaler::ReportAutoscalingStateRequest,
+                                             scaler::ReportAutoscalingStateReply>& call) {
+  const scaler::AutoscalingState& state = call->request.autoscaling_state();
+  if (reported_ && state.autoscaler_state_version() < reported_->autoscaler_state_version())
+    return call->Finish();
   const int known_infeasible = reported_ ? reported_->infeasible_resource_requests_size() : 0;
   reported_ = state;
   if (shared_.settings.config.cancel_infeasible) {
@@ -71,7 +70,7 @@ absl::Status AutoscalerService::Report(Context& /*context*/,
         "kind of node that has those resources, or set "
         "'RAY_enable_infeasible_task_early_exit=true' to have such tasks fail at once.");
   }
-  return absl::OkStatus();
+  call->Finish();
 }
 
 void AutoscalerService::CancelInfeasible() {
@@ -79,25 +78,25 @@ void AutoscalerService::CancelInfeasible() {
   for (const scaler::ResourceRequest& request : reported_->infeasible_resource_requests()) {
     hopeless.insert(Sorted(request.resources_bundle()));
   }
-  for (const auto& [node_id, load] : loads_.all()) {
+  for (const auto& [node_id, raylet] : shared_.raylets) {
     wire::CancelLeasesWithResourceShapesRequest request;
     for (const wire::ResourceDemand& demand :
-         load.data.resource_load_by_shape().resource_demands()) {
+         raylet.load.data.resource_load_by_shape().resource_demands()) {
       if (demand.num_infeasible_requests_queued() > 0 &&
           hopeless.contains(Sorted(demand.shape()))) {
         *request.add_resource_shapes()->mutable_resource_shape() = demand.shape();
       }
     }
     if (!request.resource_shapes().empty())
-      shared_.peers.Tell(Raylet(node_id), request, {.insist = false});
+      shared_.peers.Tell(AddressOfRaylet(node_id), request, {.insist = false});
   }
 }
 
-absl::Status AutoscalerService::Constrain(
-    Context& /*context*/, const scaler::RequestClusterResourceConstraintRequest& request,
-    scaler::RequestClusterResourceConstraintReply& /*reply*/) {
-  constraint_ = request.cluster_resource_constraint();
-  return absl::OkStatus();
+void AutoscalerService::Constrain(
+    const CallPtr<scaler::RequestClusterResourceConstraintRequest,
+                  scaler::RequestClusterResourceConstraintReply>& call) {
+  constraint_ = call->request.cluster_resource_constraint();
+  call->Finish();
 }
 
 // The new totals reach the server as the raylet reports them.
@@ -109,7 +108,7 @@ void AutoscalerService::Resize(const CallPtr<scaler::ResizeRayletResourceInstanc
   wire::ResizeLocalResourceInstancesRequest request;
   *request.mutable_resources() = call->request.resources();
   shared_.peers.Call<wire::ResizeLocalResourceInstancesReply>(
-      Raylet(*node_id), request, {},
+      AddressOfRaylet(*node_id), request, {},
       [call](const absl::StatusOr<wire::ResizeLocalResourceInstancesReply>& reply) {
         if (absl::IsUnavailable(reply.status())) {
           return call->Finish(NotFound("Raylet ", Hex(call->request.node_id()), " is not alive."));

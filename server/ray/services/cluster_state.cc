@@ -4,6 +4,7 @@
 #include "server/ray/convert/groups.h"
 #include "server/ray/convert/nodes.h"
 #include "server/ray/convert/records.h"
+#include "server/ray/raylet/resource_load_poller.h"
 #include "server/schema/groups.h"
 #include "server/schema/nodes.h"
 
@@ -15,7 +16,7 @@ namespace scaler = wire::autoscaler;
 // A node has this label while it holds a bundle of the group.
 std::string GroupLabel(absl::string_view group_id) { return "_PG_" + Hex(group_id); }
 
-void DescribeLiveNode(control::Context& context, const ResourceLoadPoller::Load& load,
+void DescribeLiveNode(control::Context& context, const Raylet::Load& load, absl::Duration now,
                       scaler::NodeState& node) {
   *node.mutable_available_resources() = load.data.resources_available();
   *node.mutable_total_resources() = load.data.resources_total();
@@ -23,9 +24,8 @@ void DescribeLiveNode(control::Context& context, const ResourceLoadPoller::Load&
     node.set_status(scaler::DRAINING);
   } else if (load.data.idle_duration_ms() > 0) {
     node.set_status(scaler::IDLE);
-    node.set_idle_duration_ms(
-        load.data.idle_duration_ms() +
-        absl::ToInt64Milliseconds(context.world.loop.Monotonic() - load.time));
+    node.set_idle_duration_ms(load.data.idle_duration_ms() +
+                              absl::ToInt64Milliseconds(now - load.time));
   } else {
     node.set_status(scaler::RUNNING);
   }
@@ -102,13 +102,12 @@ void AddDemand(const wire::ResourceLoad& load, scaler::ClusterResourceState& sta
 
 }  // namespace
 
-void DescribeCluster(control::Context& context, const Settings& settings,
-                     const ResourceLoadPoller& loads, const Syncer& syncer,
-                     scaler::ClusterResourceState& state) {
+void DescribeCluster(control::Context& context, const Settings& settings, const Raylets& raylets,
+                     absl::Duration now, scaler::ClusterResourceState& state) {
   ListOfRay(context, control::kNodes, 0, Any, [&](const state::Row& row) {
     const wire::GcsNodeInfo info = ToRay(control::kNodes.Decode(row));
-    const auto load = loads.all().find(info.node_id());
-    if (control::IsLive(row) && load == loads.all().end()) return;  // It is not stored yet.
+    const auto raylet = raylets.find(info.node_id());
+    if (control::IsLive(row) && raylet == raylets.end()) return;  // It is not stored yet.
     scaler::NodeState& node = *state.add_node_states();
     node.set_node_id(info.node_id());
     node.set_node_ip_address(info.node_manager_address());
@@ -118,15 +117,15 @@ void DescribeCluster(control::Context& context, const Settings& settings,
     node.set_node_state_version(state.cluster_resource_state_version());
     node.set_status(scaler::DEAD);
     if (!control::IsLive(row)) return;
-    DescribeLiveNode(context, load->second, node);
+    DescribeLiveNode(context, raylet->second.load, now, node);
     *node.mutable_labels() = info.labels();
-    if (const wire::NodeSnapshot* snapshot = syncer.SnapshotOf(info.node_id())) {
+    if (const auto& snapshot = raylet->second.snapshot) {
       *node.mutable_node_activity() = snapshot->node_activity();
     }
   });
-  AddDemand(loads.Sum(), state);
+  AddDemand(SumOfLoads(raylets), state);
   for (const v1::PlacementGroup& group :
-       WaitingGroups(context.world, settings.config.groups_per_report)) {
+       WaitingGroups(context.durable(), settings.config.groups_per_report)) {
     context.txn.DependOn(group.revision());
     const auto& data = *state.mutable_placement_group_load()->add_placement_group_data() =
         ToRay(settings.release, group);

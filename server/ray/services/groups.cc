@@ -26,35 +26,33 @@ absl::Status Remove(Context& context, const wire::RemovePlacementGroupRequest& r
 }  // namespace
 
 GroupService::GroupService(const Shared& shared) : shared_(shared) {
-  shared.world.durable.ObserveDurable(kGroups, [this](const state::Change& change) {
-    if (change.after) AnswerWaiters(change.after);
-  });
   shared.routes.Add(kWrite, this, &GroupService::Create);
   shared.routes.Add(kWrite, Remove);
   shared.routes.Add(kRead, this, &GroupService::Get);
   shared.routes.Add(kRead, this, &GroupService::GetByName);
   shared.routes.Add(kRead, this, &GroupService::GetAll);
-  shared.routes.Add(this, &GroupService::Wait);
+  shared.routes.Add(kSoft, this, &GroupService::Wait);
 }
 
 absl::Status GroupService::Create(Context& context,
                                   const wire::CreatePlacementGroupRequest& request,
-                                  wire::CreatePlacementGroupReply& /*reply*/) {
+                                  wire::CreatePlacementGroupReply& /*reply*/) const {
   GCS_ASSIGN_OR_RETURN(v1::PlacementGroup group,
                        FromRay(shared_.settings.release, request.placement_group_spec()));
   GCS_ASSIGN_OR_RETURN(const state::Row known, FindOwn(context, kGroups, group.id()));
   if (known) return absl::OkStatus();
+  context.NoteSubject(control::kJobs, group.job_id());
   const std::optional<v1::Job> job = context.txn.Get(control::kJobs, group.job_id());
   if (!job) return Invalid("job ", Hex(group.job_id()), " is not known");
   group.set_namespace_(job->namespace_());
-  absl::Status added = control::AddGroup(context, group);
+  absl::Status added = control::AdmitGroup(context, group);
   if (!absl::IsAlreadyExists(added)) return added;
   return Invalid("Failed to create placement group '", Hex(group.id()), "' because name '",
                  group.name(), "' already exists.");
 }
 
 absl::Status GroupService::Get(Context& context, const wire::GetPlacementGroupRequest& request,
-                               wire::GetPlacementGroupReply& reply) {
+                               wire::GetPlacementGroupReply& reply) const {
   GCS_ASSIGN_OR_RETURN(const auto group,
                        FindOfRay(context, kGroups, kGroupId, request.placement_group_id()));
   if (group) *reply.mutable_placement_group_table_data() = ToRay(shared_.settings.release, *group);
@@ -63,7 +61,7 @@ absl::Status GroupService::Get(Context& context, const wire::GetPlacementGroupRe
 
 absl::Status GroupService::GetByName(Context& context,
                                      const wire::GetNamedPlacementGroupRequest& request,
-                                     wire::GetNamedPlacementGroupReply& reply) {
+                                     wire::GetNamedPlacementGroupReply& reply) const {
   const state::Row row =
       control::FindNamed(context, control::kGroups, request.ray_namespace(), request.name());
   if (IsOfRay(row))
@@ -74,7 +72,7 @@ absl::Status GroupService::GetByName(Context& context,
 
 absl::Status GroupService::GetAll(Context& context,
                                   const wire::GetAllPlacementGroupRequest& request,
-                                  wire::GetAllPlacementGroupReply& reply) {
+                                  wire::GetAllPlacementGroupReply& reply) const {
   const Tally tally = ListOfRay(context, kGroups, request.limit(), Any, [&](const state::Row& row) {
     *reply.add_placement_group_table_data() = ToRay(shared_.settings.release, kGroups.Decode(row));
   });
@@ -87,8 +85,8 @@ void GroupService::Wait(const WaitCall& call) {
   const absl::StatusOr<std::string> id = RequireId(kGroupId, call->request.placement_group_id());
   if (!id.ok()) return call->Finish(id.status());
   waiters_.Add(*id, call);
-  const state::Row& row = shared_.world.Find(kGroups, *id);
-  if (row && row.revision() <= shared_.world.durable.durable()) AnswerWaiters(row);
+  const state::Row& row = shared_.durable.Find(kGroups, *id);
+  if (row && row.revision() <= shared_.durable.durable()) AnswerWaiters(row);
 }
 
 void GroupService::AnswerWaiters(const state::Row& row) {

@@ -11,22 +11,23 @@ class GroupService {
  public:
   explicit GroupService(const Shared& shared);
 
+  // Answers those who wait for this group, if it is ready or removed.
+  void AnswerWaiters(const state::Row& row);
+
  private:
   using WaitCall =
       CallPtr<wire::WaitPlacementGroupUntilReadyRequest, wire::WaitPlacementGroupUntilReadyReply>;
 
   absl::Status Create(control::Context& context, const wire::CreatePlacementGroupRequest& request,
-                      wire::CreatePlacementGroupReply& reply);
+                      wire::CreatePlacementGroupReply& reply) const;
   absl::Status Get(control::Context& context, const wire::GetPlacementGroupRequest& request,
-                   wire::GetPlacementGroupReply& reply);
+                   wire::GetPlacementGroupReply& reply) const;
   absl::Status GetByName(control::Context& context,
                          const wire::GetNamedPlacementGroupRequest& request,
-                         wire::GetNamedPlacementGroupReply& reply);
+                         wire::GetNamedPlacementGroupReply& reply) const;
   absl::Status GetAll(control::Context& context, const wire::GetAllPlacementGroupRequest& request,
-                      wire::GetAllPlacementGroupReply& reply);
+                      wire::GetAllPlacementGroupReply& reply) const;
   void Wait(const WaitCall& call);
-  // Answers those who wait for this group, if it is ready or removed.
-  void AnswerWaiters(const state::Row& row);
 
   const Shared shared_;
   Waiters<WaitCall> waiters_;

@@ -3,7 +3,6 @@
 #include <google/protobuf/util/json_util.h>
 
 #include "ray/raylet.pb.h"
-#include "server/engine/cleanups.h"
 #include "server/entities/jobs/jobs.h"
 #include "server/entities/kv/keys.h"
 #include "server/ray/convert/addresses.h"
@@ -34,9 +33,7 @@ absl::Status Add(Context& context, const wire::AddJobRequest& request,
   GCS_ASSIGN_OR_RETURN(v1::Job job, FromRay(request.data()));
   GCS_ASSIGN_OR_RETURN(const state::Row known, FindOwn(context, kJobs, job.id()));
   if (known) return absl::OkStatus();
-  GCS_RETURN_IF_ERROR(control::AwaitCleanup(context, control::Cleanup::kJob, job.id()));
-  job.set_start_time_ms(context.now_ms);
-  context.txn.Put(kJobs, job.id(), job);
+  GCS_RETURN_IF_ERROR(control::AdmitJob(context, job));
   const state::Row node = context.txn.Find(control::kNodes, job.driver().node_id());
   if (node && !control::IsLive(node)) control::FinishJob(context, job, "its driver's node is dead");
   return absl::OkStatus();
@@ -96,12 +93,12 @@ JobService::JobService(const Shared& shared) : shared_(shared) {
   shared.routes.Add(kWrite, NextId);
   shared.routes.Add(kWrite, Add);
   shared.routes.Add(kWrite, MarkFinished);
-  shared.routes.Add(this, &JobService::GetAll);
+  shared.routes.Add(kRead, this, &JobService::GetAll);
 }
 
 void JobService::GetAll(const ListCall& call) {
-  shared_.runner.Run(
-      kRead, [call](Context& context) { return List(context, call->request, call->reply); },
+  shared_.routes.Run(
+      *call, kRead, [call](Context& context) { return List(context, call->request, call->reply); },
       [this, call](const absl::Status& status) {
         if (!status.ok() || call->request.skip_is_running_tasks_field())
           return call->Finish(status);

@@ -1,8 +1,10 @@
 #include "server/ray/services/keys.h"
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "server/entities/common/checks.h"
 #include "server/entities/kv/keys.h"
+#include "server/schema/keys.h"
 
 namespace gcs::ray {
 namespace {
@@ -31,16 +33,27 @@ absl::Status Get(Context& context, const wire::InternalKVGetRequest& request,
 
 absl::Status MultiGet(Context& context, const wire::InternalKVMultiGetRequest& request,
                       wire::InternalKVMultiGetReply& reply) {
+  // As from Ray's own server, a key that is named twice comes once.
+  absl::flat_hash_set<absl::string_view> seen;
   size_t bytes = 0;
   for (const std::string& key : request.keys()) {
+    if (!seen.insert(key).second) continue;
     GCS_ASSIGN_OR_RETURN(const state::Row row, Find(context, request.namespace_(), key));
     if (!row) continue;
     wire::MapFieldEntry& entry = *reply.add_results();
     entry.set_key(key);
-    GCS_RETURN_IF_ERROR(control::ReadValue(context, row, *entry.mutable_value()));
-    bytes += row.bytes();
-    GCS_RETURN_IF_ERROR(control::CheckSize("the sum of the values", bytes + context.deferred_bytes,
-                                           kMaxRequestBytes));
+    std::string& value = *entry.mutable_value();
+    // A row of this size holds its own value. Nothing much is copied before the sum is checked.
+    if (row.value().size() > 2 * kMaxKeyBytes) {
+      context.Defer(row.bytes(), [row, &value] {
+        value = std::move(*control::kKeys.Decode(row).mutable_value());
+      });
+    } else {
+      GCS_RETURN_IF_ERROR(control::ReadValue(context, row, value));
+      bytes += row.bytes();
+    }
+    GCS_RETURN_IF_ERROR(control::CheckSize("the sum of the values",
+                                           bytes + context.deferred_bytes(), kMaxRequestBytes));
   }
   return absl::OkStatus();
 }
@@ -99,7 +112,8 @@ KeyService::KeyService(const Shared& shared) : shared_(shared) {
   shared.routes.Add(kRead, Exists);
   shared.routes.Add(kRead, List);
   shared.routes.Add(kWrite, Delete);
-  shared.routes.Add(this, &KeyService::Put);
+  shared.routes.Add(kWrite, this, &KeyService::Put);
+  shared.routes.AllowLarge<wire::InternalKVPutRequest>();
   shared.routes.Add(kSoft, this, &KeyService::GetConfig);
 }
 
@@ -117,12 +131,13 @@ void KeyService::Put(const CallPtr<wire::InternalKVPutRequest, wire::InternalKVP
     call->reply.set_added(reply.created());
     return absl::IsAlreadyExists(status) ? absl::OkStatus() : status;
   };
-  shared_.runner.Run(kWrite, rule, [call](const absl::Status& status) { call->Finish(status); });
+  shared_.routes.Run(*call, kWrite, rule,
+                     [call](const absl::Status& status) { call->Finish(status); });
 }
 
 absl::Status KeyService::GetConfig(Context& /*context*/,
                                    const wire::GetInternalConfigRequest& /*request*/,
-                                   wire::GetInternalConfigReply& reply) {
+                                   wire::GetInternalConfigReply& reply) const {
   reply.set_config(shared_.settings.config_list);
   return absl::OkStatus();
 }

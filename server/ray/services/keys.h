@@ -20,7 +20,7 @@ class KeyService {
  private:
   void Put(const CallPtr<wire::InternalKVPutRequest, wire::InternalKVPutReply>& call);
   absl::Status GetConfig(control::Context& context, const wire::GetInternalConfigRequest& request,
-                         wire::GetInternalConfigReply& reply);
+                         wire::GetInternalConfigReply& reply) const;
 
   const Shared shared_;
 };

@@ -1,7 +1,7 @@
 #include "server/ray/services/nodes.h"
 
 #include "ray/raylet.pb.h"
-#include "server/engine/cleanups.h"
+#include "server/entities/common/checks.h"
 #include "server/entities/nodes/nodes.h"
 #include "server/ray/convert/nodes.h"
 #include "server/ray/convert/records.h"
@@ -15,15 +15,9 @@ using control::Context;
 using control::kNodes;
 using Selector = wire::GetAllNodeInfoRequest::NodeSelector;
 
-absl::Status GetClusterId(Context& context, const wire::GetClusterIdRequest& /*request*/,
-                          wire::GetClusterIdReply& reply) {
-  reply.set_cluster_id(context.world.cluster_id);
-  return absl::OkStatus();
-}
-
 void EndOtherHeads(Context& context) {
   std::vector<v1::Node> heads;
-  context.world.ForEach(OfRay(kNodes), [&](const state::Row& row) {
+  context.durable().ForEach(OfRay(kNodes), [&](const state::Row& row) {
     if (!control::IsLive(row)) return;
     v1::Node node = kNodes.Decode(row);
     if (ToRay(node).is_head_node()) heads.push_back(std::move(node));
@@ -37,9 +31,9 @@ absl::Status Register(Context& context, const wire::RegisterNodeRequest& request
   GCS_ASSIGN_OR_RETURN(v1::Node node, FromRay(request.node_info()));
   GCS_ASSIGN_OR_RETURN(const state::Row known, FindOwn(context, kNodes, node.id()));
   if (known) return control::RequireLive(context.txn, kNodes, "node", node.id());
-  GCS_RETURN_IF_ERROR(control::AwaitCleanup(context, control::Cleanup::kNode, node.id()));
+
   if (request.node_info().is_head_node()) EndOtherHeads(context);
-  return control::PutChecked(context.txn, kNodes, "the node", node.id(), node);
+  return control::AdmitNode(context, node);
 }
 
 absl::Status Unregister(Context& context, const wire::UnregisterNodeRequest& request,
@@ -83,16 +77,9 @@ absl::Status GetAddresses(Context& context,
 
 }  // namespace
 
-NodeService::NodeService(const Shared& shared, const Syncer& syncer)
-    : shared_(shared), syncer_(syncer) {
-  Follow(shared.world, kNodes, [this](const state::Change& change) {
-    if (control::IsLive(change.after)) {
-      live_.emplace(change.key());
-    } else {
-      live_.erase(std::string(change.key()));
-    }
-  });
-  shared.routes.Add(kSoft, GetClusterId);
+NodeService::NodeService(const Shared& shared, const std::string& cluster_id)
+    : shared_(shared), cluster_id_(cluster_id) {
+  shared.routes.Add(kSoft, this, &NodeService::GetClusterId);
   shared.routes.Add(kWrite, Register);
   shared.routes.Add(kWrite, Unregister);
   shared.routes.Add(kRead, GetAddresses);
@@ -102,7 +89,7 @@ NodeService::NodeService(const Shared& shared, const Syncer& syncer)
 }
 
 absl::Status NodeService::GetAll(Context& context, const wire::GetAllNodeInfoRequest& request,
-                                 wire::GetAllNodeInfoReply& reply) {
+                                 wire::GetAllNodeInfoReply& reply) const {
   const auto& selectors = request.node_selectors();
   for (const Selector& one : selectors)
     GCS_RETURN_IF_ERROR(ReadId(kNodeId, one.node_id()).status());
@@ -113,9 +100,8 @@ absl::Status NodeService::GetAll(Context& context, const wire::GetAllNodeInfoReq
   };
   const Tally tally = ListOfRay(context, kNodes, request.limit(), matches, [&](const auto& row) {
     wire::GcsNodeInfo& info = *reply.add_node_info_list() = ToRay(kNodes.Decode(row));
-    if (const auto* snapshot = syncer_.SnapshotOf(info.node_id())) {
-      *info.mutable_state_snapshot() = *snapshot;
-    }
+    const Raylet* raylet = FindRaylet(shared_.raylets, row.key());
+    if (raylet != nullptr && raylet->snapshot) *info.mutable_state_snapshot() = *raylet->snapshot;
   });
   TallyIn(reply)(tally);
   return absl::OkStatus();
@@ -123,33 +109,43 @@ absl::Status NodeService::GetAll(Context& context, const wire::GetAllNodeInfoReq
 
 // A raylet ends itself on "no", so that is said only of a death that is stored.
 absl::Status NodeService::CheckAlive(Context& context, const wire::CheckAliveRequest& request,
-                                     wire::CheckAliveReply& reply) {
+                                     wire::CheckAliveReply& reply) const {
   for (const std::string& bytes : request.node_ids()) {
     GCS_ASSIGN_OR_RETURN(const std::string id, ReadId(kNodeId, bytes));
-    reply.add_raylet_alive(live_.contains(id) || control::IsLive(context.world.Find(kNodes, id)));
+    reply.add_raylet_alive(shared_.raylets.contains(id) ||
+                           control::IsLive(context.durable().Find(kNodes, id)));
   }
   // A node that we do not know may have registered with our successor, and would end on this
   // answer.
-  if (std::ranges::count(reply.raylet_alive(), false) > 0 && !context.world.HoldsLease()) {
-    return context.Wait();
-  }
+  if (std::ranges::count(reply.raylet_alive(), false) > 0)
+    GCS_RETURN_IF_ERROR(context.AwaitLease());
   reply.set_ray_version(shared_.settings.release.text());
   reply.set_is_leader(true);
   return absl::OkStatus();
 }
 
 // The raylets then unregister by themselves.
-absl::Status NodeService::ShutDown(Context& /*context*/, const wire::DrainNodeRequest& request,
-                                   wire::DrainNodeReply& reply) {
-  for (const wire::DrainNodeData& node : request.drain_node_data()) {
-    GCS_RETURN_IF_ERROR(ReadId(kNodeId, node.node_id()).status());
+void NodeService::ShutDown(const CallPtr<wire::DrainNodeRequest, wire::DrainNodeReply>& call) {
+  for (const wire::DrainNodeData& node : call->request.drain_node_data()) {
+    if (const auto id = ReadId(kNodeId, node.node_id()); !id.ok()) return call->Finish(id.status());
   }
-  wire::ShutdownRayletRequest shutdown;
-  shutdown.set_graceful(true);
-  for (const wire::DrainNodeData& node : request.drain_node_data()) {
-    shared_.peers.Tell(Raylet(node.node_id()), shutdown);
-    reply.add_drain_node_status()->set_node_id(node.node_id());
-  }
+  const auto await_lease = [](Context& /*context*/) { return absl::OkStatus(); };
+  shared_.routes.Run(*call, kRead, await_lease, [this, call](const absl::Status& status) {
+    if (!status.ok()) return call->Finish(status);
+    wire::ShutdownRayletRequest shutdown;
+    shutdown.set_graceful(true);
+    for (const wire::DrainNodeData& node : call->request.drain_node_data()) {
+      shared_.peers.Tell(AddressOfRaylet(node.node_id()), shutdown);
+      call->reply.add_drain_node_status()->set_node_id(node.node_id());
+    }
+    call->Finish();
+  });
+}
+
+absl::Status NodeService::GetClusterId(Context& /*context*/,
+                                       const wire::GetClusterIdRequest& /*request*/,
+                                       wire::GetClusterIdReply& reply) const {
+  reply.set_cluster_id(cluster_id_);
   return absl::OkStatus();
 }
 

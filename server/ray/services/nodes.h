@@ -2,26 +2,24 @@
 
 #include "ray/node.pb.h"
 #include "server/ray/raylet/shared.h"
-#include "server/ray/raylet/syncer.h"
 
 namespace gcs::ray {
 
 class NodeService {
  public:
-  NodeService(const Shared& shared, const Syncer& syncer);
+  NodeService(const Shared& shared, const std::string& cluster_id);
 
  private:
   absl::Status GetAll(control::Context& context, const wire::GetAllNodeInfoRequest& request,
-                      wire::GetAllNodeInfoReply& reply);
+                      wire::GetAllNodeInfoReply& reply) const;
   absl::Status CheckAlive(control::Context& context, const wire::CheckAliveRequest& request,
-                          wire::CheckAliveReply& reply);
-  absl::Status ShutDown(control::Context& context, const wire::DrainNodeRequest& request,
-                        wire::DrainNodeReply& reply);
+                          wire::CheckAliveReply& reply) const;
+  absl::Status GetClusterId(control::Context& context, const wire::GetClusterIdRequest& request,
+                            wire::GetClusterIdReply& reply) const;
+  void ShutDown(const CallPtr<wire::DrainNodeRequest, wire::DrainNodeReply>& call);
 
   const Shared shared_;
-  const Syncer& syncer_;
-  // As stored.
-  std::set<std::string, std::less<>> live_;
+  const std::string cluster_id_;
 };
 
 }  // namespace gcs::ray

@@ -5,6 +5,7 @@
 #include "server/entities/nodes/resources.h"
 #include "server/ray/convert/groups.h"
 #include "server/ray/convert/records.h"
+#include "server/ray/raylet/resource_load_poller.h"
 #include "server/schema/groups.h"
 #include "server/schema/nodes.h"
 
@@ -106,8 +107,8 @@ absl::Status GetDraining(Context& context, const wire::GetDrainingNodesRequest& 
 
 }  // namespace
 
-ResourceService::ResourceService(const Shared& shared, const ResourceLoadPoller& loads)
-    : settings_(shared.settings), loads_(loads) {
+ResourceService::ResourceService(const Shared& shared)
+    : settings_(shared.settings), raylets_(shared.raylets) {
   shared.routes.Add(kRead, GetAvailable);
   shared.routes.Add(kRead, GetTotal);
   shared.routes.Add(kRead, GetDraining);
@@ -116,12 +117,12 @@ ResourceService::ResourceService(const Shared& shared, const ResourceLoadPoller&
 
 absl::Status ResourceService::GetUsage(Context& context,
                                        const wire::GetAllResourceUsageRequest& /*request*/,
-                                       wire::GetAllResourceUsageReply& reply) {
+                                       wire::GetAllResourceUsageReply& reply) const {
   wire::ResourceUsageBatchData usage;
   ForEachLiveNode(context, [&](const v1::Node& node, const v1::NodeResources& resources) {
     wire::ResourcesData& data = *usage.add_batch();
-    if (const auto load = loads_.all().find(node.id()); load != loads_.all().end())
-      data = load->second.data;
+    if (const auto raylet = raylets_.find(node.id()); raylet != raylets_.end())
+      data = raylet->second.load.data;
     data.set_node_id(node.id());
     data.set_node_manager_address(node.host());
     data.set_is_draining(node.has_drain());
@@ -130,9 +131,9 @@ absl::Status ResourceService::GetUsage(Context& context,
     *data.mutable_resources_available() = Present(resources.available());
   });
   if (usage.batch().empty()) return absl::OkStatus();
-  *usage.mutable_resource_load_by_shape() = loads_.Sum();
+  *usage.mutable_resource_load_by_shape() = SumOfLoads(raylets_);
   for (const v1::PlacementGroup& group :
-       WaitingGroups(context.world, settings_.config.groups_per_report)) {
+       WaitingGroups(context.durable(), settings_.config.groups_per_report)) {
     context.txn.DependOn(group.revision());
     *usage.mutable_placement_group_load()->add_placement_group_data() =
         ToRay(settings_.release, group);

@@ -1,19 +1,19 @@
 #pragma once
 
-#include "server/ray/raylet/resource_load_poller.h"
+#include "server/ray/raylet/shared.h"
 
 namespace gcs::ray {
 
 class ResourceService {
  public:
-  ResourceService(const Shared& shared, const ResourceLoadPoller& loads);
+  explicit ResourceService(const Shared& shared);
 
  private:
   absl::Status GetUsage(control::Context& context, const wire::GetAllResourceUsageRequest& request,
-                        wire::GetAllResourceUsageReply& reply);
+                        wire::GetAllResourceUsageReply& reply) const;
 
   const Settings& settings_;
-  const ResourceLoadPoller& loads_;
+  const Raylets& raylets_;
 };
 
 }  // namespace gcs::ray

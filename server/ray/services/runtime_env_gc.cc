@@ -1,12 +1,10 @@
 #include "server/ray/services/runtime_env_gc.h"
 
 #include "absl/strings/match.h"
+#include "server/entities/common/checks.h"
 #include "server/entities/kv/keys.h"
 #include "server/ray/convert/actors.h"
 #include "server/ray/convert/jobs.h"
-#include "server/ray/convert/records.h"
-#include "server/schema/actors.h"
-#include "server/schema/jobs.h"
 
 namespace gcs::ray {
 namespace {
@@ -29,18 +27,16 @@ absl::Status DeleteFunctions(control::Context& context, const std::string& job_i
 }  // namespace
 
 RuntimeEnvGc::RuntimeEnvGc(const Shared& shared)
-    : shared_(shared), collect_(shared.world.loop, [this] { Collect(); }) {
-  Follow(shared.world, control::kJobs, [this](const state::Change& change) { OnJob(change); });
-  Follow(shared.world, control::kActors, [this](const state::Change& change) { OnActor(change); });
+    : shared_(shared), collect_(shared.loop, [this] { Collect(); }) {
   shared.routes.Add(kSoft, this, &RuntimeEnvGc::Pin);
 }
 
-void RuntimeEnvGc::OnJob(const state::Change& change) {
+void RuntimeEnvGc::OnJob(const control::JobEvent& change) {
   const std::string job_id(change.key());
-  if (Ends(change)) {
+  if (change.ends()) {
     Release(job_id);
-  } else if (Begins(change)) {
-    Hold(job_id, ToRay(control::kJobs.Decode(change.after)).config().runtime_env_info().uris());
+  } else if (change.begins()) {
+    Hold(job_id, ToRay(change.record()).config().runtime_env_info().uris());
   }
   if (IsUnneeded(change.after) && !IsUnneeded(change.before)) {
     unused_jobs_.push_back(job_id);
@@ -48,21 +44,23 @@ void RuntimeEnvGc::OnJob(const state::Change& change) {
   }
 }
 
-void RuntimeEnvGc::OnActor(const state::Change& change) {
-  if (Ends(change)) {
+void RuntimeEnvGc::OnActor(const control::ActorEvent& change) {
+  if (change.ends()) {
     Release(std::string(change.key()));
-  } else if (Begins(change)) {
-    const v1::Actor actor = control::kActors.Decode(change.after);
-    if (actor.detached()) Hold(actor.id(), SpecOf(shared_.world, actor).runtime_env_info().uris());
+  } else if (change.begins()) {
+    const v1::Actor& actor = change.record();
+    if (actor.detached())
+      Hold(actor.id(), SpecOf(shared_.durable, actor).runtime_env_info().uris());
   }
 }
 
-absl::Status RuntimeEnvGc::Pin(control::Context& /*context*/,
-                               const wire::PinRuntimeEnvURIRequest& request,
-                               wire::PinRuntimeEnvURIReply& /*reply*/) {
+void RuntimeEnvGc::Pin(
+    const CallPtr<wire::PinRuntimeEnvURIRequest, wire::PinRuntimeEnvURIReply>& call) {
+  const wire::PinRuntimeEnvURIRequest& request = call->request;
   const std::string& package = request.uri();
-  GCS_RETURN_IF_ERROR(control::CheckName("the package's address", package));
-  EventLoop& loop = shared_.world.loop;
+  const absl::Status status = control::CheckName("the package's address", package);
+  if (!status.ok()) return call->Finish(status);
+  EventLoop& loop = shared_.loop;
   PinEntry& pin = pins_[package];
   pin.end = std::max(pin.end, loop.Monotonic() + absl::Seconds(request.expiration_s()));
   const std::string holder = "pin of " + package;
@@ -72,7 +70,7 @@ absl::Status RuntimeEnvGc::Pin(control::Context& /*context*/,
   });
   pin.timer->FireWithin(pin.end - loop.Monotonic());
   Hold(holder, package);
-  return absl::OkStatus();
+  call->Finish();
 }
 
 void RuntimeEnvGc::Hold(const std::string& holder, const wire::RuntimeEnvUris& packages) {
@@ -99,9 +97,8 @@ void RuntimeEnvGc::Release(const std::string& holder) {
 
 void RuntimeEnvGc::Collect() {
   for (const std::string& job_id : std::exchange(unused_jobs_, {})) {
-    shared_.runner.Run(
-        kWrite, [job_id](control::Context& context) { return DeleteFunctions(context, job_id); },
-        nullptr);
+    shared_.runner.Submit(
+        {kWrite, [job_id](control::Context& context) { return DeleteFunctions(context, job_id); }});
   }
   for (const std::string& package : std::exchange(unused_packages_, {})) {
     const auto erase = [this, package](control::Context& context) {
@@ -109,7 +106,7 @@ void RuntimeEnvGc::Collect() {
       if (row && !holders_by_package_.contains(package)) control::EraseKey(context, row.key());
       return absl::OkStatus();
     };
-    shared_.runner.Run(kWrite, erase, nullptr);
+    shared_.runner.Submit({kWrite, erase});
   }
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "ray/kv.pb.h"
+#include "server/engine/record_events.h"
 #include "server/ray/convert/wire.h"
 #include "server/ray/raylet/shared.h"
 
@@ -16,11 +17,11 @@ class RuntimeEnvGc {
  public:
   explicit RuntimeEnvGc(const Shared& shared);
 
+  void OnJob(const control::JobEvent& change);
+  void OnActor(const control::ActorEvent& change);
+
  private:
-  void OnJob(const state::Change& change);
-  void OnActor(const state::Change& change);
-  absl::Status Pin(control::Context& context, const wire::PinRuntimeEnvURIRequest& request,
-                   wire::PinRuntimeEnvURIReply& reply);
+  void Pin(const CallPtr<wire::PinRuntimeEnvURIRequest, wire::PinRuntimeEnvURIReply>& call);
 
   // A holder is a job's id, an actor's, or a name for the package's pin.
   void Hold(const std::string& holder, const wire::RuntimeEnvUris& packages);

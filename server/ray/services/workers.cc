@@ -4,6 +4,7 @@
 #include "server/ray/convert/records.h"
 #include "server/ray/convert/workers.h"
 #include "server/schema/nodes.h"
+#include "server/schema/runtime_traits.h"
 #include "server/schema/workers.h"
 
 namespace gcs::ray {
@@ -32,7 +33,7 @@ absl::Status Add(Context& context, const wire::AddWorkerInfoRequest& request,
   // The report of its end may have come first, and death is final.
   if (worker.state() == v1::WORKER_STATE_DEAD) data.MergeFromString(worker.payload());
   GCS_RETURN_IF_ERROR(Describe(data, worker));
-  context.txn.Put(kWorkers, worker.id(), worker);
+  GCS_RETURN_IF_ERROR(control::AdmitWorker(context, worker));
   const state::Row node = context.txn.Find(control::kNodes, worker.node_id());
   if (node && !control::IsLive(node)) {
     control::EndWorkerOfDeadNode(context, worker.node_id(),
@@ -41,9 +42,23 @@ absl::Status Add(Context& context, const wire::AddWorkerInfoRequest& request,
   return absl::OkStatus();
 }
 
+// A death must be recorded, so a report that is too large loses its explanation instead.
+wire::WorkerTableData WithinLimit(const wire::WorkerTableData& failure) {
+  const size_t size = failure.ByteSizeLong();
+  if (size <= control::TraitsOf(v1::NODE_RUNTIME_RAY).max_record_bytes / 2) return failure;
+  wire::WorkerTableData brief;
+  *brief.mutable_worker_address() = failure.worker_address();
+  brief.set_worker_type(failure.worker_type());
+  brief.set_pid(failure.pid());
+  brief.set_exit_type(failure.exit_type());
+  brief.set_exit_detail(
+      absl::StrCat("The report of its end had ", size, " bytes, too many to keep."));
+  return brief;
+}
+
 absl::Status ReportFailure(Context& context, const wire::ReportWorkerFailureRequest& request,
                            wire::ReportWorkerFailureReply& /*reply*/) {
-  const wire::WorkerTableData& failure = request.worker_failure();
+  const wire::WorkerTableData failure = WithinLimit(request.worker_failure());
   GCS_ASSIGN_OR_RETURN(v1::Worker worker, Open(context, failure));
   // A report that is sent again must not make the record grow.
   const auto stored = Unpack<wire::WorkerTableData>(worker.payload());
@@ -113,6 +128,7 @@ absl::Status GetAll(Context& context, const wire::GetAllWorkerInfoRequest& reque
 void AddWorkerRoutes(Routes& routes) {
   routes.Add(kWrite, Add);
   routes.Add(kWrite, ReportFailure);
+  routes.AllowLarge<wire::ReportWorkerFailureRequest>();
   routes.Add(kWrite, SetDebuggerPort);
   routes.Add(kWrite, CountPausedThreads);
   routes.Add(kRead, Get);

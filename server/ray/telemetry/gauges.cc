@@ -7,7 +7,6 @@
 #include "server/schema/actors.h"
 #include "server/schema/groups.h"
 #include "server/schema/jobs.h"
-#include "server/schema/nodes.h"
 
 namespace gcs::ray {
 namespace {
@@ -34,25 +33,21 @@ void ForEachOfRay(const state::Views& views, const Table& table, Visit visit) {
 }  // namespace
 
 Gauges::Gauges(const Shared& shared, Executor& background)
-    : shared_(shared), background_(background), report_(shared.world.loop, [this] { Report(); }) {
-  if (!shared.settings.config.collect_metrics) return;
-  Follow(shared.world, control::kNodes, [this](const state::Change& change) {
-    if (!Begins(change) || !control::IsLive(change.after)) return;
-    const wire::GcsNodeInfo node = ToRay(control::kNodes.Decode(change.after));
-    const int port = shared_.settings.release.Has(RayTrait::kAgentPortInNodeRecord)
-                         ? node.metrics_agent_port()
-                         : shared_.settings.metrics_agent_port;
-    if (!node.is_head_node() || port <= 0) return;
-    agent_.set_node_id(node.node_id());
-    // To Peers, anything on a node but its raylet is a worker.
-    agent_.set_worker_id("metrics agent");
-    agent_.set_host(node.node_manager_address());
-    agent_.set_port(port);
-    report_.FireWithin(shared_.settings.config.report_period / 2);
-  });
-  shared.world.durable.ObserveDurable(control::kJobs, [this](const state::Change& change) {
-    if (Ends(change)) ++jobs_finished_;
-  });
+    : shared_(shared), background_(background), report_(shared.loop, [this] { Report(); }) {}
+
+void Gauges::OnNodeAppeared(const v1::Node& record) {
+  if (!shared_.settings.config.collect_metrics) return;
+  const wire::GcsNodeInfo node = ToRay(record);
+  const int port = shared_.settings.release.Has(RayTrait::kAgentPortInNodeRecord)
+                       ? node.metrics_agent_port()
+                       : shared_.settings.metrics_agent_port;
+  if (!node.is_head_node() || port <= 0) return;
+  agent_.set_node_id(node.node_id());
+  // To Peers, anything on a node but its raylet is a worker.
+  agent_.set_worker_id("metrics agent");
+  agent_.set_host(node.node_manager_address());
+  agent_.set_port(port);
+  report_.FireWithin(shared_.settings.config.report_period / 2);
 }
 
 Gauges::Readings Gauges::Read(const state::Views& views, int64_t now_ms) {
@@ -83,9 +78,8 @@ Gauges::Readings Gauges::Read(const state::Views& views, int64_t now_ms) {
 }
 
 void Gauges::Report() {
-  control::World& world = shared_.world;
-  background_.Post([&loop = world.loop, views = world.durable.views(),
-                    now_ms = absl::ToUnixMillis(world.loop.Now()),
+  background_.Post([&loop = shared_.loop, views = shared_.durable.views(),
+                    now_ms = absl::ToUnixMillis(shared_.loop.Now()),
                     send = guard_.Wrap(std::bind_front(&Gauges::Send, this))] {
     loop.Post([send, readings = Read(views, now_ms)]() mutable { send(std::move(readings)); });
   });

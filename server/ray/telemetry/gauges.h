@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "gcs/v1/node.pb.h"
 #include "server/ray/raylet/shared.h"
 
 namespace gcs::ray {
@@ -12,6 +13,10 @@ class Gauges {
  public:
   // `background` does the counting.
   Gauges(const Shared& shared, Executor& background);
+
+  // Begins to report if the node is a head with an agent.
+  void OnNodeAppeared(const v1::Node& record);
+  void OnJobFinished() { ++jobs_finished_; }
 
  private:
   using Labels = std::map<std::string, std::string>;

@@ -27,20 +27,17 @@ std::string JobOf(absl::string_view task_id) {
 
 }  // namespace
 
-TaskEventService::TaskEventService(const Shared& shared)
-    : shared_(shared), later_(shared.world.loop) {
-  shared.world.soft.ObserveApplied(kTaskEvents, [this](const state::Change& change) {
-    if (change.after || !IsOfRay(change.before)) return;
-    const v1::TaskEvents attempt = kTaskEvents.Decode(change.before);
-    RecordLoss(attempt.job_id(), std::string(change.key()));
-    RecordLostSpans(attempt.job_id(), attempt.spans_size());
-  });
-  shared.world.durable.ObserveDurable(control::kWorkers,
-                                      [this](const auto& change) { OnWorker(change); });
-  shared.world.durable.ObserveDurable(control::kJobs,
-                                      [this](const auto& change) { OnJob(change); });
-  shared.routes.Add(this, &TaskEventService::AddData);
+TaskEventService::TaskEventService(const Shared& shared) : shared_(shared), later_(shared.loop) {
+  shared.routes.Add(kSoft, this, &TaskEventService::AddData);
   shared.routes.Add(kSoft, this, &TaskEventService::AddEvents);
+  shared.routes.AllowLarge<wire::AddTaskEventDataRequest>();
+  shared.routes.AllowLarge<wire::events::AddEventsRequest>();
+}
+
+void TaskEventService::OnAttemptDropped(const state::Row& row) {
+  const v1::TaskEvents attempt = kTaskEvents.Decode(row);
+  RecordLoss(attempt.job_id(), std::string(row.key()));
+  RecordLostSpans(attempt.job_id(), attempt.spans_size());
 }
 
 void TaskEventService::AddData(
@@ -48,25 +45,27 @@ void TaskEventService::AddData(
   wire::TaskEventData& data = *call->request.mutable_data();
   const absl::StatusOr<std::string> job_id = ReadId(kJobId, data.job_id());
   if (job_id.ok()) {
-    state::Transaction soft(shared_.world.soft);
-    RecordLostSpans(*job_id, std::max(data.num_profile_events_dropped(), 0));
-    for (const wire::TaskAttempt& attempt : data.dropped_task_attempts()) Drop(soft, attempt);
-    for (wire::TaskEvents& news : *data.mutable_events_by_task()) Add(soft, news);
-    soft.Commit();
+    shared_.runner.Apply([&](control::Context& context) {
+      state::Transaction& soft = context.soft;
+      RecordLostSpans(*job_id, std::max(data.num_profile_events_dropped(), 0));
+      for (const wire::TaskAttempt& attempt : data.dropped_task_attempts()) Drop(soft, attempt);
+      for (wire::TaskEvents& news : *data.mutable_events_by_task()) Add(soft, news);
+    });
   }
   call->Finish(job_id.status());
 }
 
-absl::Status TaskEventService::AddEvents(control::Context& context,
-                                         const wire::events::AddEventsRequest& request,
-                                         wire::events::AddEventsReply& /*reply*/) {
-  const wire::events::RayEventsData& data = request.events_data();
-  for (const auto& attempt : data.task_events_metadata().dropped_task_attempts())
-    Drop(context.soft, attempt);
-  for (const wire::events::RayEvent& event : data.events()) {
-    if (std::optional<wire::TaskEvents> news = ToTaskEvents(event)) Add(context.soft, *news);
-  }
-  return absl::OkStatus();
+void TaskEventService::AddEvents(
+    const CallPtr<wire::events::AddEventsRequest, wire::events::AddEventsReply>& call) {
+  const wire::events::RayEventsData& data = call->request.events_data();
+  shared_.runner.Apply([&](control::Context& context) {
+    for (const auto& attempt : data.task_events_metadata().dropped_task_attempts())
+      Drop(context.soft, attempt);
+    for (const wire::events::RayEvent& event : data.events()) {
+      if (std::optional<wire::TaskEvents> news = ToTaskEvents(event)) Add(context.soft, *news);
+    }
+  });
+  call->Finish();
 }
 
 void TaskEventService::Add(state::Transaction& soft, wire::TaskEvents& news) {
@@ -95,7 +94,7 @@ void TaskEventService::Drop(state::Transaction& soft, const wire::TaskAttempt& a
 }
 
 TaskEventService::JobLoss* TaskEventService::Ledger(const std::string& job_id) {
-  return shared_.world.Find(control::kJobs, job_id) ? &by_job_[job_id] : nullptr;
+  return shared_.durable.Find(control::kJobs, job_id) ? &by_job_[job_id] : nullptr;
 }
 
 void TaskEventService::RecordLoss(const std::string& job_id, const std::string& key) {
@@ -125,9 +124,8 @@ TaskEventService::Loss TaskEventService::LossOf(const std::string& job_id) const
 }
 
 // The delays give the last reports of a worker and of a job the time to arrive.
-void TaskEventService::OnWorker(const state::Change& change) {
-  if (!Ends(change)) return;
-  later_.After(shared_.settings.config.fail_tasks_after_worker, [this, row = change.after] {
+void TaskEventService::OnWorkerEnded(const state::Row& row) {
+  later_.After(shared_.settings.config.fail_tasks_after_worker, [this, row] {
     const wire::WorkerTableData worker = ToRay(control::kWorkers.Decode(row));
     FailUnfinished(
         state::Selector{&kTaskEvents}.Where(control::kByWorker, row.key()),
@@ -138,12 +136,9 @@ void TaskEventService::OnWorker(const state::Change& change) {
   });
 }
 
-void TaskEventService::OnJob(const state::Change& change) {
-  const std::string job_id(change.key());
-  if (!change.after) by_job_.erase(job_id);
-  if (!Ends(change)) return;
-  const int64_t end_ms = control::kJobs.Decode(change.after).end_time_ms();
-  later_.After(shared_.settings.config.fail_tasks_after_job, [this, job_id, end_ms] {
+void TaskEventService::OnJobEnded(const v1::Job& job) {
+  later_.After(shared_.settings.config.fail_tasks_after_job, [this, job_id = job.id(),
+                                                              end_ms = job.end_time_ms()] {
     FailUnfinished(state::Selector{&kTaskEvents}.Where(control::kByOwnerJob, job_id), end_ms,
                    absl::StrCat("Job finishes (", Hex(job_id),
                                 ") as driver exits, with this task unfinished."));
@@ -160,18 +155,19 @@ void TaskEventService::FailUnfinished(const state::Selector& selector, int64_t t
   update.mutable_error_info()->set_error_type(wire::WORKER_DIED);
   update.mutable_error_info()->set_error_message(why);
 
-  state::Transaction soft(shared_.world.soft);
-  std::string position;
-  while (const state::Row row = soft.Peek(kTaskEvents).Next(selector, position)) {
-    if (!IsOfRay(row)) continue;
-    v1::TaskEvents attempt = kTaskEvents.Decode(row);
-    failure.set_task_id(attempt.task_id());
-    failure.set_attempt_number(static_cast<int>(attempt.attempt()));
-    failure.set_job_id(attempt.job_id());
-    Merge(failure, SIZE_MAX, attempt);
-    soft.Put(kTaskEvents, row.key(), attempt);
-  }
-  soft.Commit();
+  shared_.runner.Apply([&](control::Context& context) {
+    state::Transaction& soft = context.soft;
+    std::string position;
+    while (const state::Row row = soft.Peek(kTaskEvents).Next(selector, position)) {
+      if (!IsOfRay(row)) continue;
+      v1::TaskEvents attempt = kTaskEvents.Decode(row);
+      failure.set_task_id(attempt.task_id());
+      failure.set_attempt_number(static_cast<int>(attempt.attempt()));
+      failure.set_job_id(attempt.job_id());
+      Merge(failure, SIZE_MAX, attempt);
+      soft.Put(kTaskEvents, row.key(), attempt);
+    }
+  });
 }
 
 }  // namespace gcs::ray

@@ -7,6 +7,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "base/async/later.h"
+#include "gcs/v1/job.pb.h"
 #include "gcs/v1/task.pb.h"
 #include "ray/events.pb.h"
 #include "ray/task_events.pb.h"
@@ -26,6 +27,12 @@ class TaskEventService {
 
   explicit TaskEventService(const Shared& shared);
 
+  // The first two fail, after a while, the attempts that were left unfinished.
+  void OnWorkerEnded(const state::Row& row);
+  void OnJobEnded(const v1::Job& job);
+  void OnJobDropped(const std::string& job_id) { by_job_.erase(job_id); }
+  void OnAttemptDropped(const state::Row& row);
+
   // For one job, or for all with an empty id.
   Loss LossOf(const std::string& job_id) const;
 
@@ -41,10 +48,9 @@ class TaskEventService {
     bool closed = false;
   };
 
-  // It is no rule, so that it may use up the request.
+  // They are no rules of their own, so that they may use up the request.
   void AddData(const CallPtr<wire::AddTaskEventDataRequest, wire::AddTaskEventDataReply>& call);
-  absl::Status AddEvents(control::Context& context, const wire::events::AddEventsRequest& request,
-                         wire::events::AddEventsReply& reply);
+  void AddEvents(const CallPtr<wire::events::AddEventsRequest, wire::events::AddEventsReply>& call);
 
   // These two skip what has a malformed id.
   void Add(state::Transaction& soft, wire::TaskEvents& news);
@@ -55,8 +61,6 @@ class TaskEventService {
   // Null for a job that is not known.
   JobLoss* Ledger(const std::string& job_id);
 
-  void OnWorker(const state::Change& change);
-  void OnJob(const state::Change& change);
   void FailUnfinished(const state::Selector& selector, int64_t time_ms, const std::string& why);
 
   const Shared shared_;

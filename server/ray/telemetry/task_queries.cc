@@ -115,7 +115,7 @@ TaskQueries::TaskQueries(Routes& routes, const TaskEventService& events) : event
 }
 
 absl::Status TaskQueries::Get(control::Context& context, const wire::GetTaskEventsRequest& request,
-                              wire::GetTaskEventsReply& reply) {
+                              wire::GetTaskEventsReply& reply) const {
   const Filters& filters = request.filters();
   GCS_RETURN_IF_ERROR(Check(filters));
   const std::string task_id = Demanded(filters.task_filters(), &Filters::TaskIdFilter::task_id);
@@ -127,7 +127,7 @@ absl::Status TaskQueries::Get(control::Context& context, const wire::GetTaskEven
     selector.prefix = Delimited(task_id);
   }
   const auto loss = task_id.empty() ? events_.LossOf(job_id) : TaskEventService::Loss();
-  context.DeferListing(context.world.soft, [&request, selector, loss, &reply](const auto& views) {
+  context.DeferSoftListing([&request, selector, loss, &reply](const auto& views) {
     std::vector<state::Row> candidates;
     views[kTaskEvents].Scan(selector, "", [&](const state::Row& row, absl::string_view /*key*/) {
       if (IsOfRay(row) && selector.Matches(row)) candidates.push_back(row);

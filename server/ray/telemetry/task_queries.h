@@ -11,7 +11,7 @@ class TaskQueries {
 
  private:
   absl::Status Get(control::Context& context, const wire::GetTaskEventsRequest& request,
-                   wire::GetTaskEventsReply& reply);
+                   wire::GetTaskEventsReply& reply) const;
 
   const TaskEventService& events_;
 };

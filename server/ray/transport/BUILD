@@ -1,13 +1,16 @@
 cc_library(
     name = "transport",
+    srcs = ["unary.cc"],
     hdrs = glob(["*.h"]),
-    visibility = [
-        "//server/ray:__subpackages__",
-        "//tests:__subpackages__",
-    ],
+    visibility = ["//server/ray:__subpackages__"],
     deps = [
         "//base",
+        "//net",
+        "//proto:methods",
         "//server/engine",
+        "//server/ray/config",
+        "//server/ray/convert",
+        "//server/transport:call",
         "//third_party:absl",
         "//third_party:protobuf",
     ],

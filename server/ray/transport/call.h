@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <list>
 #include <map>
 #include <memory>
@@ -12,6 +11,7 @@
 #include "absl/status/status.h"
 #include "base/executor.h"
 #include "google/protobuf/message.h"
+#include "server/engine/rule_runner.h"
 
 namespace gcs::ray {
 
@@ -26,9 +26,7 @@ class AnyCall {
     virtual void AnswerEncoded(std::string reply) = 0;
   };
 
-  virtual ~AnyCall() {
-    if (charged_to_) *charged_to_ -= charged_;
-  }
+  virtual ~AnyCall() = default;
 
   // Sends the reply, with `status` in Ray's form. Only the first of these two counts.
   void Finish(const absl::Status& status = absl::OkStatus()) {
@@ -40,8 +38,7 @@ class AnyCall {
 
   // Whether the caller is still waiting.
   bool open() const { return line_ != nullptr; }
-  // Any thread may ask.
-  bool is_cancelled() const { return is_cancelled_; }
+
   // Replaces what is to run if the caller gives up.
   void OnCancel(Work work) { on_cancel_ = std::move(work); }
 
@@ -54,15 +51,10 @@ class AnyCall {
   }
   void Cancel() {
     line_ = nullptr;
-    is_cancelled_ = true;
+
     if (Work work = std::exchange(on_cancel_, nullptr)) work();
   }
-  // Adds to `total` for as long as the call exists.
-  void Charge(std::shared_ptr<std::atomic<size_t>> total, size_t bytes) {
-    *total += bytes;
-    charged_to_ = std::move(total);
-    charged_ = bytes;
-  }
+
   virtual google::protobuf::Message& any_request() = 0;
   virtual google::protobuf::Message& any_reply() = 0;
   // Encodes the reply, and frees it.
@@ -70,6 +62,10 @@ class AnyCall {
 
   // For a reply that was made on another thread.
   std::optional<std::string> encoded;
+  // These three are for the RuleRunner. The line gives the first back when the caller has gone.
+  control::RuleRunner::Charge charge;
+  absl::Duration deadline = absl::InfiniteDuration();
+  control::RuleRunner::Ticket ticket = 0;
 
  private:
   Line* Detach() {
@@ -80,9 +76,6 @@ class AnyCall {
   Line* line_ = nullptr;
   const google::protobuf::MethodDescriptor* method_ = nullptr;
   Work on_cancel_;
-  std::atomic<bool> is_cancelled_ = false;
-  std::shared_ptr<std::atomic<size_t>> charged_to_;
-  size_t charged_ = 0;
 };
 
 template <typename Request, typename Reply>

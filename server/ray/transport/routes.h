@@ -1,9 +1,7 @@
 #pragma once
 
-#include <functional>
-#include <map>
-
-#include "server/engine/rule_runner.h"
+#include "server/engine/large_values.h"
+#include "server/engine/request_limits.h"
 #include "server/ray/transport/call.h"
 
 namespace gcs::ray {
@@ -13,21 +11,18 @@ inline constexpr v1::MethodKind kWrite = v1::METHOD_KIND_WRITE;
 inline constexpr v1::MethodKind kSoft = v1::METHOD_KIND_SOFT;
 
 // What the server does for each of Ray's unary methods. A handler finds its methods, in whichever
-// services have them, by the type of its request.
+// services have them, by the type of its request. A method's kind says what it has to wait for, and
+// so when it is turned away. It belongs to the loop.
 class Routes {
  public:
   struct Route {
+    v1::MethodKind kind;
     std::function<std::shared_ptr<AnyCall>()> make;
     std::function<void(const std::shared_ptr<AnyCall>&)> handle;
+    control::RequestLimits limits{};
   };
 
   explicit Routes(control::RuleRunner& runner) : runner_(runner) {}
-
-  // A handler that finishes the call itself, now or later.
-  template <typename Owner, typename Request, typename Reply>
-  void Add(Owner* owner, void (Owner::*handler)(const CallPtr<Request, Reply>&)) {
-    AddRoute<Request, Reply>(std::bind_front(handler, owner));
-  }
 
   // A rule, as in the core. Its reply is sent once what it shows is durable.
   template <typename Request, typename Reply>
@@ -35,9 +30,27 @@ class Routes {
     AddRule<Request, Reply>(kind, rule);
   }
   template <typename Owner, typename Request, typename Reply>
-  void Add(v1::MethodKind kind, Owner* owner,
-           absl::Status (Owner::*rule)(control::Context&, const Request&, Reply&)) {
+  void Add(v1::MethodKind kind, const Owner* owner,
+           absl::Status (Owner::*rule)(control::Context&, const Request&, Reply&) const) {
     AddRule<Request, Reply>(kind, std::bind_front(rule, owner));
+  }
+  // A handler that finishes the call itself, now or later. It may use Run.
+  template <typename Owner, typename Request, typename Reply>
+  void Add(v1::MethodKind kind, Owner* owner,
+           void (Owner::*handler)(const CallPtr<Request, Reply>&)) {
+    AddRoute<Request, Reply>(kind, std::bind_front(handler, owner));
+  }
+  // For a method that has been added, and whose requests may be as large as any.
+  template <typename Request>
+  void AllowLarge() {
+    routes_.at(Request::descriptor()).limits.bytes = SIZE_MAX;
+  }
+
+  // Submits a rule on behalf of a call. If the caller goes before it is committed, it never is.
+  void Run(AnyCall& call, v1::MethodKind kind, std::function<absl::Status(control::Context&)> rule,
+           std::function<void(const absl::Status&)> done) {
+    call.ticket = runner_.Submit(
+        {kind, std::move(rule), std::move(done), std::move(call.charge), call.deadline});
   }
 
   // Null if there is none.
@@ -48,9 +61,9 @@ class Routes {
 
  private:
   template <typename Request, typename Reply, typename Handler>
-  void AddRoute(Handler handler) {
+  void AddRoute(v1::MethodKind kind, Handler handler) {
     routes_[Request::descriptor()] = {
-        [] { return std::make_shared<Call<Request, Reply>>(); },
+        kind, [] { return std::make_shared<Call<Request, Reply>>(); },
         [handler](const std::shared_ptr<AnyCall>& call) {
           handler(std::static_pointer_cast<Call<Request, Reply>>(call));
         }};
@@ -58,29 +71,22 @@ class Routes {
 
   template <typename Request, typename Reply, typename Rule>
   void AddRule(v1::MethodKind kind, Rule rule) {
-    AddRoute<Request, Reply>([this, kind, rule](const CallPtr<Request, Reply>& call) {
+    AddRoute<Request, Reply>(kind, [this, kind, rule](const CallPtr<Request, Reply>& call) {
       const auto run = [call, rule](control::Context& context) {
         call->reply.Clear();
         absl::Status status = rule(context, call->request, call->reply);
-        if (control::IsLarge(context.deferred_bytes)) EncodeWhenFilled(*call, context.deferred);
+        // So that one large reply at a time is held decoded.
+        if (control::IsLarge(context.deferred_bytes())) {
+          context.Defer(0, [&any = *call] { any.encoded = any.TakeReply(); });
+        }
         return status;
       };
-      runner_.Run(kind, run, [call](const absl::Status& status) {
+      Run(*call, kind, run, [call](const absl::Status& status) {
         if (call->encoded) return call->FinishEncoded(*std::move(call->encoded));
         if (!status.ok()) call->reply.Clear();
         call->Finish(status);
       });
     });
-  }
-
-  // So that one large reply at a time is held decoded, and none for a caller that has gone.
-  static void EncodeWhenFilled(AnyCall& call, std::vector<Work>& fills) {
-    Work all = [&call, fills = std::exchange(fills, {})]() mutable {
-      if (call.is_cancelled()) return;
-      for (Work& fill : fills) fill();
-      call.encoded = call.TakeReply();
-    };
-    fills.push_back(std::move(all));
   }
 
   control::RuleRunner& runner_;

@@ -20,9 +20,19 @@ gcs_test(
     name = "quota_test",
     deps = [
         "//accessors",
-        "//server/engine",
+        "//server/app:core",
         "//server/schema",
         "//tests/support:cluster",
+    ],
+)
+
+gcs_test(
+    name = "request_limits_test",
+    deps = [
+        "//proto:kv",
+        "//proto:task",
+        "//server/engine",
+        "//tests/support",
     ],
 )
 

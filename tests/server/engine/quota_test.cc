@@ -2,7 +2,7 @@
 #include "accessors/key_value_accessor.h"
 #include "accessors/node_info_accessor.h"
 #include "accessors/task_info_accessor.h"
-#include "server/engine/rule_runner.h"
+#include "server/app/core.h"
 #include "server/schema/bookkeeping.h"
 #include "tests/support/cluster_test.h"
 
@@ -55,12 +55,11 @@ TEST_F(QuotaTest, SmallGrowthEndsATenthAboveTheQuota) {
 }
 
 TEST_F(QuotaTest, ACallOfRayWaitsForRoom) {
-  control::RuleRunner operations(world(), loop_);
   const auto write = [](control::Context& context) {
     context.txn.PutBytes(control::kSettings, "k", std::string(8 * kKiB, 'x'));
     return absl::OkStatus();
   };
-  const auto call = START(void, operations.Run(v1::METHOD_KIND_WRITE, write, done));
+  const auto call = START(void, core().env().runner.Submit({v1::METHOD_KIND_WRITE, write, done}));
   loop_.Advance(absl::Seconds(5));
   EXPECT_FALSE(call.done());
   Delete("big");

@@ -36,7 +36,8 @@ gcs_test(
     name = "messages_test",
     deps = [
         "//accessors",
-        "//server/engine",
+        "//server/app:core",
+        "//server/entities/messages",
         "//tests/support:cluster",
     ],
 )

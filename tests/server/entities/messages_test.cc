@@ -1,6 +1,7 @@
 #include "accessors/channel_accessor.h"
 #include "accessors/error_info_accessor.h"
-#include "server/engine/message_bus.h"
+#include "server/app/core.h"
+#include "server/entities/messages/message_bus.h"
 #include "tests/support/cluster_test.h"
 
 namespace gcs {
@@ -63,13 +64,13 @@ TEST_F(MessagesTest, AfterARestartThereIsAGapOfUnknownSize) {
 
 TEST_F(MessagesTest, ManyChannelsTogetherStayWithinTheLimit) {
   for (int i = 0; i < 150; ++i) Publish(absl::StrCat(i), std::string(kMiB / 2, 'x'));
-  EXPECT_LE(world().messages.bytes(), control::MessageBus::kTotalBytes);
+  EXPECT_LE(core().messages().bytes(), control::MessageBus::kTotalBytes);
 }
 
 TEST_F(MessagesTest, ManyWatchedChannelsDoNotCrowdOutTheMessages) {
   std::vector<std::unique_ptr<state::Feed>> idle(70'000);
   for (size_t i = 0; i < idle.size(); ++i)
-    idle[i] = world().messages.Watch(absl::StrCat(i), nullptr);
+    idle[i] = core().messages().Watch(absl::StrCat(i), nullptr);
   Recorder<v1::ChannelMessage> seen;
   FOLLOW(seen, store().Channels().AsyncSubscribe("c", on_change, done));
   Publish("c", "hello");

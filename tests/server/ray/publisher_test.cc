@@ -2,6 +2,7 @@
 
 #include "accessors/key_value_accessor.h"
 #include "ray/channels_2_57.pb.h"
+#include "server/app/core.h"
 #include "tests/support/cluster_test.h"
 
 namespace gcs::ray {
@@ -27,7 +28,7 @@ class PublisherTest : public ClusterTest {
     ClusterTest::SetUp();
     settings_.config.subscriber_timeout = absl::Seconds(1);
     settings_.config.message_buffer_bytes = 1'000;
-    publisher_.emplace(world(), settings_,
+    publisher_.emplace(core().env(), settings_,
                        [this](Channel, const std::string&, Publisher::Emit emit) {
                          for (const auto& [key, job] : jobs_) emit(key, job);
                        });
@@ -142,7 +143,7 @@ TEST_F(PublisherTest, AnOverflowIsReplacedByTheLatestStateOnceThatIsStored) {
   const TestLine& poll = StartPoll();
   EXPECT_FALSE(poll.status);
   // The restated record shows this change already.
-  publisher_->Publish(Channel::kJobs, "a", wire::JobTableData(), world().durable.applied());
+  publisher_->Publish(Channel::kJobs, "a", wire::JobTableData(), core().env().durable.applied());
   storage_.Release();
   loop_.RunUntilIdle();
   EXPECT_THAT(Read(poll), ElementsAre("a=last"));

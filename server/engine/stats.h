@@ -1,10 +1,14 @@
 #pragma once
 
 #include <array>
+#include <list>
+#include <map>
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
 #include "base/histogram.h"
+#include "server/state/feed.h"
+#include "server/state/table.h"
 
 namespace gcs::control {
 
@@ -17,6 +21,19 @@ struct CallTally {
 
   std::array<uint64_t, static_cast<size_t>(absl::StatusCode::kUnauthenticated) + 1> by_code{};
   Histogram microseconds;
+};
+
+// What the server counts for its status and its metrics. No decision rests on it.
+struct Stats {
+  struct Subscriber {
+    absl::string_view client;
+    const state::Feed* feed;
+  };
+
+  absl::Time start_time;
+  std::list<Subscriber> subscribers{};
+  std::map<std::string, CallTally> calls{};  // By the method's full name.
+  std::array<uint64_t, state::kMaxTables> rows_evicted{};
 };
 
 }  // namespace gcs::control

@@ -1,4 +1,4 @@
-#include "server/engine/message_bus.h"
+#include "server/entities/messages/message_bus.h"
 
 #include <deque>
 #include <optional>

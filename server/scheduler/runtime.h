@@ -23,8 +23,8 @@ class Runtime {
   virtual bool Reaches(const std::string& node_id) const = 0;
 
   // `done` may be null. It runs on the loop after this has returned, with the node's answer, or
-  // with an error if it is not known what the node did. Apart from `prepare_bundles`, a command is
-  // not given up while the node, or the worker that it is for, lives.
+  // with an error if it is not known what the node did. It may give up on `prepare_bundles`,
+  // `commit_bundles` and `lease_worker`, and on the others only when their node or worker is dead.
   virtual void Send(const std::string& node_id, v1::NodeCommand command, Done done) = 0;
 };
 

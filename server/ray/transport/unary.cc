@@ -1,4 +1,4 @@
-#include "server/ray/unary.h"
+#include "server/ray/transport/unary.h"
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
@@ -7,6 +7,7 @@
 #include "base/check.h"
 #include "base/log.h"
 #include "net/grpc_bytes.h"
+#include "proto/methods.h"
 #include "server/ray/convert/wire.h"
 
 namespace gcs::ray {
@@ -79,30 +80,30 @@ class UnaryCalls::Handler final : public rpc::ServerCall::Handler, private AnyCa
   Handler(UnaryCalls& owner, rpc::ServerCall& stream, const Method& method)
       : owner_(owner), stream_(stream), method_(method), call_(method.route->make()) {
     call_->Attach(*this, *method.descriptor);
-    stream.Read();
+    if (method.route->kind != kSoft) call_->deadline = start_ + stream.TimeLeft();
+    if (Take(owner.env_.runner.AdmitUnread(method.route->kind, kStreamWindowBytes))) stream.Read();
   }
   ~Handler() override {
     if (call_->open() && code_ == absl::StatusCode::kOk) code_ = absl::StatusCode::kCancelled;
-    method_.tally->Add(code_, owner_.world_.loop.Monotonic() - start_);
+    method_.tally->Add(code_, owner_.env_.loop.Monotonic() - start_);
     call_->Cancel();
+    call_->charge = {};
+    owner_.env_.runner.Cancel(call_->ticket);
   }
 
   void OnMessage(grpc::ByteBuffer& message) override {
-    if (owner_.MustShed(method_, message.Length())) {
-      // Ray's callers try again after this code, and may end on any other.
-      code_ = absl::StatusCode::kUnavailable;
-      stream_.Finish(Unavailable("the server has too many calls waiting"));
-      return;
-    }
-    call_->Charge(owner_.request_bytes_, message.Length());
+    call_->charge = {};
+    if (!Take(owner_.env_.runner.Admit(method_.route->kind, message.Length()))) return;
+    const control::RequestLimits& limits = method_.route->limits;
     if (!control::IsLarge(message.Length())) {
-      OnParsed(Parse(message, call_->any_request()));
+      OnParsed(rpc::ParseRequest(message, call_->any_request(), limits));
       return;
     }
     auto taken = std::make_shared<grpc::ByteBuffer>();
     taken->Swap(&message);
-    InBackground([call = call_, taken] { return Parse(*taken, call->any_request()); },
-                 [this](bool parsed) { OnParsed(parsed); });
+    InBackground([call = call_, taken,
+                  limits] { return rpc::ParseRequest(*taken, call->any_request(), limits); },
+                 [this](const absl::Status& parsed) { OnParsed(parsed); });
   }
 
   void OnEndOfMessages() override { stream_.Finish(Invalid("the call has no request")); }
@@ -110,30 +111,49 @@ class UnaryCalls::Handler final : public rpc::ServerCall::Handler, private AnyCa
  private:
   template <typename Task, typename Then>
   void InBackground(Task task, Then then) {
-    owner_.background_.Post([&loop = owner_.world_.loop, task, then = guard_.Wrap(then)] {
+    owner_.background_.Post([&loop = owner_.env_.loop, task, then = guard_.Wrap(then)] {
       loop.Post([then, result = task()]() mutable { then(std::move(result)); });
     });
   }
 
-  void OnParsed(bool parsed) {
+  // Finishes the call, and returns false, if it was not admitted.
+  bool Take(absl::StatusOr<control::RuleRunner::Charge> admitted) {
+    if (admitted.ok()) {
+      call_->charge = *std::move(admitted);
+    } else {
+      call_->Finish(admitted.status());
+    }
+    return admitted.ok();
+  }
+
+  // A call that goes on to wait for something other than the runner no longer counts.
+  void Dispatch() {
+    method_.route->handle(call_);
+    call_->charge = {};
+  }
+
+  void OnParsed(const absl::Status& parsed) {
     const auto [least, most] = method_.delay;
-    if (!parsed) {
-      call_->Finish(Invalid("the request is not a valid ", call_->any_request().GetTypeName()));
+    if (!parsed.ok()) {
+      call_->Finish(parsed);
     } else if (most == absl::ZeroDuration()) {
-      method_.route->handle(call_);
+      Dispatch();
     } else {
       const uint64_t spread = absl::ToInt64Microseconds(most - least);
-      delay_.emplace(owner_.world_.loop, [this] { method_.route->handle(call_); });
-      delay_->FireWithin(least + absl::Microseconds(owner_.world_.random.Below(spread + 1)));
+      delay_.emplace(owner_.env_.loop, [this] { Dispatch(); });
+      delay_->FireWithin(least + absl::Microseconds(owner_.env_.random.Below(spread + 1)));
     }
   }
 
   void Answer(const absl::Status& status) override {
     Message& reply = call_->any_reply();
     code_ = status.code();
-    if (!status.ok() && !PutStatus(status, reply)) {
+    if (absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status)) {
+      // The call has not run. As a failure of the transport, it is one that Ray may try again.
+      stream_.Finish(status);
+    } else if (!status.ok() && !PutStatus(status, reply)) {
       const char* name = CodeOf(status) == Code::kInvalidArgument ? "InvalidArgument" : "Invalid";
-      stream_.Finish(Aborted(name), std::string(status.message()));
+      stream_.FinishWithDetails(Aborted(name), std::string(status.message()));
     } else if (control::IsLarge(reply.ByteSizeLong())) {
       InBackground([call = call_] { return call->TakeReply(); },
                    [this](std::string encoded) { AnswerEncoded(std::move(encoded)); });
@@ -150,23 +170,24 @@ class UnaryCalls::Handler final : public rpc::ServerCall::Handler, private AnyCa
   rpc::ServerCall& stream_;
   const Method& method_;
   const std::shared_ptr<AnyCall> call_;
-  const absl::Duration start_ = owner_.world_.loop.Monotonic();
+  const absl::Duration start_ = owner_.env_.loop.Monotonic();
   absl::StatusCode code_ = absl::StatusCode::kOk;
   std::optional<Timer> delay_;
   WeakCallbackGuard guard_;
 };
 
-UnaryCalls::UnaryCalls(const Shared& shared, Executor& background)
-    : world_(shared.world),
-      runner_(shared.runner),
+UnaryCalls::UnaryCalls(const control::Environment& env, const RayConfig& config,
+                       const std::string& cluster_id, const Routes& routes, control::Stats& stats,
+                       Executor& background)
+    : env_(env),
       background_(background),
-      config_(shared.settings.config),
-      cluster_id_(Hex(world_.cluster_id)),
-      log_(world_.loop, [this] { LogCalls(); }) {
+      config_(config),
+      cluster_id_(Hex(cluster_id)),
+      log_(env_.loop, [this] { LogCalls(); }) {
   for (const google::protobuf::MethodDescriptor* method : UnaryMethods()) {
-    const Routes::Route* route = shared.routes.Find(method->input_type());
+    const Routes::Route* route = routes.Find(method->input_type());
     GCS_CHECK(route != nullptr);
-    methods_[PathOf(*method)] = {method, route, &world_.calls[method->full_name()],
+    methods_[PathOf(*method)] = {method, route, &stats.calls[method->full_name()],
                                  DelayOf(*method, config_.test_delays)};
   }
 }
@@ -192,19 +213,6 @@ absl::Status UnaryCalls::CheckCluster(const rpc::ServerCall& call, const Method&
   return absl::UnauthenticatedError(
       "WrongClusterID: the caller belongs to another cluster, or to this one before it lost its "
       "state");
-}
-
-bool UnaryCalls::MustShed(const Method& method, size_t bytes) const {
-  constexpr size_t kMaxKeptBytes = 2048 * kMiB;
-  if (!runner_.crowded() && *request_bytes_ + bytes <= kMaxKeptBytes) return false;
-  // These show that the server lives, make room, or wait for nothing in the store.
-  const std::string& name = method.descriptor->name();
-  const bool is_exempt =
-      name == "CheckAlive" || name == "GetClusterId" || name == "GcsSubscriberPoll" ||
-      (world_.HoldsLease() && !world_.committer.backlogged() &&
-       world_.committer.backend().health().problem.ok() &&
-       (absl::StrContains(name, "Get") || name == "InternalKVKeys" || name == "InternalKVDel"));
-  return !is_exempt || control::IsLarge(bytes);
 }
 
 void UnaryCalls::LogCalls() {

@@ -5,8 +5,9 @@
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
+#include "server/engine/environment.h"
+#include "server/engine/stats.h"
 #include "server/ray/config/settings.h"
-#include "server/ray/raylet/shared.h"
 #include "server/ray/transport/routes.h"
 #include "server/transport/server_call.h"
 
@@ -19,7 +20,9 @@ std::vector<const google::protobuf::MethodDescriptor*> UnaryMethods();
 class UnaryCalls {
  public:
   // Every method of Ray's services must have its route by now.
-  UnaryCalls(const Shared& shared, Executor& background);
+  UnaryCalls(const control::Environment& env, const RayConfig& config,
+             const std::string& cluster_id, const Routes& routes, control::Stats& stats,
+             Executor& background);
 
   bool Serves(absl::string_view path) const { return methods_.contains(path); }
   std::unique_ptr<rpc::ServerCall::Handler> Serve(rpc::ServerCall& call);
@@ -37,20 +40,15 @@ class UnaryCalls {
   };
 
   absl::Status CheckCluster(const rpc::ServerCall& call, const Method& method) const;
-  // Whether so much is waiting that a request of this size is to be turned away.
-  bool MustShed(const Method& method, size_t bytes) const;
+
   void LogCalls();
 
-  control::World& world_;
-  const control::RuleRunner& runner_;
+  const control::Environment env_;
   Executor& background_;
   const RayConfig& config_;
   const std::string cluster_id_;  // In hex.
   absl::flat_hash_map<std::string, Method> methods_;
   Timer log_;
-  // Of the requests that are kept, also for callers that have given up.
-  const std::shared_ptr<std::atomic<size_t>> request_bytes_ =
-      std::make_shared<std::atomic<size_t>>();
 };
 
 }  // namespace gcs::ray

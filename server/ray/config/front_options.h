@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "server/ray/config/settings.h"
+#include "server/state/database.h"
+
+namespace gcs::ray {
+
+struct FrontOptions {
+  // Those of the Ray that started this server. Without them, the stored ones or the defaults apply.
+  std::optional<Settings> settings{};
+  std::string log_directory{};
+  // Whether this server asks its callers for a token.
+  bool has_token = false;
+};
+
+// Of Ray's row in kSettings.
+inline constexpr char kSettingsKey[] = "ray";
+
+// The settings under which a server with these options serves the store. It is an error if they
+// would have it misread the store.
+absl::StatusOr<Settings> ChooseSettings(const state::Database& durable,
+                                        const FrontOptions& options);
+
+}  // namespace gcs::ray
