@@ -28,23 +28,15 @@ class StopSignals {
     sigemptyset(&signals_);
     sigaddset(&signals_, SIGINT);
     sigaddset(&signals_, SIGTERM);
-    sigaddset(&signals_, kRaised);
     pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
   }
 
-  // Returns false if it was ended by Raise.
-  bool Wait() const {
+  void Wait() const {
     int signal = 0;
     sigwait(&signals_, &signal);
-    return signal != kRaised;
   }
 
-  // Ends a Wait, from any thread.
-  static void Raise() { kill(getpid(), kRaised); }
-
  private:
-  static constexpr int kRaised = SIGUSR2;
-
   sigset_t signals_{};
 };
 

@@ -9,6 +9,7 @@ namespace {
 int Run(const absl::StatusOr<gcs::ServerSettings>& settings) {
   const absl::Status status = settings.ok() ? gcs::RunServer(*settings) : settings.status();
   if (!status.ok()) gcs::Log(gcs::Severity::kError, status.message());
+  gcs::FlushLog();
   return status.ok() ? 0 : 1;
 }
 
@@ -20,6 +21,6 @@ int main(int argc, char** argv) {
   const auto parsed = gcs::ParseServerFlags(argc, argv);
   const auto* settings = std::get_if<gcs::ServerSettings>(&parsed);
   if (settings == nullptr) return *std::get_if<int>(&parsed);
-  gcs::StartLog(gcs::StandardLogSink(settings->logs_json));
+  gcs::StartLog(gcs::StandardLogWriter(settings->logs_json));
   return Run(*settings);
 }

@@ -3,10 +3,12 @@ cc_library(
     name = "core",
     srcs = [
         "core.cc",
+        "lifecycle.cc",
         "reactions.cc",
     ],
     hdrs = [
         "core.h",
+        "lifecycle.h",
         "reactions.h",
     ],
     visibility = ["//tests:__subpackages__"],
@@ -27,7 +29,9 @@ cc_library(
         "//server/maintenance",
         "//server/native",
         "//server/ray",
+        "//server/ray/config",
         "//server/ray/convert",
+        "//server/ray/raylet",
         "//server/scheduler",
         "//server/schema",
         "//server/state",
@@ -40,6 +44,7 @@ cc_library(
         ["*.cc"],
         exclude = [
             "core.cc",
+            "lifecycle.cc",
             "reactions.cc",
         ],
     ),
@@ -47,6 +52,7 @@ cc_library(
         ["*.h"],
         exclude = [
             "core.h",
+            "lifecycle.h",
             "reactions.h",
         ],
     ),

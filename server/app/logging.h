@@ -34,11 +34,16 @@ class LogLimiter {
   std::array<Budget, 3> budgets_ ABSL_GUARDED_BY(mutex_);
 };
 
-// Sends the server's log, and gRPC's, to `sink`: limited, and each event as one short line. Call it
-// before any thread is started.
-void StartLog(LogSink sink);
+// Writes one line. It runs on the log's own thread, so it may block.
+using LogWriter = std::function<void(Severity, absl::Time, absl::string_view line)>;
+
+// Sends the server's log, and gRPC's, to `writer`: limited, and each event as one short line. Lines
+// that it does not keep up with are dropped and counted. Call it before any thread is started.
+void StartLog(LogWriter writer);
+// Call it before the program ends. It waits only briefly for a writer that is blocked.
+void FlushLog();
 
 // To standard error, as text or as JSON Lines.
-LogSink StandardLogSink(bool as_json);
+LogWriter StandardLogWriter(bool as_json);
 
 }  // namespace gcs

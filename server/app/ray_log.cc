@@ -14,7 +14,6 @@
 #include "base/environment.h"
 #include "base/files.h"
 #include "base/log.h"
-#include "base/mutex.h"
 #include "base/status.h"
 #include "proto/ray_release.h"
 #include "server/app/logging.h"
@@ -45,10 +44,9 @@ class RayLog {
  public:
   explicit RayLog(std::string path) : path_(std::move(path)) {}
 
-  void Write(Severity severity, absl::string_view text) {
+  void Write(Severity severity, absl::Time when, absl::string_view text) const {
     if (severity < least_) return;
-    const std::string line = Format(severity, text) + "\n";
-    const Lock lock(mutex_);
+    const std::string line = Format(severity, when, text) + "\n";
     const bool is_full =
         !path_.empty() && max_bytes_ > 0 &&
         static_cast<uint64_t>(lseek(STDOUT_FILENO, 0, SEEK_END)) + line.size() > max_bytes_;
@@ -64,14 +62,14 @@ class RayLog {
     [[maybe_unused]] const ssize_t written = write(stream, line.data(), line.size());
   }
 
-  std::string Format(Severity severity, absl::string_view text) const {
+  std::string Format(Severity severity, absl::Time when, absl::string_view text) const {
     const char* letter = severity == Severity::kInfo      ? "I"
                          : severity == Severity::kWarning ? "W"
                                                           : "E";
-    std::string time = absl::FormatTime("%Y-%m-%d %H:%M:%E3S", absl::Now(), absl::LocalTimeZone());
+    std::string time = absl::FormatTime("%Y-%m-%d %H:%M:%E3S", when, absl::LocalTimeZone());
     time[time.rfind('.')] = ',';
     if (!as_json_) {
-      return absl::StrCat("[", time, " ", letter, " ", getpid(), " ", gettid(), "] (",
+      return absl::StrCat("[", time, " ", letter, " ", getpid(), " ", getpid(), "] (",
                           kRayServerName, ") ", text);
     }
     const nlohmann::ordered_json line = {{"asctime", time},
@@ -97,7 +95,6 @@ class RayLog {
   const bool as_json_ = GetEnvironment("RAY_BACKEND_LOG_JSON") == "1";
   const uint64_t max_bytes_ = Number("RAY_ROTATION_MAX_BYTES", 0);
   const uint64_t backups_ = std::min<uint64_t>(Number("RAY_ROTATION_BACKUP_COUNT", 1), 1'000);
-  Mutex mutex_;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@ cc_library(
         "//tests:__subpackages__",
     ],
     deps = [
+        "//base/async",
         "//net",
         "//proto:kv",
         "//proto:ray_node",

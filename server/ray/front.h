@@ -44,7 +44,8 @@ class Front final : public rpc::Protocol {
 
   bool Serves(absl::string_view path) const override;
   std::unique_ptr<rpc::ServerCall::Handler> Serve(rpc::ServerCall& call) override;
-  void Stop() override { peers.Stop(); }
+  // Ends its calls to peers, now and from now on.
+  void Stop() { peers.Stop(); }
 
   // Its parts, which reactions.cc tells of each change.
   const Settings settings;

@@ -39,13 +39,15 @@ cc_library(
             "server_call.cc",
         ],
     ),
-    hdrs = [
-        "forwarder.h",
-        "grpc_server.h",
-        "leader_wait_queue.h",
-        "standard_services.h",
-        "standby.h",
-    ],
+    hdrs = glob(
+        ["*.h"],
+        exclude = [
+            "grpc_call.h",
+            "listen_options.h",
+            "protocol.h",
+            "server_call.h",
+        ],
+    ),
     visibility = [
         "//server/app:__pkg__",
         "//tests:__subpackages__",
@@ -60,6 +62,7 @@ cc_library(
         "//proto:grpc_reflection",
         "//proto:methods",
         "//proto:session",
+        "//server/engine",
         "//server/native",
         "//third_party:absl",
         "//third_party:grpc",

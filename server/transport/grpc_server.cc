@@ -3,8 +3,8 @@
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
-#include <netdb.h>
-#include <sys/socket.h>
+
+#include <thread>
 
 #include "absl/strings/match.h"
 #include "base/bytes.h"
@@ -16,6 +16,7 @@
 #include "proto/methods.h"
 #include "server/native/handlers.h"
 #include "server/transport/grpc_call.h"
+#include "server/transport/port_listener.h"
 #include "server/transport/protocol.h"
 #include "server/transport/standard_services.h"
 #include "server/transport/standby.h"
@@ -26,32 +27,6 @@ namespace {
 constexpr char kSessionService[] = "gcs.v1.SessionService";
 constexpr char kHealthPrefix[] = "/grpc.health.v1.Health/";
 
-// gRPC only logs why it cannot listen, so this tries first.
-absl::Status CheckCanListen(const HostPort& address) {
-  const addrinfo hints{.ai_socktype = SOCK_STREAM};
-  addrinfo* found = nullptr;
-  const int error =
-      getaddrinfo(address.host.c_str(), absl::StrCat(address.port).c_str(), &hints, &found);
-  if (error != 0)
-    return Invalid("cannot listen on ", address.ToString(), ": ", gai_strerror(error));
-  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owner(found, freeaddrinfo);
-  absl::Status status;
-  bool any = false;
-  for (const addrinfo* one = found; one != nullptr; one = one->ai_next) {
-    const FileDescriptor probe(socket(one->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
-    const int on = 1;
-    setsockopt(probe.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
-    if (bind(probe.get(), one->ai_addr, one->ai_addrlen) == 0) {
-      any = true;
-      continue;
-    }
-    const bool taken = errno == EADDRINUSE;
-    status = FileError("listen on", address.ToString());
-    if (taken) return status;
-  }
-  return any ? absl::OkStatus() : status;
-}
-
 int AsArgument(uint64_t number) { return static_cast<int>(std::min<uint64_t>(number, INT_MAX)); }
 
 class Server final : public GrpcServer {
@@ -60,18 +35,21 @@ class Server final : public GrpcServer {
       : options_(options), address_(options.address), trouble_(std::move(trouble)) {}
 
   ~Server() override {
+    listener_.reset();
     if (server_) server_->Shutdown(gpr_inf_past(GPR_CLOCK_MONOTONIC));
   }
 
   absl::Status Start(const ListenOptions& options) {
+    GCS_ASSIGN_OR_RETURN(listener_, PortListener::Bind(address_, options.keepalive_timeout));
+    address_.port = listener_->port();
     GCS_ASSIGN_OR_RETURN(credentials_, ServerCredentials(options.tls));
     GCS_ASSIGN_OR_RETURN(auto outbound, ClientCredentials::Load(options.OutboundTls()));
     grpc::ServerBuilder builder;
-    builder.AddListeningPort(address_.ToString(), credentials_, &address_.port);
+    acceptor_ = builder.experimental().AddExternalConnectionAcceptor(
+        grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD, credentials_);
     builder.RegisterAsyncGenericService(&service_);
     builder.SetMaxReceiveMessageSize(AsArgument(options.max_request_bytes));
-    // Otherwise a second server could quietly share the port.
-    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+
     builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS,
                                AsArgument(absl::ToInt64Milliseconds(options.keepalive_period)));
     builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS,
@@ -87,13 +65,19 @@ class Server final : public GrpcServer {
       builder.AddChannelArgument(feature, 0);
     }
     loop_.emplace(builder.AddCompletionQueue());
-    const std::string wanted = address_.ToString();
+
     server_ = builder.BuildAndStart();
-    if (!server_) return Unavailable("cannot listen on ", wanted);
+    if (!server_) return Unavailable("cannot serve on ", address_.ToString());
     standby_.emplace(*loop_, std::move(outbound),
                      Standby::Routers{router_, std::bind_front(&Server::RouteStatus, this)},
                      trouble_);
     GrpcCall::AcceptAll(*loop_, server_->c_server(), router_);
+    listener_->Start([this](int listening, int connection) {
+      grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters parameters;
+      parameters.listener_fd = listening;
+      parameters.fd = connection;
+      acceptor_->HandleNewConnection(&parameters);
+    });
     return absl::OkStatus();
   }
 
@@ -123,13 +107,20 @@ class Server final : public GrpcServer {
     standby_->OnLeading();
   }
 
-  void Run() override { loop_->Run(); }
+  void Run() override {
+    loop_->Run();
+    stopper_.join();
+  }
 
-  void Shutdown() override {
-    server_->Shutdown(gpr_inf_past(GPR_CLOCK_MONOTONIC));
-    loop_->Post([this] {
-      if (protocol_ != nullptr) protocol_->Stop();
-      loop_->Stop();
+  void Stop() override {
+    listener_.reset();
+    // gRPC's shutdown answers CANCELLED to the calls that it has not yet given us, and Ray's
+    // clients do not try those again. So first the connections go, with all calls on them.
+    grpc_server_cancel_all_calls(server_->c_server());
+    // It blocks until the loop has seen every call end.
+    stopper_ = std::thread([this] {
+      server_->Shutdown(gpr_inf_past(GPR_CLOCK_MONOTONIC));
+      loop_->Post([this] { loop_->Stop(); });
     });
   }
 
@@ -181,7 +172,7 @@ class Server final : public GrpcServer {
     }
     const auto found = methods_.find(call.path());
     if (dispatcher_->env().role.may_be_replaced &&
-        (found == methods_.end() ? absl::StartsWith(call.path(), kHealthPrefix)
+        (found == methods_.end() ? call.path() == kHealthCheckPath
                                  : !IsStatus(*found->second->rule))) {
       return Refuse(call, Unavailable("the server has lost touch with its store"));
     }
@@ -195,7 +186,7 @@ class Server final : public GrpcServer {
                                     " calls open, which is its --max-calls"));
     }
     if (call.path() == kSessionPath) return ServeSession(call, *dispatcher_, access);
-    auto standard = ServeStandard(call, services_);
+    auto standard = ServeStandard(call, services_, *loop_, dispatcher_->env().role);
     if (!standard) {
       call.Finish(
           Error(absl::StatusCode::kUnimplemented, "there is no method ", Quoted(call.path())));
@@ -211,6 +202,9 @@ class Server final : public GrpcServer {
   grpc::AsyncGenericService service_;
   std::optional<GrpcLoop> loop_;
   std::unique_ptr<grpc::Server> server_;
+  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor_;
+  std::unique_ptr<PortListener> listener_;
+  std::thread stopper_;
   std::optional<Standby> standby_;
   Dispatcher* dispatcher_ = nullptr;
   absl::flat_hash_map<std::string, Method*> methods_;
@@ -224,7 +218,7 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Listen(
     const ListenOptions& options, std::function<absl::Status()> trouble) {
   GCS_RETURN_IF_ERROR(CheckToken(options.token));
   GCS_RETURN_IF_ERROR(CheckToken(options.read_token));
-  GCS_RETURN_IF_ERROR(CheckCanListen(options.address));
+
   auto server = std::make_unique<Server>(options, std::move(trouble));
   GCS_RETURN_IF_ERROR(server->Start(options));
   return server;

@@ -38,10 +38,12 @@ class GrpcServer {
   // The server leads. Call it once, after Attach.
   virtual void Serve(Protocol& other) = 0;
 
-  // Runs the loop on this thread until Shutdown.
+  // Closes the port and every connection, so that each open call ends with UNAVAILABLE, and then
+  // has Run return. The protocols must have ended their own outgoing calls.
+  virtual void Stop() = 0;
+
+  // Runs the loop on this thread until Stop.
   virtual void Run() = 0;
-  // Cancels every call and makes Run return. Call it from another thread.
-  virtual void Shutdown() = 0;
 };
 
 }  // namespace gcs::rpc

@@ -14,9 +14,6 @@ class Protocol {
   virtual bool Serves(absl::string_view path) const = 0;
   // As a ServerCall::Router.
   virtual std::unique_ptr<ServerCall::Handler> Serve(ServerCall& call) = 0;
-
-  // The server is shutting down, and waits until every call of the protocol's own has ended.
-  virtual void Stop() = 0;
 };
 
 }  // namespace gcs::rpc

@@ -19,11 +19,17 @@ using google::protobuf::DescriptorPool;
 using google::protobuf::FieldDescriptor;
 using google::protobuf::FileDescriptor;
 
-// A server that cannot serve refuses the call before it gets here.
+constexpr absl::Duration kWatchPeriod = absl::Milliseconds(100);
+
+// A server that cannot serve refuses a Check before it gets here. A Watch says NOT_SERVING
+// meanwhile.
 class HealthHandler final : public ServerCall::Handler {
  public:
-  HealthHandler(ServerCall& call, const ServiceNames& services, bool watches)
-      : call_(call), services_(services), watches_(watches) {
+  HealthHandler(ServerCall& call, const ServiceNames& services, bool watches, EventLoop& loop,
+                const control::Role& role)
+      : call_(call), services_(services), watches_(watches), role_(role), look_(loop, [this] {
+          TellChange();
+        }) {
     call.Read();
   }
 
@@ -33,10 +39,10 @@ class HealthHandler final : public ServerCall::Handler {
       return call_.Finish(parsed);
     const bool known = request.service().empty() || services_.contains(request.service());
     health::HealthCheckResponse response;
-    response.set_status(known ? health::HealthCheckResponse::SERVING
-                              : health::HealthCheckResponse::SERVICE_UNKNOWN);
+    response.set_status(health::HealthCheckResponse::SERVING);
     if (watches_) {
-      call_.Write(ToBuffer(response));
+      is_known_ = known;
+      TellChange();
     } else if (known) {
       call_.WriteAndFinish(ToBuffer(response));
     } else {
@@ -45,11 +51,28 @@ class HealthHandler final : public ServerCall::Handler {
   }
 
   void OnEndOfMessages() override { call_.Finish(Invalid("the call has no request")); }
+  void OnWritten() override {
+    if (is_known_) look_.FireWithin(kWatchPeriod);
+  }
 
  private:
+  void TellChange() {
+    health::HealthCheckResponse response;
+    response.set_status(!is_known_              ? health::HealthCheckResponse::SERVICE_UNKNOWN
+                        : role_.may_be_replaced ? health::HealthCheckResponse::NOT_SERVING
+                                                : health::HealthCheckResponse::SERVING);
+    if (std::exchange(told_, response.status()) == response.status())
+      return look_.FireWithin(kWatchPeriod);
+    call_.Write(ToBuffer(response));
+  }
+
   ServerCall& call_;
   const ServiceNames& services_;
   const bool watches_;
+  const control::Role& role_;
+  bool is_known_ = false;
+  health::HealthCheckResponse::ServingStatus told_ = health::HealthCheckResponse::UNKNOWN;
+  Timer look_;
 };
 
 class ReflectionHandler final : public ServerCall::Handler {
@@ -137,11 +160,12 @@ void AddStandardServices(ServiceNames& services) {
   services.insert({"grpc.health.v1.Health", "grpc.reflection.v1.ServerReflection"});
 }
 
-std::unique_ptr<ServerCall::Handler> ServeStandard(ServerCall& call, const ServiceNames& services) {
+std::unique_ptr<ServerCall::Handler> ServeStandard(ServerCall& call, const ServiceNames& services,
+                                                   EventLoop& loop, const control::Role& role) {
   const absl::string_view path = call.path();
   const bool watches = path == "/grpc.health.v1.Health/Watch";
-  if (watches || path == "/grpc.health.v1.Health/Check") {
-    return std::make_unique<HealthHandler>(call, services, watches);
+  if (watches || path == kHealthCheckPath) {
+    return std::make_unique<HealthHandler>(call, services, watches, loop, role);
   }
   // The two versions differ in name only.
   if (path == "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo" ||

@@ -115,6 +115,8 @@ absl::Status CheckLogWithoutWriting(const fs::path& directory, const rocksdb::Op
 absl::StatusOr<std::unique_ptr<rocksdb::DB>> OpenDatabase(const fs::path& directory, bool create) {
   rocksdb::Options options;
   options.info_log = std::make_shared<NoLog>();
+  // Within the descriptors that the server keeps in reserve.
+  options.max_open_files = 40;
   options.create_if_missing = create;
   options.compression = rocksdb::kNoCompression;
   // Nothing is read but at the start, so writes need not be kept in order until they are flushed.

@@ -100,6 +100,21 @@ gcs_test(
 )
 
 gcs_test(
+    name = "pressure_test",
+    deps = [
+        "//accessors",
+        "//base",
+        "//net",
+        "//proto:grpc_health",
+        "//proto:methods",
+        "//proto:task",
+        "//tests/support",
+        "//tests/support:fakes",
+        "//tests/support:live_store",
+    ],
+)
+
+gcs_test(
     name = "ray_switch_test",
     data = ["//cli:gcsctl"],
     deps = [

@@ -14,6 +14,7 @@ struct FrontOptions {
   std::string log_directory{};
   // Whether this server asks its callers for a token.
   bool has_token = false;
+  bool has_tls = false;
 };
 
 // Of Ray's row in kSettings.

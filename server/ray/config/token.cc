@@ -33,6 +33,12 @@ absl::StatusOr<std::string> ReadToken(const std::string& path) {
 
 }  // namespace
 
+bool UsesToken(const Settings& settings) {
+  const std::string mode = absl::AsciiStrToLower(settings.config.auth_mode);
+  if (mode.empty()) return settings.release.Has(RayTrait::kTokenByDefault);
+  return mode == "token" && settings.release.Has(RayTrait::kTokens);
+}
+
 absl::StatusOr<std::string> LoadToken(const Settings& settings) {
   const bool is_default = settings.release.Has(RayTrait::kTokenByDefault);
   const std::string mode = absl::AsciiStrToLower(settings.config.auth_mode);

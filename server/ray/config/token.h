@@ -7,6 +7,9 @@
 
 namespace gcs::ray {
 
+// Whether Ray's processes present a token under these settings.
+bool UsesToken(const Settings& settings);
+
 // The token from where Ray's own processes take it. Empty if authentication is off.
 absl::StatusOr<std::string> LoadToken(const Settings& settings);
 

@@ -9,6 +9,7 @@ cc_library(
     ],
     deps = [
         "//base",
+        "//base/async",
         "//proto:ray_channels_2_50",
         "//proto:ray_channels_2_51",
         "//proto:ray_channels_2_57",

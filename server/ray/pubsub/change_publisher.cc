@@ -7,7 +7,6 @@
 #include "server/ray/convert/nodes.h"
 #include "server/ray/convert/records.h"
 #include "server/ray/convert/workers.h"
-#include "server/ray/pubsub/event_file.h"
 #include "server/schema/actors.h"
 #include "server/schema/jobs.h"
 #include "server/schema/nodes.h"
@@ -49,9 +48,10 @@ ChangePublisher::ChangePublisher(const control::Environment& env, const Settings
                                  const std::string& log_directory)
     : env_(env),
       bus_(bus),
-      event_directory_(
-          settings.config.write_events && !log_directory.empty() ? log_directory + "/events" : ""),
+
       publisher_(env, settings, std::bind_front(&ChangePublisher::Restate, this)) {
+  if (settings.config.write_events && !log_directory.empty())
+    events_.emplace(log_directory + "/events");
   routes.Add(kSoft, &publisher_, &Publisher::Command);
   routes.Add(kSoft, &publisher_, &Publisher::Poll);
   routes.Add(kSoft, &publisher_, &Publisher::Relay);
@@ -79,9 +79,9 @@ void ChangePublisher::OnNode(const control::NodeEvent& change) {
       node.death().message(), ").");
   Log(Severity::kWarning, news);
   Warn("", Hex(node.id()), "node_removed", news);
-  if (event_directory_.empty()) return;
-  AppendEvent(event_directory_, env_, "RAY_NODE_REMOVED", news,
-              {{"node_id", Hex(node.id())}, {"ip", node.host()}});
+  if (!events_) return;
+  events_->AppendError(env_, "RAY_NODE_REMOVED", news,
+                       {{"node_id", Hex(node.id())}, {"ip", node.host()}});
 }
 
 void ChangePublisher::OnJob(const control::JobEvent& change) {

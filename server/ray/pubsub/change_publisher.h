@@ -5,6 +5,7 @@
 #include "ray/job.pb.h"
 #include "server/engine/record_events.h"
 #include "server/entities/messages/message_bus.h"
+#include "server/ray/pubsub/event_file.h"
 #include "server/ray/pubsub/publisher.h"
 #include "server/ray/transport/routes.h"
 
@@ -37,7 +38,7 @@ class ChangePublisher {
 
   const control::Environment env_;
   control::MessageBus& bus_;
-  const std::string event_directory_;
+  std::optional<EventFile> events_;
   Publisher publisher_;
 };
 

@@ -12,9 +12,9 @@
 
 namespace gcs::ray {
 
-void AppendEvent(const std::string& directory, const control::Environment& env,
-                 const std::string& label, const std::string& message,
-                 const std::map<std::string, std::string>& fields) {
+void EventFile::AppendError(const control::Environment& env, const std::string& label,
+                            const std::string& message,
+                            const std::map<std::string, std::string>& fields) {
   constexpr size_t kEventIdBytes = 18;
   char host[HOST_NAME_MAX + 1] = {};
   gethostname(host, HOST_NAME_MAX);
@@ -27,10 +27,13 @@ void AppendEvent(const std::string& directory, const control::Environment& env,
                                 {"pid", std::to_string(getpid())},
                                 {"message", message},
                                 {"custom_fields", fields}};
-  mkdir(directory.c_str(), 0777);
-  std::ofstream file(directory + "/event_GCS.log", std::ios::app);
-  file << event.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
-  if (!file.flush()) Log(Severity::kWarning, "cannot write an event under ", directory);
+  const bool is_taken = thread_.Post([directory = directory_, event] {
+    mkdir(directory.c_str(), 0777);
+    std::ofstream file(directory + "/event_GCS.log", std::ios::app);
+    file << event.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
+    if (!file.flush()) Log(Severity::kWarning, "cannot write an event under ", directory);
+  });
+  if (!is_taken) Log(Severity::kWarning, "an event is dropped, since its file is blocked");
 }
 
 }  // namespace gcs::ray
