@@ -1,33 +1,23 @@
 #pragma once
 
-#include <functional>
-#include <memory>
-#include <string>
-
-#include "absl/status/statusor.h"
-#include "server/engine/options.h"
+#include "server/app/lifecycle.h"
+#include "tests/simulation/peer_network.h"
 #include "tests/simulation/store.h"
-#include "tests/simulation/universe.h"
-
-namespace gcs {
-class Core;
-}
-namespace gcs::rpc {
-class Dispatcher;
-}
+#include "tests/support/fake_call.h"
 
 namespace gcs::simulation {
 
-// A machine that runs the server, and starts it anew whenever it gives up, as gcsd does.
+// A machine that runs the server's own life cycle, one after the other, as gcsd does.
 class Host {
  public:
-  Host(Universe& universe, Store& store, std::string address, const control::Options& options);
+  Host(Universe& universe, Store& store, PeerNetwork& peers, std::string address,
+       const control::Options& options);
   ~Host();
 
-  void Start();
+  void Start() { Start(first_options_); }
   // As SIGKILL.
   void Kill();
-  // As the first half of SIGTERM.
+  // As SIGTERM, up to the end of the process.
   void Resign();
   void SetFrozen(bool frozen);
 
@@ -39,10 +29,15 @@ class Host {
   // `work` runs just before the process ends.
   void AtExit(Work work);
   rpc::Dispatcher& dispatcher();
+  // Opens a call of Ray's protocol, which the process owns. It expires at once unless that serves.
+  std::weak_ptr<FakeCall> CallRay(const std::string& path, FakeCall::Options options);
+  // The caller goes.
+  void EndCall(const std::weak_ptr<FakeCall>& call);
 
   const std::string& address() const { return address_; }
   bool is_running() const { return process_ != nullptr; }
   bool is_frozen() const;
+  bool serves() const;
   // Null while it is not running, or is loading.
   Core* core() const;
   // Anything but what makes it start anew.
@@ -52,15 +47,15 @@ class Host {
   bool is_cut_off = false;
 
  private:
-  struct Process;
+  class Process;
 
-  void Boot(Process& process);
-  void OnFailed(Process& process, const absl::Status& status);
+  void Start(const ServerLifecycle::Options& options);
 
   Universe& universe_;
   Store& store_;
+  PeerNetwork& peers_;
   const std::string address_;
-  const control::Options options_;
+  const ServerLifecycle::Options first_options_;
   absl::Status failure_;
   std::unique_ptr<Process> process_;
 };

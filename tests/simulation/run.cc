@@ -8,6 +8,7 @@
 #include "server/state/table.h"
 #include "tests/faults/traffic.h"
 #include "tests/simulation/nemesis.h"
+#include "tests/simulation/ray_cluster.h"
 #include "tests/simulation/tenants.h"
 
 namespace gcs::simulation {
@@ -40,7 +41,7 @@ class Run {
     std::string addresses;
     for (const char* address : {"a:1", "b:1", "c:1"}) {
       if (hosts_.size() == 2 && universe_.OneIn(2)) break;
-      network_.Add(hosts_.emplace_back(universe_, store_, address, options_));
+      network_.Add(hosts_.emplace_back(universe_, store_, peers_, address, options_));
       hosts_.back().Start();
       absl::StrAppend(&addresses, addresses.empty() ? "" : ",", address);
     }
@@ -58,12 +59,14 @@ class Run {
   absl::Status Play() {
     if (!ruthless_) tenants_->MoveIn();
     universe_.Run(absl::Milliseconds(500));
-    is_busy_ = true;
+    if (!ruthless_) ray_.MoveIn();
+    is_busy_ = peers_.is_flaky = true;
     Every(absl::Milliseconds(40), [this] { traffic_.Step(); });
     Every(absl::Seconds(2), [this] { SendGarbage(); });
     if (!ruthless_) Every(absl::Seconds(1), [this] { tenants_->Work(); });
+    if (!ruthless_) Every(absl::Milliseconds(150), [this] { ray_.Work(); });
     Nemesis(universe_, store_, network_, hosts_, ruthless_).Run(kFaultsFor);
-    is_busy_ = false;
+    is_busy_ = peers_.is_flaky = false;
 
     GCS_RETURN_IF_ERROR(Settle([this] { return CheckAtRest(); }));
     traffic_.ReadAll();
@@ -74,6 +77,7 @@ class Run {
       GCS_RETURN_IF_ERROR(CheckSubscriptions(history));
       GCS_RETURN_IF_ERROR(Settle([this] {
         GCS_RETURN_IF_ERROR(CheckAtRest());
+        GCS_RETURN_IF_ERROR(ray_.Check(Leader()->env().durable));
         return tenants_->Check(*Leader());
       }));
     }
@@ -149,7 +153,9 @@ class Run {
   Store store_{universe_};
   Loop loop_{universe_};
   Network network_{universe_, loop_};
+  PeerNetwork peers_{universe_};
   std::deque<Host> hosts_;
+  RayCluster ray_{universe_, peers_, hosts_};
   Traffic traffic_;
   std::vector<std::shared_ptr<client::Engine>> engines_;
   std::deque<client::RemoteAccessors<>> clients_;

@@ -16,7 +16,8 @@ struct Report {
   History history;
 };
 
-// Two or three servers on one store, with clients at work, through some seconds of faults.
+// Two or three servers on one store, with clients and a Ray cluster at work, through some seconds
+// of faults.
 //
 // One seed in four is ruthless, and may lose acknowledged writes. There it only checks that the
 // cluster comes to rest, and that no subscriber has been left with a false copy.

@@ -36,8 +36,9 @@ TEST(SimulationTest, EveryGuaranteeHolds) {
     if (first == last) std::cout << Transcript(report);
     EXPECT_OK(report.verdict) << "seed " << seed;
     operations += report.history.operations.size();
-    for (const char* event : {"fault: ", "has taken over", "now belongs to", "is repaired",
-                              "no longer leads on", "writes are lost"}) {
+    for (const char* event :
+         {"fault: ", "has taken over", "now belongs to", "is repaired", "no longer leads on",
+          "writes are lost", "call fails: ", " crashes", " freezes", " dies"}) {
       seen[event] += Count(report.log, event);
     }
   }

@@ -165,7 +165,7 @@ absl::Status Tenants::Check(Core& leader) const {
       orphan.state() != v1::TASK_STATE_PENDING) {
     return DataLoss("the clean-up after the silent node is unfinished");
   }
-  if (leader.env().durable.size(control::kJobs).rows > kJobsKept)
+  if (leader.env().durable.size(control::kJobs).rows > kJobsKept + 1 /* Ray's, which runs */)
     return DataLoss("old jobs pile up");
   return CheckActors(leader);
 }
