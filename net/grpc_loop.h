@@ -30,7 +30,7 @@ class GrpcLoop final : public EventLoop {
 
   // The tag for one gRPC operation. `done` gets that operation's `ok`.
   void* Expect(absl::AnyInvocable<void(bool)> done);
-  // The same for gRPC's core API, whose tags no C++ wrapper takes in.
+  // Expect for gRPC's core API, whose tags no C++ wrapper takes in.
   void* ExpectFromCore(absl::AnyInvocable<void(bool)> done);
 
   // Runs `work` once the work at hand has got as far as it can without the network.

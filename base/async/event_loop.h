@@ -61,8 +61,8 @@ class Timer {
   bool soon_ = false;
 };
 
-// A member that lets an object hand out callbacks which do nothing once it is gone. They must run
-// on the thread that destroys it.
+// A member that lets an object hand out callbacks which do nothing once it is gone, so that it need
+// not track them. They must run on the thread that destroys it.
 class WeakCallbackGuard {
  public:
   template <typename Function>

@@ -30,7 +30,7 @@ namespace {
 constexpr size_t kClusterIdBytes = 28;
 // Added to every term after a restart, for clients to find the server again.
 constexpr absl::Duration kReconnectGrace = absl::Seconds(2);
-// In its place on a shared store, where clients may first have to give up on a server that hangs.
+// The grace on a shared store, where clients may first have to give up on a server that hangs.
 constexpr absl::Duration kSearchGrace = absl::Seconds(10);
 // Without its lease for this long, a server starts to send its clients away.
 constexpr absl::Duration kLongLapse = absl::Seconds(1);

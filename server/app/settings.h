@@ -11,6 +11,7 @@
 
 namespace gcs {
 
+// All that a server is started with, from its own flags or from Ray's.
 struct ServerSettings {
   rpc::ListenOptions listen;
   // Where other servers and clients reach this one. Port 0 stands for the one that it listens on.

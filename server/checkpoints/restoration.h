@@ -5,9 +5,9 @@
 
 namespace gcs::control {
 
-// Fills a store that holds no cluster with a checkpoint's records, in bounded steps. The caller
-// lets storage keep up between them. Until the cluster is founded, a mark says that it is
-// unfinished.
+// Fills a store that holds no cluster with a checkpoint's records, in bounded steps on the loop.
+// The caller lets storage keep up between them. Until the cluster is founded, a mark says that the
+// restore is unfinished, so that half a checkpoint is never served.
 class Restoration {
  public:
   static bool IsUnfinished(const state::Database& durable);

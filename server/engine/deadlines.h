@@ -11,9 +11,10 @@
 
 namespace gcs::control {
 
-// When each node, lease, key and client record runs out unless it is renewed. They are measured on
-// a clock that stands still while the server or its storage does, and are not stored: after a
-// restart each has its whole term again.
+// When each node, task lease, key and client record expires unless it is renewed. Our own stall
+// must not kill them, so they are measured on a clock that stands still while the server or its
+// storage does. They are not stored: after a restart each has its whole term again. It belongs to
+// the loop.
 class Deadlines {
  public:
   static constexpr absl::Duration kTick = absl::Milliseconds(50);

@@ -11,6 +11,8 @@ struct Retention {
   uint64_t bytes = 256 * kMiB;
 };
 
+// The limits and periods of the core, from the server's flags or Ray's configuration. They never
+// change while it runs.
 struct Options {
   // Past this weight of durable rows, writes that add to it are turned away.
   uint64_t memory_quota = 8192 * kMiB;

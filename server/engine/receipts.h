@@ -32,7 +32,9 @@ struct Outcome {
   Revision depends_on = 0;
 };
 
-// Remembers the outcomes of writes, so that a retry gets the first one and is not run again.
+// Remembers the outcomes of writes, so that a retry gets the first one and is not run again. An
+// outcome is stored in the same batch as its write, so that holds across a crash too. It belongs to
+// the loop.
 //
 // The outcome of a write that changed nothing is stored only along with the same client's next
 // write that did. Until then, running it again after a crash disturbs no order.

@@ -15,7 +15,8 @@ namespace gcs::control {
 
 using FeedOrError = absl::StatusOr<std::unique_ptr<state::Feed>>;
 
-// What the server does for one method of gcs.v1.
+// What the server does for one method of gcs.v1: a plain function of a Context and a request, which
+// the RuleRunner runs on the loop.
 struct Rule {
   using Message = google::protobuf::Message;
 
@@ -36,7 +37,9 @@ struct Rule {
   } hint{};
 };
 
-// Collects rules. Each finds its method by the type of its request.
+// The rules of all methods of gcs.v1, which each entity adds at the start. A rule finds its method
+// by the type of its request, so no name is written twice. Their order is the methods' numbering in
+// a session's welcome.
 class Rules {
  public:
   template <typename... Functions>

@@ -15,7 +15,9 @@ struct Admin;
 
 namespace gcs::http {
 
-// Lets other threads look at the server's state, which comes and goes with its terms.
+// Lets the HTTP threads look at the server's state, which only the loop may touch, and which comes
+// and goes with each life cycle. A look is posted to the loop, and should only take views and
+// counters.
 class LoopInspector {
  public:
   struct ServerView {

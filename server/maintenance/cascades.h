@@ -8,8 +8,10 @@
 
 namespace gcs::control {
 
-// Works off the clean-up markers, a bounded transaction at a time, taking them in turns. How far it
-// has come is not stored: after a crash it starts again, and finds done what was done.
+// Carries out what follows from a death or a deletion for other records, which can be too much for
+// one transaction. It works off the clean-up markers in turns, a bounded transaction at a time, on
+// the loop. Its progress is not stored: each step can be repeated, so after a crash it starts
+// again.
 class Cascades {
  public:
   Cascades(const state::Database& durable, const RuleRunner& runner)

@@ -9,7 +9,9 @@
 
 namespace gcs::control {
 
-// Keeps each table's finished rows, those under kEnded, within the limits in the options.
+// Retention: it keeps each table's finished rows within the limits in the options, and drops those
+// that ended first. Its counts are derived from the rows, so they survive a restart. It belongs to
+// the loop.
 class Evictor {
  public:
   // Create it before the database is recovered. `on_excess` is called when a limit is passed.

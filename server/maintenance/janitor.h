@@ -7,8 +7,9 @@
 
 namespace gcs::control {
 
-// Does the work that no request asks for: it ends what has run out, finishes cascades, and drops
-// old finished records. It takes short turns between requests, and no faster than storage does.
+// Expiry and garbage collection: it ends what has passed its deadline, finishes cascades, and drops
+// old finished records. It works only on the leader, in short turns of the loop between requests,
+// and no faster than storage keeps up.
 class Janitor {
  public:
   // Create it before the database is recovered.

@@ -13,7 +13,9 @@
 
 namespace gcs::rpc {
 
-// Runs one client's calls, each at most once, and holds each reply until what it shows is durable.
+// One client's calls of gcs.v1, from their arrival to their replies. It gives the RuleRunner one at
+// a time, answers a retry from its receipt, and holds each reply until what it shows is durable. It
+// belongs to the loop.
 //
 // Calls take effect in the order given, with two exceptions. A soft call overtakes those that are
 // waiting. A large request falls behind while it is parsed and its values are staged.

@@ -24,7 +24,8 @@ struct Method {
   std::unique_ptr<google::protobuf::Message> reply{};
 };
 
-// What all callers of gcs.v1 share. It must outlive them.
+// The methods of gcs.v1, and all else that their sessions and plain calls share. It belongs to the
+// loop, and must outlive them.
 class Dispatcher {
  public:
   // `background` parses, assembles and frees large messages, which would hold up the loop.

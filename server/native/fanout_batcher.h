@@ -9,7 +9,8 @@
 namespace gcs::rpc {
 
 // Says when to write changes to subscribers. A write costs far more than a change, so after a round
-// that has reached many of them, changes collect for a moment. Otherwise there is no delay.
+// that has reached many of them, changes collect for a moment. Otherwise there is no delay. It
+// belongs to the loop.
 class FanoutBatcher {
  public:
   explicit FanoutBatcher(EventLoop& loop) : loop_(loop), round_(loop, [this] { RunRound(); }) {}

@@ -11,7 +11,10 @@
 
 namespace gcs::rpc {
 
-// The server's end of one SessionService.Connect stream.
+// The server's end of one SessionService.Connect stream, on which a client sends its calls in
+// batches, since a gRPC call costs far more than a rule. It carries large messages in pieces, sends
+// changes as far as the client's credit allows, and stops reading while too much is waiting. A
+// client has one session at a time. It belongs to the loop.
 class Session final : private ClientCallQueue::Listener {
  public:
   // The stream. None of its methods calls the session back before it returns.

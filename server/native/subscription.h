@@ -6,7 +6,8 @@
 
 namespace gcs::rpc {
 
-// Owns a feed, and keeps it listed in the server's status. `client` must outlive it.
+// Owns a feed, and keeps it listed in the server's status for as long as it exists. It belongs to
+// the loop, and `client` must outlive it.
 class Subscription {
  public:
   Subscription(control::Stats& stats, absl::string_view client, std::unique_ptr<state::Feed> feed,

@@ -115,13 +115,13 @@ void ActorDriver::Advance(const std::string& actor_id) {
   } else if (const NodeCapacity* host = ChooseNode(actor)) {
     RequestLease(actor, drive, *host, /*redirected=*/false);
   } else {
-    queue_.Park(drive.turn);
+    queue_.Park(drive.item);
   }
 }
 
 void ActorDriver::Drop(const std::string& actor_id) {
   const auto dropped = drives_.extract(actor_id);
-  queue_.Remove(dropped.mapped().turn);
+  queue_.Remove(dropped.mapped().item);
   if (const std::optional<Lease>& lease = dropped.mapped().lease) CancelLease(*lease, nullptr);
 }
 
@@ -134,7 +134,7 @@ void ActorDriver::CancelLease(const Lease& lease, Runtime::Done done) {
 void ActorDriver::RetryLater(Drive& drive) {
   drive.hold.reset();
 
-  drive.retry.emplace(env_.loop, [this, turn = drive.turn] { queue_.Add(turn); });
+  drive.retry.emplace(env_.loop, [this, item = drive.item] { queue_.Add(item); });
   drive.retry->FireWithin(drive.backoff.Next());
 }
 

@@ -14,11 +14,14 @@
 
 namespace gcs::control {
 
-// Brings the server's own actors to life. It acts on their stored records alone, so a server that
-// has restarted simply goes on:
+// Creates and restarts the actors that the server manages. It acts on their durable records alone,
+// so a server that has restarted simply goes on, and it checks each node's answer against the
+// record as it is by then. A worker is stored in the record before the actor is started there, so
+// no incarnation runs twice. It belongs to the loop.
 //
 //   PENDING_CREATION or RESTARTING, without a worker: lease one, following redirects, and store it
-//   the same, with a worker: start the actor there, and store that it is ALIVE
+//   PENDING_CREATION or RESTARTING, with a worker: start the actor there, and store that it is
+//   ALIVE
 class ActorDriver {
  public:
   ActorDriver(const Environment& env, CommandSender& sender, Capacity& capacity,
@@ -32,7 +35,7 @@ class ActorDriver {
   size_t parked() const { return queue_.parked(); }
 
  private:
-  // Actors take their turns in the order in which they came to need a worker.
+  // Actors are looked at in the order in which they came to need a worker.
   using Item = WorkQueue::Item;
 
   struct Lease {
@@ -45,7 +48,7 @@ class ActorDriver {
   // The work on one incarnation of an actor.
   struct Drive {
     uint64_t num_restarts;
-    Item turn;
+    Item item;
     RetryDelay backoff{absl::Milliseconds(2), absl::Milliseconds(500), 2};
     std::optional<Timer> retry{};
     std::optional<Lease> lease{};

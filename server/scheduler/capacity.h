@@ -11,8 +11,9 @@
 
 namespace gcs::control {
 
-// The live nodes with their labels and resources, less what the server has placed on them. It shows
-// only what is durable.
+// The live nodes with their labels and resources, less what the server has placed on them. A node's
+// reports lag behind the server's commands, so without this two groups would be given the same
+// room. It is derived from durable records and reports, and belongs to the loop.
 class Capacity {
  public:
   // Counts resources as taken while it exists, for work whose outcome is not yet in a record.

@@ -41,7 +41,7 @@ void GroupDriver::OnGroup(const GroupEvent& change) {
   if (!env_.role.leads) {
     // What the record asked for before was the leader's business.
     if (const auto old = drives_.extract(std::string(change.key())))
-      queue_.Remove(old.mapped().turn);
+      queue_.Remove(old.mapped().item);
     if (!IsLive(change.after) || change.record().state() == v1::PLACEMENT_GROUP_STATE_CREATED)
       return;
   }
@@ -61,7 +61,7 @@ void GroupDriver::OnGroup(const GroupEvent& change) {
   } else if (group.state() == v1::PLACEMENT_GROUP_STATE_PREPARED) {
     drive.holds.clear();  // The record counts them from here on.
   }
-  queue_.Add(drive.turn);
+  queue_.Add(drive.item);
 }
 
 void GroupDriver::Advance(const std::string& group_id) {
@@ -86,7 +86,7 @@ void GroupDriver::Advance(const std::string& group_id) {
 void GroupDriver::RetryLater(Drive& drive) {
   drive.retry.emplace(env_.loop, [this, &drive] {
     drive.retry.reset();
-    queue_.Add(drive.turn);
+    queue_.Add(drive.item);
   });
   drive.retry->FireWithin(drive.backoff.Next());
 }
@@ -111,7 +111,7 @@ Placement GroupDriver::Choose(const Group& group, const Drive& drive) {
 void GroupDriver::Prepare(Group group, Drive& drive) {
   const Placement placement = Choose(group, drive);
   if (placement.obstacle != Group::OBSTACLE_UNSPECIFIED) {
-    queue_.Park(drive.turn);
+    queue_.Park(drive.item);
     if (placement.obstacle == group.obstacle()) return;
     group.set_obstacle(placement.obstacle);
     group.set_attempts(group.attempts() + 1);
@@ -224,7 +224,7 @@ void GroupDriver::Release(Drive& drive, const std::string& node_id,
   sender_.Send(drive.runtime, node_id, std::move(command),
                guard_.Wrap([this, &drive, releasing](const auto& /*result*/) {
                  drive.releasing.erase(releasing);
-                 queue_.Add(drive.turn);
+                 queue_.Add(drive.item);
                }));
 }
 
@@ -247,7 +247,7 @@ void GroupDriver::RunRound(Drive& drive, const NodeBundles& bundles,
       if (answers->size() < count) return;
       drive.in_round = false;
       (*finish)(*answers);
-      queue_.Add(drive.turn);
+      queue_.Add(drive.item);
     };
     sender_.Send(drive.runtime, node_id, std::move(command), guard_.Wrap(std::move(collect)));
   }

@@ -15,8 +15,9 @@
 
 namespace gcs::control {
 
-// Places groups by two-phase commit. It acts on their stored records alone, so a server that has
-// restarted simply goes on:
+// Places groups by two-phase commit. It acts on their durable records alone, so a server that has
+// restarted simply goes on. A group has one round of commands under way at a time, and whatever a
+// failed round may have reserved is released. It belongs to the loop.
 //
 //   PENDING or RESCHEDULING: choose nodes and have them prepare; if all do, store PREPARED
 //   PREPARED: have them commit, and store CREATED, or RESCHEDULING for the bundles that failed
@@ -42,7 +43,7 @@ class GroupDriver {
   using Answers = std::map<std::string, std::optional<bool>>;
 
   struct Drive {
-    Item turn;
+    Item item;
     v1::NodeRuntime runtime;
     RetryDelay backoff;
     bool in_round = false;

@@ -11,7 +11,7 @@
 
 namespace gcs::control {
 
-// A live node, as a place for actors and bundles.
+// A live node, as a place for actors and bundles: what it has, and what of that is free.
 struct NodeCapacity {
   int64_t Total(const std::string& resource) const { return Of(report.total(), resource); }
 

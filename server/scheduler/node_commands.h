@@ -9,8 +9,10 @@
 
 namespace gcs::control {
 
-// The runtime of the nodes that speak gcs.v1. A command is a row, which the node watches and then
-// completes. It must outlive its feeds.
+// The Runtime of the nodes that speak gcs.v1. A command is a row of a soft table, which the node
+// watches and then completes, so it is carried across reconnects as any change is. A command stays
+// open until it is completed or its node is dead. It belongs to the loop, and must outlive its
+// feeds.
 class NodeCommands final : public Runtime {
  public:
   // `on_reached` is called when a node begins to watch.

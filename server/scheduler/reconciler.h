@@ -12,8 +12,9 @@ namespace gcs::control {
 
 std::string OpenLeaseKey(absl::string_view node_id, absl::string_view lease_id);
 
-// After a restart, tells each node what the store says that it holds, so that it drops whatever the
-// previous server left half done.
+// Tells a node which workers and bundles the store says that it holds, so that it frees all others.
+// That undoes what a previous leader left half done, and what a command of unknown fate has done.
+// Nothing is placed on a node while it is being told. It belongs to the loop.
 class Reconciler {
  public:
   // `is_placing` says whether nodes may hold bundles that the store does not show yet. `on_settled`

@@ -8,8 +8,9 @@
 
 namespace gcs::control {
 
-// How the server gets things done on one kind of node. Call it outside any transaction, and only
-// with what is durable.
+// How the server gets things done on one kind of node, so that the drivers serve Ray's nodes and
+// our own alike. CommandSender calls it on the loop, outside any transaction, and only with what is
+// durable.
 class Runtime {
  public:
   using Done = absl::AnyInvocable<void(absl::StatusOr<v1::NodeCommandResult>)>;

@@ -9,7 +9,8 @@
 
 namespace gcs::control {
 
-// The records that a driver has to look at: the oldest first, and only so many between requests.
+// The ids of the records that a driver has to look at. It hands out the oldest first, so that none
+// starves, and only so many in one turn of the loop, so that requests are not held up.
 class WorkQueue {
  public:
   // When the record began to wait, and its id.
@@ -25,18 +26,18 @@ class WorkQueue {
   }
   bool has_started() const { return has_started_; }
 
-  void Add(const Item& turn) {
-    parked_.erase(turn);
-    due_.insert(turn);
+  void Add(const Item& item) {
+    parked_.erase(item);
+    due_.insert(item);
     run_.FireSoon();
   }
-  void Remove(const Item& turn) {
-    parked_.erase(turn);
-    due_.erase(turn);
+  void Remove(const Item& item) {
+    parked_.erase(item);
+    due_.erase(item);
   }
 
   // For a record that has found no room. It keeps its place.
-  void Park(const Item& turn) { parked_.insert(turn); }
+  void Park(const Item& item) { parked_.insert(item); }
   void Unpark() {
     due_.merge(parked_);
     parked_.clear();

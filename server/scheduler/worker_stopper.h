@@ -10,7 +10,9 @@
 
 namespace gcs::control {
 
-// Ends the workers whose actors have been destroyed or killed, and insists until they have ended.
+// Ends the workers whose actors have been destroyed or killed, first gently where the cause allows,
+// and insists until their deaths are recorded. It takes its orders from the actors' records, so a
+// new leader finishes what the old one began. It belongs to the loop.
 class WorkerStopper {
  public:
   WorkerStopper(const Environment& env, CommandSender& sender);

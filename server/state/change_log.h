@@ -9,8 +9,9 @@
 
 namespace gcs::state {
 
-// The most recent durable changes, within a limit in bytes. Each has an offset, which counts from
-// the server's start, and a Place, which means the same after a restart.
+// The most recent durable changes, within a limit in bytes. All subscribers share it, so a change
+// is kept and encoded once. Each change has an offset, which counts from the server's start, and a
+// Place, which means the same after a restart. It belongs to the loop.
 class ChangeLog {
  public:
   struct Place {

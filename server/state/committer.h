@@ -9,8 +9,9 @@
 
 namespace gcs::state {
 
-// Carries a database's pending changes to the backend, and marks them durable when they arrive.
-// While one round of batches is on its way, the next collects.
+// Group commit: it carries a database's pending changes to the backend, and marks them durable when
+// they arrive. While one round of batches is on its way, the next collects. A transaction is never
+// split over batches. It belongs to the loop.
 class Committer {
  public:
   Committer(EventLoop& loop, Database& database, std::unique_ptr<storage::Backend> backend);

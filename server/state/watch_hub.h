@@ -12,8 +12,10 @@
 
 namespace gcs::state {
 
-// Subscriptions to a database's watchable tables. It logs each change as it becomes durable, and
-// wakes just the feeds that it concerns. It must outlive its feeds.
+// Subscriptions to a database's watchable tables. A subscription first reads a snapshot of its
+// table, and after that is only a position in the change log. The hub logs each change as it
+// becomes durable, and wakes just the feeds that it concerns. It belongs to the loop, and must
+// outlive its feeds.
 class WatchHub {
  public:
   // Create it when nothing is pending.

@@ -18,8 +18,9 @@ namespace gcs::rpc {
 // Marks a call that has been forwarded, so that it never is again.
 inline constexpr char kForwardedKey[] = "gcs-forwarded";
 
-// Carries calls of any protocol from a standby to the leader, with their metadata and so with
-// their callers' tokens.
+// A proxy that carries calls of any protocol from a standby to the leader, for clients that cannot
+// follow a hint. It passes their metadata on, and so their callers' tokens. When the leader
+// changes, its calls end with UNAVAILABLE. It belongs to the loop.
 class Forwarder {
  public:
   Forwarder(GrpcLoop& loop, ClientCredentials credentials)

@@ -14,7 +14,8 @@ namespace gcs::rpc {
 class Dispatcher;
 class Protocol;
 
-// The port, and the loop on which everything behind it runs.
+// The server's one port, and the loop on which everything behind it runs. It checks each call's
+// token, and routes it: on a leader to gcs.v1 or to Ray's front, and otherwise to the Standby.
 class GrpcServer {
  public:
   // Until Serve, calls are treated as by a standby. `trouble` says why the store cannot be reached,

@@ -9,8 +9,9 @@
 
 namespace gcs::rpc {
 
-// Where calls wait while this server does not lead. So none is sent on to a leader that has just
-// died, and each is served the moment that there is a new one.
+// Where calls wait while this server neither leads nor has a connection to a leader. So none is
+// sent on to a leader that has just died, and each is served the moment that there is a new one. No
+// call waits for long. It belongs to the loop.
 class LeaderWaitQueue {
  public:
   // Gets the address of a leader that has shown a sign of life since the call came, an empty one if

@@ -9,6 +9,7 @@
 
 namespace gcs::rpc {
 
+// Where the server listens, whom it lets in, and how much.
 struct ListenOptions {
   // For the server's own calls, to the leader and to raylets.
   TlsFiles OutboundTls() const {

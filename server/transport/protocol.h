@@ -6,7 +6,7 @@
 
 namespace gcs::rpc {
 
-// Services other than ours that share the port.
+// Services other than gcs.v1 that share the port, which are Ray's. Call it on the loop.
 class Protocol {
  public:
   virtual ~Protocol() = default;

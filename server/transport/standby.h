@@ -12,8 +12,9 @@ namespace gcs::rpc {
 
 inline constexpr char kSessionPath[] = "/gcs.v1.SessionService/Connect";
 
-// What becomes of the calls that reach a server which does not lead. Our own client is told where
-// the leader is, any other call is forwarded there, and both wait while there is none.
+// Routes the calls that reach a server which does not lead. Our own client is told where the leader
+// is, any other call is forwarded there, and both wait while there is none. No call is forwarded
+// twice. It belongs to the loop.
 class Standby {
  public:
   struct Routers {

@@ -8,7 +8,8 @@
 namespace gcs::storage {
 
 // Decides when a standby may take the store. It times the leader's silence on the standby's own
-// clock, so no two clocks need to agree.
+// clock, so no two clocks need to agree, and it never allows a takeover before the leader's lease
+// has run out. It belongs to the replica's strand.
 class TakeoverTimer {
  public:
   explicit TakeoverTimer(Timing timing) : timing_(timing) {}

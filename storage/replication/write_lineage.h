@@ -8,8 +8,10 @@
 
 namespace gcs::storage {
 
-// The way by which a server's records have come to be what they are. It tells a store that has gone
-// back from one that has gone another way, and holds the latest batches to bring the first forward.
+// Which leader wrote each range of this server's revisions, and the latest batches. After the store
+// has lost writes, this tells one that is merely behind, which we repair from those batches, from
+// one that another leader has written to, which we must not touch. It belongs to the replica's
+// strand.
 class WriteLineage {
  public:
   // For a server that is about to load the store.

@@ -1,5 +1,6 @@
 """A cluster outlives its leading server, its Redis primary and its whole head node."""
 
+import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from subprocess import CalledProcessError
@@ -7,11 +8,13 @@ from subprocess import CalledProcessError
 import pytest
 import ray
 from ray._common.utils import reset_ray_address
+from ray._private import services
 from ray.experimental import internal_kv
 
-from harness.children import head_flags, node_flags, ray_start, run_driver
+from harness.children import Child, head_flags, node_flags, ray_start, run_driver
 from harness.cluster import NAMESPACE, Cluster, free_port
 from harness.programs import Counter, use_cluster
+from harness.release import MINOR
 from harness.server import Server
 from harness.standbys import Balancer, Standby, watched_redis
 from harness.waiting import get, wait_for_value, wait_until
@@ -141,3 +144,27 @@ def test_an_emptied_redis_gets_the_session_name_again(redis):
         name = wait_until(lambda: redis.run("HGET", "RAYdefault@KV", SESSION_FIELD))
         redis.run("FLUSHALL")
         wait_for_value(lambda: redis.run("HGET", "RAYdefault@KV", SESSION_FIELD), name)
+
+
+@pytest.mark.core
+@pytest.mark.skipif(MINOR < 52, reason="Ray has no tokens")
+def test_a_standby_with_the_wrong_token_says_so_and_never_leads(tmp_path, redis, monkeypatch):
+    monkeypatch.setenv("RAY_AUTH_MODE", "token")
+    port = free_port()
+    store = f"redis://{redis.address}"
+    (tmp_path / "gcsd").symlink_to(services.GCS_SERVER_EXECUTABLE)
+    (tmp_path / "token").write_text("another")
+    command = [tmp_path / "gcsd", "--listen=127.0.0.1:0", f"--store={store}"]
+    with (
+        ray_start(*head_flags(port), env={"GCS_STORE": store}),
+        Server(f"127.0.0.1:{port}") as server,
+    ):
+        wait_until(server.live_nodes)
+        for flags, cause in (
+            ([f"--token-file={tmp_path / 'token'}"], "refuses this server's token"),
+            ([], "token"),
+        ):
+            with Child([*command, *flags]) as standby:
+                wait_until(lambda: re.search("will not lead|standing by", standby.output()))
+                assert re.search(f"will not lead: .*{cause}", standby.output())
+                assert standby.wait() == 1

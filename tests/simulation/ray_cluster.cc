@@ -173,7 +173,10 @@ void RayCluster::OnActorStoppedByServer(const std::string& actor_id) {
 
 absl::Status RayCluster::Check(const state::Database& leader) const {
   GCS_RETURN_IF_ERROR(complaint_);
-  if (server_.open_calls() > 0) return Unavailable("a call of Ray's is still under way");
+  if (!std::ranges::all_of(actors_, [](const auto& one) { return one.second.is_registered; }) ||
+      created_groups_.size() < wanted_groups_.size()) {
+    return Unavailable("a registration is still under way");
+  }
   for (const Raylet& raylet : raylets_) {
     if (control::IsLive(leader.Find(control::kNodes, IdOf(ray::kNodeId, raylet.number()))) !=
         raylet.is_alive()) {
@@ -181,10 +184,12 @@ absl::Status RayCluster::Check(const state::Database& leader) const {
                       raylet.is_alive() ? "alive" : "dead");
     }
     if (raylet.queued_leases() > 0)
-      return DataLoss("raylet ", raylet.number(), " has a lease request that nobody awaits");
+      return DataLoss("raylet ", raylet.number(), " has a lease request that waits for ever");
   }
   GCS_RETURN_IF_ERROR(CheckActors(leader));
-  return CheckGroups(leader);
+  GCS_RETURN_IF_ERROR(CheckGroups(leader));
+  return server_.open_calls() == 0 ? absl::OkStatus()
+                                   : Unavailable("a call of Ray's gets no answer");
 }
 
 absl::Status RayCluster::CheckActors(const state::Database& leader) const {

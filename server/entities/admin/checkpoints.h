@@ -7,7 +7,8 @@
 
 namespace gcs::control {
 
-// What writes a leader's checkpoints, as the rules see it.
+// What writes a leader's checkpoints, as AdminService sees it. The interface keeps the blob stores
+// out of the rules. Call it on the loop.
 class Checkpoints {
  public:
   using Done = std::function<void(const absl::StatusOr<v1::Checkpoint>&)>;

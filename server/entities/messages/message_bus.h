@@ -11,9 +11,10 @@
 
 namespace gcs::control {
 
-// Topics that keep their latest messages in memory. Messages are numbered within their topic, so a
-// subscriber that falls behind, or comes back too late, learns how many it missed. It must outlive
-// its feeds.
+// Publish and subscribe for what is not stored, such as logs and errors. Each topic keeps its
+// latest messages in memory. They are numbered within their topic, so a subscriber that falls
+// behind, or comes back too late, learns how many it missed. It belongs to the loop, and must
+// outlive its feeds.
 class MessageBus {
  public:
   // Past the first, a topic drops its oldest messages. Past the second, the quietest topics do.

@@ -8,6 +8,7 @@
 
 namespace gcs::ray {
 
+// What the server's own start says of how it is to serve Ray.
 struct FrontOptions {
   // Those of the Ray that started this server. Without them, the stored ones or the defaults apply.
   std::optional<Settings> settings{};

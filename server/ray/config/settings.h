@@ -78,8 +78,8 @@ struct RayConfig {
   std::string test_delays{};
 };
 
-// What makes up a Ray cluster's identity and configuration. It is stored, so that a server which
-// was not started by Ray can serve the cluster.
+// What makes up a Ray cluster's identity and configuration. It is stored, so that a standby which
+// Ray has not started can serve the cluster as the head's server did.
 class Settings {
  public:
   using Environment = std::function<std::optional<std::string>(const std::string& name)>;

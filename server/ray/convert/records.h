@@ -57,7 +57,7 @@ Tally ListOfRay(control::Context& context, const state::TableSpec& table, int64_
                 absl::FunctionRef<bool(const state::Row&)> matches,
                 absl::FunctionRef<void(const state::Row&)> add);
 
-// The same for a table that may be large, and is then listed off the loop. So the functions must
+// ListOfRay for a table that may be large, and is then listed off the loop. So the functions must
 // touch only their arguments, the request and the reply.
 void ListManyOfRay(control::Context& context, const state::TableSpec& table, int64_t limit,
                    std::function<bool(const state::Row&)> matches,

@@ -11,7 +11,9 @@
 
 namespace gcs::ray {
 
-// Tells Ray's subscribers of stored changes and of errors.
+// Turns the durable changes of records, and errors, into messages for Ray's subscribers. They act
+// on every message, so it publishes only what they could tell from the last. It belongs to the
+// loop.
 class ChangePublisher {
  public:
   // Events for the dashboard go to a file under `log_directory`, unless that is empty.

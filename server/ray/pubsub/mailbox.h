@@ -14,7 +14,7 @@ struct EncodedMessage {
   std::string bytes;
 };
 
-// The letters that one subscriber has not acknowledged, oldest first.
+// The messages that one subscriber has not acknowledged, oldest first. Mailboxes share them.
 class Mailbox {
  public:
   void Add(std::shared_ptr<const EncodedMessage> encoded) {

@@ -6,7 +6,7 @@ namespace gcs::ray {
 namespace {
 
 constexpr size_t kPublisherIdBytes = 28;
-// A reply takes no further letter once it has this size.
+// A reply takes no further message once it has this size.
 constexpr size_t kReplyBytes = 16 * kMiB;
 // A poll may overtake its subscriber's first command, but not by this much.
 constexpr absl::Duration kCommandLag = absl::Seconds(10);

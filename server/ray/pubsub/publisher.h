@@ -12,10 +12,11 @@
 
 namespace gcs::ray {
 
-// Ray's subscriptions, which work by long polling.
+// Ray's subscriptions, which work by long polling. It belongs to the loop.
 //
 // A subscriber that falls too far behind, or stops polling, loses its queue and keeps its
-// subscriptions. When it polls again, it gets the latest state of each record that it follows.
+// subscriptions. When it polls again, it gets the latest state of each record that it follows, so
+// it never misses a change silently.
 class Publisher {
  public:
   using Message = google::protobuf::MessageLite;

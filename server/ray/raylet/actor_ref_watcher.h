@@ -7,8 +7,9 @@
 
 namespace gcs::ray {
 
-// Keeps a call open to the owner of each actor that is not detached. The owner answers it when the
-// last reference to the actor is gone, and the actor is then destroyed.
+// Garbage collection of actors. It keeps a call open to the owner of each actor that is not
+// detached, which the owner answers when the last reference is gone. Only that answer, or the
+// owner's known death, destroys the actor. It belongs to the loop.
 class ActorRefWatcher {
  public:
   explicit ActorRefWatcher(const Shared& shared) : shared_(shared) {}

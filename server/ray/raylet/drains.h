@@ -12,7 +12,8 @@
 namespace gcs::ray {
 
 // Keeps a node's record and its raylet agreed on whether it is draining, whoever began that: the
-// autoscaler, a caller of gcs.v1, or the raylet.
+// autoscaler, a caller of gcs.v1, or the raylet. A preemption is stored before the raylet hears of
+// it, and an idle drain only once the raylet has agreed. It belongs to the loop.
 class Drains {
  public:
   explicit Drains(const Shared& shared);

@@ -8,7 +8,9 @@
 
 namespace gcs::ray {
 
-// Asks each raylet whether it is well, and declares it dead after too many failures in a row.
+// The failure detector for raylets, which send no heartbeats. It probes each, and declares it dead
+// after too many failures in a row. A probe that this server has held up does not count. It belongs
+// to the loop.
 class HealthChecker {
  public:
   explicit HealthChecker(const Shared& shared) : shared_(shared) {}

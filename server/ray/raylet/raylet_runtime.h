@@ -12,7 +12,8 @@
 
 namespace gcs::ray {
 
-// The runtime of Ray's nodes: it turns the scheduler's commands into calls to raylets and workers.
+// The Runtime of Ray's nodes: it turns the scheduler's commands into calls to raylets and workers,
+// and their answers back. It decides nothing about an actor or a group. It belongs to the loop.
 class RayletRuntime final : public control::Runtime {
  public:
   explicit RayletRuntime(const Shared& shared) : shared_(shared), later_(shared.loop) {}

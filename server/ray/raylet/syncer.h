@@ -13,7 +13,9 @@
 
 namespace gcs::ray {
 
-// Passes each raylet's latest view of its resources on to all the others, and into the core.
+// Passes each raylet's latest view of its resources on to all the others, which choose where tasks
+// run by them, and into the core. It keeps only the latest from each, so a slow stream costs no
+// memory. It belongs to the loop.
 class Syncer {
  public:
   static constexpr char kPath[] = "/ray.rpc.syncer.RaySyncer/StartSync";

@@ -9,7 +9,9 @@
 
 namespace gcs::ray {
 
-// The methods that change actors. They only change records; the core's scheduler does the rest.
+// Ray's methods that change actors. They only change records, and the core's scheduler does the
+// rest. A CreateActor call is held until the actor is durably alive or dead. It belongs to the
+// loop.
 class ActorService {
  public:
   ActorService(const Shared& shared, ChangePublisher& changes, const RayletRuntime& runtime);

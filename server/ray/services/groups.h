@@ -6,7 +6,8 @@
 
 namespace gcs::ray {
 
-// Its methods only read and change records; the core's scheduler places the groups.
+// Ray's methods for placement groups. They only read and change records, and the core's scheduler
+// places the groups. It belongs to the loop.
 class GroupService {
  public:
   explicit GroupService(const Shared& shared);

@@ -6,6 +6,8 @@
 
 namespace gcs::ray {
 
+// Ray's methods for jobs. A listing also asks each running driver whether it has tasks. It belongs
+// to the loop.
 class JobService {
  public:
   explicit JobService(const Shared& shared);

@@ -13,6 +13,7 @@ namespace gcs::ray {
 absl::Status SetKey(control::Context& context, const std::string& name_space,
                     const std::string& key, const std::string& value);
 
+// Ray's internal key-value store, on the same keys as gcs.v1. It belongs to the loop.
 class KeyService {
  public:
   explicit KeyService(const Shared& shared);

@@ -5,6 +5,8 @@
 
 namespace gcs::ray {
 
+// Ray's methods for nodes. A raylet ends itself when it is told that it is dead, so that is said
+// only of a durable death, and only with the lease. It belongs to the loop.
 class NodeService {
  public:
   NodeService(const Shared& shared, const std::string& cluster_id);

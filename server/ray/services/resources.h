@@ -4,6 +4,7 @@
 
 namespace gcs::ray {
 
+// Ray's methods that show the nodes' resources and loads. They only read, on the loop.
 class ResourceService {
  public:
   explicit ResourceService(const Shared& shared);

@@ -12,7 +12,8 @@
 namespace gcs::ray {
 
 // Deletes the keys that hold a job's functions and a runtime environment's packages, once nothing
-// can need them. What holds a package is read off the records, so a restart loses only the pins.
+// can need them. What holds a package is read off the records, so a restart loses only the pins. It
+// belongs to the loop.
 class RuntimeEnvGc {
  public:
   explicit RuntimeEnvGc(const Shared& shared);

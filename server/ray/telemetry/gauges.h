@@ -8,7 +8,8 @@
 
 namespace gcs::ray {
 
-// Gives the head node's metrics agent what Ray's dashboards show of actors, jobs and groups.
+// Gives the head node's metrics agent what Ray's dashboards show of actors, jobs and groups. It
+// belongs to the loop, counts on the background thread, and has one report under way at a time.
 class Gauges {
  public:
   // `background` does the counting.

@@ -16,8 +16,9 @@
 
 namespace gcs::ray {
 
-// Merges what owners and executors report about each attempt into the core's table of task events.
-// An attempt is shown whole or not at all: once a part of it is lost, the rest is dropped too.
+// Merges what owners and executors report about each attempt of a task into the core's soft table
+// of task events. An attempt is shown whole or not at all: once a part of it is lost, the rest is
+// dropped too, and counted. It belongs to the loop.
 class TaskEventService {
  public:
   struct Loss {

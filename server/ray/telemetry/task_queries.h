@@ -4,7 +4,8 @@
 
 namespace gcs::ray {
 
-// Serves GetTaskEvents.
+// Serves GetTaskEvents, for Ray's state API. A listing can be very large, so it is made from a
+// view, on the background thread.
 class TaskQueries {
  public:
   TaskQueries(Routes& routes, const TaskEventService& events);

@@ -9,6 +9,7 @@
 namespace gcs::ray {
 
 // Keeps the counters that Ray's usage report takes from keys. They count from the server's start.
+// It belongs to the loop, and has one write under way at a time.
 class Usage {
  public:
   Usage(const Shared& shared, const TaskEventService& tasks);

@@ -15,7 +15,8 @@
 
 namespace gcs::ray {
 
-// One unary call from Ray. It may be kept for as long as its answer takes, and outlive its caller.
+// One unary call from Ray, whatever its types. A handler may keep it for as long as its answer
+// takes, also after its caller has gone. It is answered at most once, on the loop.
 class AnyCall {
  public:
   // The caller's end, which lasts until it has been answered or has gone.

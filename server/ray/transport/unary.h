@@ -16,7 +16,10 @@ namespace gcs::ray {
 // Those of all the services that we serve.
 std::vector<const google::protobuf::MethodDescriptor*> UnaryMethods();
 
-// Carries Ray's unary calls between gRPC and their handlers.
+// Carries Ray's unary calls between the transport and their routes: it checks the cluster's id, has
+// each request admitted and parsed, and puts each status into Ray's form. When a caller goes, it
+// cancels the call's rule. It belongs to the loop, and leaves large messages to the background
+// thread.
 class UnaryCalls {
  public:
   // Every method of Ray's services must have its route by now.
