@@ -32,10 +32,6 @@ GroupDriver::GroupDriver(const Environment& env, CommandSender& sender, Capacity
       reconciler_(reconciler),
       queue_(env.loop, kGroupsPerTurn, [this](const std::string& id) { Advance(id); }) {}
 
-bool GroupDriver::IsPlacing() const {
-  return std::ranges::any_of(drives_, [](const auto& drive) { return drive.second.in_round; });
-}
-
 void GroupDriver::OnGroup(const GroupEvent& change) {
   if (!IsLive(change.before) && !IsLive(change.after)) return;
   if (!env_.role.leads) {
@@ -241,11 +237,13 @@ void GroupDriver::RunRound(Drive& drive, const NodeBundles& bundles,
   for (const auto& [node_id, on_node] : bundles) {
     v1::NodeCommand command;
     *(command.*field)() = on_node;
+    in_rounds_.insert(node_id);
     auto collect = [this, &drive, answers, finish, node_id,
                     count = bundles.size()](const absl::StatusOr<v1::NodeCommandResult>& result) {
       (*answers)[node_id] = result.ok() ? std::optional(result->error().empty()) : std::nullopt;
       if (answers->size() < count) return;
       drive.in_round = false;
+      for (const auto& [id, agreed] : *answers) in_rounds_.erase(in_rounds_.find(id));
       (*finish)(*answers);
       queue_.Add(drive.item);
     };

@@ -29,8 +29,8 @@ class GroupDriver {
 
   void Start() { queue_.Start(); }
   void OnGroup(const GroupEvent& change);
-  // Whether nodes may hold bundles that the store does not show yet.
-  bool IsPlacing() const;
+  // Whether the node may hold bundles that the store does not show yet.
+  bool IsPlacingOn(const std::string& node_id) const { return in_rounds_.contains(node_id); }
 
   // Looks again at the groups that did not fit.
   void Unpark() { queue_.Unpark(); }
@@ -80,6 +80,8 @@ class GroupDriver {
   Capacity& capacity_;
   Reconciler& reconciler_;
   std::map<std::string, Drive> drives_;
+  // A node's id, once for each round under way that it is part of.
+  std::multiset<std::string> in_rounds_;
   WorkQueue queue_;
   WeakCallbackGuard guard_;
 };

@@ -12,7 +12,8 @@ namespace gcs::control {
 namespace {
 
 constexpr absl::Duration kRepeatAfter = absl::Seconds(10);
-constexpr absl::Duration kRetryRepeatAfter = absl::Seconds(1);
+constexpr absl::Duration kLongestPause = absl::Seconds(5);
+constexpr absl::Duration kLookEvery = absl::Milliseconds(100);
 
 std::vector<std::string> OpenLeases(const state::Database& durable, const std::string& node_id) {
   std::vector<std::string> ids;
@@ -46,13 +47,13 @@ std::string OpenLeaseKey(absl::string_view node_id, absl::string_view lease_id) 
 }
 
 Reconciler::Reconciler(const Environment& env, CommandSender& sender,
-                       std::function<bool()> is_placing, Work on_settled)
+                       std::function<bool(const std::string&)> is_placing, Work on_settled)
     : env_(env),
       sender_(sender),
       on_settled_(std::move(on_settled)),
       turn_(env.loop, [this] { TakeTurn(); }),
       is_placing_(std::move(is_placing)),
-      repeat_(env.loop, [this] { Repeat(); }) {}
+      repeat_(env.loop, [this] { RepeatDue(); }) {}
 
 void Reconciler::Start(bool repeats) {
   env_.durable.ForEach({&kNodes}, [&](const state::Row& row) { due_.emplace_back(row.key()); });
@@ -78,30 +79,57 @@ void Reconciler::RepeatLater(const std::string& node_id,
   if (!IsLive(env_.durable.Find(kNodes, node_id))) return;
   Repetition& repetition = to_repeat_[node_id];
   repetition.due = env_.loop.Monotonic() + kRepeatAfter;
+  if (std::exchange(repetition.is_pausing_node, false)) on_settled_();
   repetition.lease_ids.insert(repetition.lease_ids.end(), lease_ids.begin(), lease_ids.end());
   repeat_.FireWithin(kRepeatAfter);
 }
 
-void Reconciler::Repeat() {
-  const bool is_placing = is_placing_();
-  std::erase_if(to_repeat_, [&](const auto& entry) {
-    const auto& [node_id, repetition] = entry;
-    if (!IsLive(env_.durable.Find(kNodes, node_id))) return true;
-    if (env_.loop.Monotonic() < repetition.due || is_placing || !IsSettled(node_id) ||
-        !OpenLeases(env_.durable, node_id).empty())
-      return false;
-    for (const std::string& lease_id : repetition.lease_ids) {
-      v1::NodeCommand command;
-      command.mutable_cancel_lease()->set_lease_id(lease_id);
-      sender_.Send(kNodes.Decode(env_.durable.Find(kNodes, node_id)).runtime(), node_id,
-                   std::move(command), nullptr);
+bool Reconciler::IsSettled(const std::string& node_id) const {
+  const auto repetition = to_repeat_.find(node_id);
+  return !unsettled_.contains(node_id) &&
+         (repetition == to_repeat_.end() || !repetition->second.is_pausing_node);
+}
+
+void Reconciler::RepeatDue() {
+  const absl::Duration now = env_.loop.Monotonic();
+  for (auto entry = to_repeat_.begin(); entry != to_repeat_.end();) {
+    auto& [node_id, repetition] = *entry;
+    if (now >= repetition.due && TryToRepeat(node_id, repetition)) {
+      entry = to_repeat_.erase(entry);
+    } else {
+      repeat_.FireWithin(std::max(repetition.due - now, kLookEvery));
+      ++entry;
     }
+  }
+  turn_.FireSoon();
+}
+
+bool Reconciler::TryToRepeat(const std::string& node_id, Repetition& repetition) {
+  if (!IsLive(env_.durable.Find(kNodes, node_id))) return true;
+  const std::vector<std::string> open_leases = OpenLeases(env_.durable, node_id);
+  if (open_leases.empty() && !is_placing_(node_id) && !unsettled_.contains(node_id)) {
+    CancelLeases(node_id, repetition.lease_ids);
     unsettled_.insert(node_id);
     due_.push_back(node_id);
     return true;
-  });
-  turn_.FireSoon();
-  if (!to_repeat_.empty()) repeat_.FireWithin(kRetryRepeatAfter);
+  }
+  if (!std::exchange(repetition.is_pausing_node, true)) {
+    // They may be waiting for the very resources that have leaked. Their actors will ask again.
+    CancelLeases(node_id, open_leases);
+  } else if (env_.loop.Monotonic() >= repetition.due + kLongestPause) {
+    RepeatLater(node_id);
+  }
+  return false;
+}
+
+void Reconciler::CancelLeases(const std::string& node_id,
+                              const std::vector<std::string>& lease_ids) {
+  const v1::NodeRuntime runtime = kNodes.Decode(env_.durable.Find(kNodes, node_id)).runtime();
+  for (const std::string& lease_id : lease_ids) {
+    v1::NodeCommand command;
+    command.mutable_cancel_lease()->set_lease_id(lease_id);
+    sender_.Send(runtime, node_id, std::move(command), nullptr);
+  }
 }
 
 void Reconciler::Reconcile(const std::string& node_id) {

@@ -17,24 +17,34 @@ std::string OpenLeaseKey(absl::string_view node_id, absl::string_view lease_id);
 // Nothing is placed on a node while it is being told. It belongs to the loop.
 class Reconciler {
  public:
-  // `is_placing` says whether nodes may hold bundles that the store does not show yet. `on_settled`
-  // is called when a node has answered.
-  Reconciler(const Environment& env, CommandSender& sender, std::function<bool()> is_placing,
-             Work on_settled);
+  // `is_placing` says whether a node may hold bundles that the store does not show yet.
+  // `on_settled` is called when a node may be given work again.
+  Reconciler(const Environment& env, CommandSender& sender,
+             std::function<bool(const std::string& node_id)> is_placing, Work on_settled);
 
   // Call it before anything is placed. It `repeats` if a replaced leader's commands may be under
   // way.
   void Start(bool repeats);
   // Reconciles the node once more and cancels these leases again, when commands of unknown fate
-  // must have arrived. It waits for a moment at which nothing is being placed or leased there.
+  // must have arrived. That needs a moment at which nothing is being placed or leased there. A busy
+  // node has none, so it is given no new work for a few seconds and its open leases are withdrawn.
   void RepeatLater(const std::string& node_id, const std::vector<std::string>& lease_ids = {});
 
   // Nothing new may be placed on a node before this holds, or the node might drop that too.
-  bool IsSettled(const std::string& node_id) const { return !unsettled_.contains(node_id); }
+  bool IsSettled(const std::string& node_id) const;
 
  private:
+  struct Repetition {
+    absl::Duration due;
+    std::vector<std::string> lease_ids;
+    bool is_pausing_node = false;
+  };
+
   void TakeTurn();
-  void Repeat();
+  void RepeatDue();
+  // Returns whether the repetition is over.
+  bool TryToRepeat(const std::string& node_id, Repetition& repetition);
+  void CancelLeases(const std::string& node_id, const std::vector<std::string>& lease_ids);
   void Reconcile(const std::string& node_id);
   void ForgetLeases(absl::string_view node_id);
 
@@ -44,12 +54,8 @@ class Reconciler {
   std::set<std::string> unsettled_;
   std::vector<std::string> due_;
   Timer turn_;
-  struct Repetition {
-    absl::Duration due;
-    std::vector<std::string> lease_ids;
-  };
   std::map<std::string, Repetition> to_repeat_;
-  const std::function<bool()> is_placing_;
+  const std::function<bool(const std::string&)> is_placing_;
   Timer repeat_;
   WeakCallbackGuard guard_;
 };

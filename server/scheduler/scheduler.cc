@@ -8,7 +8,8 @@ Scheduler::Scheduler(const Environment& env, state::Database& soft)
       commands(env, soft, [this] { OnNewRoom(); }),
       capacity([this] { OnNewRoom(); }),
       reconciler(
-          env, sender, [this] { return groups.IsPlacing(); }, [this] { OnNewRoom(); }),
+          env, sender, [this](const std::string& node_id) { return groups.IsPlacingOn(node_id); },
+          [this] { OnNewRoom(); }),
       stopper(env, sender),
       groups(env, sender, capacity, reconciler),
       actors(env, sender, capacity, reconciler, stopper) {

@@ -69,14 +69,47 @@ TEST_F(ActorDriverTest, WhatAnOustedLeaderHadSentIsUndoneAgainOnceTheNodeIsQuiet
   Agree("reconcile a");
   LetRetriesHappen();
   Sent lease = Take("lease_worker a");
-  loop_.Advance(absl::Minutes(1));
-  EXPECT_THAT(Open(), IsEmpty());
-
   Answer(std::move(lease), Grant("w"));
   Agree("start_actor a");
-  LetRetriesHappen();
+  loop_.Advance(absl::Seconds(10));
   EXPECT_EQ(Take("cancel_lease a").command.cancel_lease().lease_id(), late_id);
   EXPECT_THAT(Take("reconcile a").command.reconcile().worker_ids(), ElementsAre("w"));
+}
+
+// The lease may wait for the very worker that the ousted leader has leaked.
+TEST_F(ActorDriverTest, ALeaseThatWaitsDoesNotPutOffTheUndoingForEver) {
+  storage_.ousts = true;
+  RestartServer();
+  Agree("reconcile a");
+  Create(NewActor());
+  Sent lease = Take("lease_worker a");
+  loop_.Advance(absl::Seconds(10));
+  EXPECT_EQ(Take("cancel_lease a").command.cancel_lease().lease_id(),
+            lease.command.lease_worker().lease_id());
+
+  Answer(std::move(lease));
+  LetRetriesHappen();
+  EXPECT_THAT(Open(), ElementsAre("reconcile a"));
+  Agree("reconcile a");
+  LetRetriesHappen();
+  RunOn("a", "w");
+  EXPECT_EQ(Actor().num_restarts(), 0);
+}
+
+TEST_F(ActorDriverTest, ANodeThatKeepsALeaseOpenIsGivenWorkAgainAfterAPause) {
+  storage_.ousts = true;
+  RestartServer();
+  Agree("reconcile a");
+  Create(NewActor());
+  const Sent lease = Take("lease_worker a");
+  loop_.Advance(absl::Seconds(10));
+  Take("cancel_lease a");
+  v1::Actor second = NewActor();
+  second.set_id("second");
+  Create(second);
+  EXPECT_THAT(Open(), IsEmpty());
+  loop_.Advance(absl::Seconds(6));
+  EXPECT_THAT(Open(), ElementsAre("lease_worker a"));
 }
 
 TEST_F(ActorDriverTest, NothingIsAskedOfANodeBeforeItIsStored) {
