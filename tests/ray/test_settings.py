@@ -24,7 +24,9 @@ def test_each_entry_of_this_release_is_honoured_or_warned_of_or_not_the_servers(
     stock = Path(f"{services.GCS_SERVER_EXECUTABLE}.stock").read_bytes()
     entries = {name.decode() for name in re.findall(rb"(?<=\0RAY_)\w+(?=\0)", stock)}
     honoured = names_in("settings.cc", r'visit\("(\w+)"')
-    honoured |= names_in("../../app/ray_log.cc", r'"RAY_(\w+)"') | names_in("token.cc", r'"RAY_(\w+)"')
+    honoured |= names_in("../../app/ray_log.cc", r'"RAY_(\w+)"') | names_in(
+        "token.cc", r'"RAY_(\w+)"'
+    )
     warned_of = names_in("unsupported_settings.cc", r'\{"(\w+)"')
     listed = Path(__file__).with_name("settings_of_others.txt").read_text()
     of_others = set(re.sub("#.*", "", listed).split())
