@@ -128,6 +128,9 @@ void Peers::OnAnswer(Ticket ticket, const absl::StatusOr<std::string>& answer) {
 }
 
 void Peers::Suspect(const LinkKey& key) {
+  // Older raylets call every live driver dead. A driver's real end is reported until it is heard.
+  const state::Row worker = env_.durable.Find(control::kWorkers, key.second);
+  if (worker && control::kWorkers.Decode(worker).is_driver()) return;
   wire::IsLocalWorkerDeadRequest request;
   request.set_worker_id(key.second);
   Call<wire::IsLocalWorkerDeadReply>(

@@ -7,7 +7,7 @@ namespace {
 
 constexpr char kWait[] = "WaitForActorRefDeleted 100";
 
-// Raylet 1, and a driver with the number 100 on it.
+// Raylet 1, and an owner with the number 100 on it.
 class PeersTest : public RayTest {
  protected:
   void SetUp() override {
@@ -60,6 +60,19 @@ TEST_F(PeersTest, AnOwnerThatKeepsFailingIsDeadOnlyWhenItsRayletSaysSo) {
   dead.set_is_dead(true);
   Answer("IsLocalWorkerDead 1", dead.SerializeAsString());
   EXPECT_EQ(Actor(1).death_cause().reason(), v1::ActorDeathCause::REASON_OWNER_DIED);
+}
+
+TEST_F(PeersTest, ARayletIsNotAskedAboutADriver) {
+  wire::AddWorkerInfoRequest driver;
+  *driver.mutable_worker_data()->mutable_worker_address() = AddressOf(1, 100);
+  driver.mutable_worker_data()->set_worker_type(wire::DRIVER);
+  Do(driver);
+  CreateActor();
+  for (int i = 0; i < 7; ++i) {
+    Answer(kWait, Unavailable("too busy"));
+    LetRetriesHappen();
+  }
+  EXPECT_THAT(Open(), ElementsAre("RequestWorkerLease 1", kWait));
 }
 
 TEST_F(PeersTest, ALeaseRequestOfUnknownFateIsSentAgainUnderItsId) {
