@@ -1,11 +1,13 @@
 """Ray reads these settings once in a process, so each cluster and driver here is a child."""
 
+import re
 import subprocess
 
 import grpc
 import pytest
+from ray._private import services
 
-from harness.children import head_flags, node_flags, ray_start, run_driver
+from harness.children import Child, head_flags, node_flags, ray_start, run_driver
 from harness.cluster import free_port
 from harness.gcsctl import run_gcsctl
 from harness.programs import Counter, in_group, placed
@@ -115,6 +117,28 @@ class TestTls:
                 lambda: server.call(method).resources_list,
                 lambda nodes: any(node.resources_available.get("joined") for node in nodes),
             )
+
+    @pytest.mark.gcsd_only
+    @pytest.mark.parametrize("has_tls", [False, True], ids=["no TLS", "another authority"])
+    def test_a_server_that_the_raylets_shut_out_never_leads(self, env, tmp_path, has_tls):
+        port = free_port()
+        store = f"disk:{tmp_path / 'store'}"
+        (tmp_path / "gcsd").symlink_to(services.GCS_SERVER_EXECUTABLE)
+        command = [tmp_path / "gcsd", "--listen=127.0.0.1:0", f"--store={store}"]
+        if has_tls:
+            flags = ("--tls-client-ca", "--tls-key", "--tls-cert")
+            files = zip(flags, make_certificates(tmp_path), strict=True)
+            command += [f"{flag}={path}" for flag, path in files]
+        with (
+            ray_start(*head_flags(port), env=env | {"GCS_STORE": store}) as head,
+            ray_start(f"--address=127.0.0.1:{port}", *node_flags(), env=env),
+            Child(command) as standby,
+        ):
+            standby.wait_for_output("waiting for the store")
+            head.kill()
+            wait_until(lambda: re.search("will not lead|serving", standby.output()))
+            assert re.search("will not lead: .*(TLS|handshake)", standby.output())
+            assert standby.wait() == 1
 
     def test_a_caller_without_tls_is_refused(self, address):
         with Server(address) as server:

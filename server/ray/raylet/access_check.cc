@@ -44,6 +44,7 @@ void AccessCheck::Look() {
     if (control::IsLive(row)) nodes.push_back(row);
   });
   questions_.clear();
+  refusal_ = absl::OkStatus();
   doubt_ = nodes.empty() ? absl::OkStatus() : CompareWithStoredSettings();
   while (!nodes.empty() && questions_.size() < kRayletsAsked) {
     std::swap(nodes[env_.random.Below(nodes.size())], nodes.back());
@@ -98,10 +99,17 @@ void AccessCheck::OnUnreached(const Question& question, const absl::Status& stat
   if (has_reached_raylet_) return;
   const std::string what =
       absl::StrCat("cannot talk to the raylet at ", question.address, ": ", status.message());
-  // gRPC has no code for it.
-  if (absl::StrContains(status.message(), "handshake failed"))
-    doubt_.Update(FailedPrecondition(what));
+  // gRPC has no code for either. The second is how a port with TLS meets a caller without.
+  const auto says = [&](const char* text) { return absl::StrContains(status.message(), text); };
+  if (says("handshake failed")) {
+    refusal_ = FailedPrecondition(what);
+    doubt_.Update(refusal_);
+  } else if (says("Socket closed") || says("reset by peer")) {
+    refusal_.Update(CompareWithStoredSettings());
+  }
   if (--unanswered_ > 0) return;
+  // A head that Ray starts with new certificates begins a new cluster.
+  if (!refusal_.ok() && !options_.settings) return on_unfit_(refusal_);
   if (!std::exchange(has_warned_, true)) Log(Severity::kWarning, what);
   EndLook();
 }

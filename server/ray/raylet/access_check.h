@@ -52,7 +52,9 @@ class AccessCheck {
   size_t unanswered_ = 0;
   bool has_reached_raylet_ = false;
   bool has_warned_ = false;
+  // What would be a fault if the cluster lives, and what a raylet has shown to be one.
   absl::Status doubt_;
+  absl::Status refusal_;
   Timer look_;
 };
 
