@@ -103,7 +103,8 @@ Attempt::Verdict RuleRunner::Judge(v1::MethodKind kind, const Context& context,
   }
 
   bool has_room = true;
-  if (status.ok()) {
+  const bool is_our_own = call != nullptr && !call->charge;
+  if (status.ok() && !is_our_own) {
     Growth growth{weight_before, tables_.durable.weight(), context.txn.changes(),
                   call != nullptr && call->is_urgent};
     for (const StagedValue& value : context.leftovers_.unstaged)

@@ -32,6 +32,7 @@ cc_library(
         "//server/engine",
         "//server/native",
         "//server/ray",
+        "//server/ray/config",
         "//server/ray/convert",
         "//server/scheduler",
         "//server/state",

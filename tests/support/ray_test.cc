@@ -17,7 +17,12 @@ std::string Describe(const ScriptedPeers::Call& call) {
 }  // namespace
 
 RayTest::RayTest() {
-  on_ready_ = [this] { front_ = Must(core().AddRay(peers_, {})); };
+  on_ready_ = [this] {
+    Front* front = Must(core().AddRay(peers_, front_options_));
+    front_ = front;
+    has_started_ = false;
+    front->Start([this](const absl::Status& status) { has_started_ = status.ok(); });
+  };
   on_crash_ = [this] { calls_.clear(); };
 }
 

@@ -2,6 +2,7 @@
 
 #include "gcs/v1/actor.pb.h"
 #include "gcs/v1/group.pb.h"
+#include "server/ray/config/front_options.h"
 #include "tests/support/cluster_test.h"
 #include "tests/support/fake_call.h"
 #include "tests/support/ray_messages.h"
@@ -38,6 +39,11 @@ class RayTest : public ClusterTest {
 
   v1::Actor Actor(int number);
   v1::PlacementGroup Group(int number);
+
+  // For the next server.
+  FrontOptions front_options_;
+  // Whether the server's front has come through its start.
+  bool has_started_ = false;
 
  private:
   std::map<uint64_t, ScriptedPeers::Call>::iterator Locate(const std::string& description);

@@ -20,29 +20,12 @@ using control::Context;
 using control::kJobs;
 
 constexpr absl::Duration kDriverTimeout = absl::Seconds(1);
+constexpr size_t kMaxEarlyEnds = 10'000;
 
 absl::Status NextId(Context& context, const wire::GetNextJobIDRequest& /*request*/,
                     wire::GetNextJobIDReply& reply) {
   GCS_ASSIGN_OR_RETURN(const uint32_t number, control::IssueJobNumber(context));
   reply.set_job_id(static_cast<int>(number));
-  return absl::OkStatus();
-}
-
-absl::Status Add(Context& context, const wire::AddJobRequest& request,
-                 wire::AddJobReply& /*reply*/) {
-  GCS_ASSIGN_OR_RETURN(v1::Job job, FromRay(request.data()));
-  GCS_ASSIGN_OR_RETURN(const state::Row known, FindOwn(context, kJobs, job.id()));
-  if (known) return absl::OkStatus();
-  GCS_RETURN_IF_ERROR(control::AdmitJob(context, job));
-  const state::Row node = context.txn.Find(control::kNodes, job.driver().node_id());
-  if (node && !control::IsLive(node)) control::FinishJob(context, job, "its driver's node is dead");
-  return absl::OkStatus();
-}
-
-absl::Status MarkFinished(Context& context, const wire::MarkJobFinishedRequest& request,
-                          wire::MarkJobFinishedReply& /*reply*/) {
-  GCS_ASSIGN_OR_RETURN(auto job, FindOfRay(context, kJobs, kJobId, request.job_id()));
-  if (job && job->state() == v1::JOB_STATE_RUNNING) control::FinishJob(context, *job, "");
   return absl::OkStatus();
 }
 
@@ -91,9 +74,41 @@ absl::Status List(Context& context, const wire::GetAllJobInfoRequest& request,
 
 JobService::JobService(const Shared& shared) : shared_(shared) {
   shared.routes.Add(kWrite, NextId);
-  shared.routes.Add(kWrite, Add);
-  shared.routes.Add(kWrite, MarkFinished);
+  shared.routes.Add(kWrite, this, &JobService::Add);
+  shared.routes.Add(kWrite, this, &JobService::MarkFinished);
   shared.routes.Add(kRead, this, &JobService::GetAll);
+}
+
+absl::Status JobService::Add(Context& context, const wire::AddJobRequest& request,
+                             wire::AddJobReply& /*reply*/) const {
+  GCS_ASSIGN_OR_RETURN(v1::Job job, FromRay(request.data()));
+  GCS_ASSIGN_OR_RETURN(const state::Row known, FindOwn(context, kJobs, job.id()));
+  if (known) return absl::OkStatus();
+  GCS_RETURN_IF_ERROR(control::AdmitJob(context, job));
+  const state::Row node = context.txn.Find(control::kNodes, job.driver().node_id());
+  if (node && !control::IsLive(node)) {
+    control::FinishJob(context, job, "its driver's node is dead");
+  } else if (std::ranges::find(early_ends_, job.id()) != early_ends_.end()) {
+    control::FinishJob(context, job, "");
+  }
+  return absl::OkStatus();
+}
+
+void JobService::MarkFinished(const FinishCall& call) {
+  const auto rule = [this, call](Context& context) {
+    GCS_ASSIGN_OR_RETURN(auto job, FindOfRay(context, kJobs, kJobId, call->request.job_id()));
+    if (!job) {
+      context.AfterCommit([this, call] {
+        if (early_ends_.size() == kMaxEarlyEnds) early_ends_.pop_front();
+        early_ends_.push_back(call->request.job_id());
+      });
+    } else if (job->state() == v1::JOB_STATE_RUNNING) {
+      control::FinishJob(context, *job, "");
+    }
+    return absl::OkStatus();
+  };
+  shared_.routes.Run(*call, kWrite, rule,
+                     [call](const absl::Status& status) { call->Finish(status); });
 }
 
 void JobService::GetAll(const ListCall& call) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "ray/job.pb.h"
 #include "server/ray/convert/wire.h"
 #include "server/ray/raylet/shared.h"
@@ -14,11 +16,18 @@ class JobService {
 
  private:
   using ListCall = CallPtr<wire::GetAllJobInfoRequest, wire::GetAllJobInfoReply>;
+  using FinishCall = CallPtr<wire::MarkJobFinishedRequest, wire::MarkJobFinishedReply>;
 
+  absl::Status Add(control::Context& context, const wire::AddJobRequest& request,
+                   wire::AddJobReply& reply) const;
+  void MarkFinished(const FinishCall& call);
   void GetAll(const ListCall& call);
   void AskDrivers(const ListCall& call);
 
   const Shared shared_;
+  // The latest jobs that ended before they were added. A raylet sends AddJob again after
+  // UNAVAILABLE, and the end may overtake that.
+  std::deque<std::string> early_ends_;
 };
 
 }  // namespace gcs::ray

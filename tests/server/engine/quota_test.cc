@@ -59,7 +59,9 @@ TEST_F(QuotaTest, ACallOfRayWaitsForRoom) {
     context.txn.PutBytes(control::kSettings, "k", std::string(8 * kKiB, 'x'));
     return absl::OkStatus();
   };
-  const auto call = START(void, core().env().runner.Submit({v1::METHOD_KIND_WRITE, write, done}));
+  control::RuleRunner& runner = core().env().runner;
+  const auto call = START(void, runner.Submit({v1::METHOD_KIND_WRITE, write, done,
+                                               Must(runner.Admit(v1::METHOD_KIND_WRITE, 0))}));
   loop_.Advance(absl::Seconds(5));
   EXPECT_FALSE(call.done());
   Delete("big");

@@ -88,6 +88,23 @@ TEST_F(FullStoreTest, AnEndDoesNotOvertakeItsStart) {
   EXPECT_EQ(Group(1).state(), v1::PLACEMENT_GROUP_STATE_REMOVED);
 }
 
+TEST_F(FullStoreTest, AJobWhoseStartIsSentAgainAfterItsEndIsFinished) {
+  GiveUp(Send(NewJob(2)));
+  Do(EndOfJob(2));
+  MakeRoom();
+  Do(NewJob(2));
+  EXPECT_EQ(Must(CALL(v1::Job, store().Jobs().AsyncGet(IdOf(kJobId, 2), done))).state(),
+            v1::JOB_STATE_FINISHED);
+}
+
+TEST_F(FullStoreTest, ANewHeadStartsOnAStoreThatIsPastItsQuota) {
+  options_.memory_quota /= 2;
+  front_options_.settings.emplace();
+  RestartServer();
+  EXPECT_TRUE(has_started_);
+  Delete("ballast");
+}
+
 TEST_F(FullStoreTest, WaitingCallsKeepOutOnlyThoseThatWouldWaitToo) {
   std::vector<OpenCall> puts;
   puts.reserve(control::RuleRunner::kMaxCalls);
