@@ -61,6 +61,8 @@ class Forwarder::Relay : public std::enable_shared_from_this<Relay> {
       context_.AddMetadata({key.data(), key.size()}, {value.data(), value.size()});
     }
     context_.AddMetadata(kForwardedKey, "1");
+    if (const absl::Duration left = caller.TimeLeft(); left != absl::InfiniteDuration())
+      context_.set_deadline(gpr_time_from_millis(absl::ToInt64Milliseconds(left), GPR_TIMESPAN));
     stream_ = stub_.PrepareCall(&context_, std::string(caller.path()), &loop.queue());
   }
 

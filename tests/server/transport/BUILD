@@ -1,0 +1,12 @@
+load("//tests:test.bzl", "gcs_test")
+
+gcs_test(
+    name = "forwarder_test",
+    deps = [
+        "//net",
+        "//server/transport",
+        "//tests/support",
+        "//tests/support:fakes",
+        "//tools/process",
+    ],
+)
