@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/match.h"
 #include "absl/time/clock.h"
 #include "base/async/event_loop.h"
 #include "base/async/output_thread.h"
@@ -61,6 +62,8 @@ void StartLog(LogWriter writer) {
   gpr_set_log_function([](gpr_log_func_args* event) {
     const bool is_error = event->severity == GPR_LOG_SEVERITY_ERROR;
     Log(is_error ? Severity::kWarning : Severity::kInfo, "gRPC: ", event->message);
+    // An abort follows.
+    if (absl::StartsWithIgnoreCase(event->message, "assertion failed")) FlushLog();
   });
 }
 

@@ -4,6 +4,7 @@ gcs_test(
     name = "logging_test",
     deps = [
         "//server/app",
+        "//third_party:grpc",
         "//third_party:gtest",
     ],
 )

@@ -1,6 +1,9 @@
 #include "server/app/logging.h"
 
 #include <gmock/gmock.h>
+#include <grpc/support/log.h>
+
+#include "absl/time/clock.h"
 
 namespace gcs {
 namespace {
@@ -19,6 +22,21 @@ TEST(LogLimiterTest, AFloodIsCutAndCountedAndHidesNoOtherSeverity) {
   limiter.Write(Severity::kError, "fatal", start);
   limiter.Write(Severity::kWarning, "later", start + absl::Seconds(1));
   EXPECT_THAT(lines, testing::ElementsAre("fatal", "500 lines were dropped", "later"));
+}
+
+void FailInGrpcWithASlowLog() {
+  StartLog([write = StandardLogWriter(/*as_json=*/false)](Severity severity, absl::Time when,
+                                                          absl::string_view text) {
+    absl::SleepFor(absl::Milliseconds(100));
+    write(severity, when, text);
+  });
+  gpr_log_verbosity_init();
+  const bool all_is_well = false;
+  GPR_ASSERT(all_is_well);
+}
+
+TEST(LogDeathTest, TheReasonForAnAbortInGrpcIsWritten) {
+  EXPECT_DEATH(FailInGrpcWithASlowLog(), "all_is_well");
 }
 
 }  // namespace
