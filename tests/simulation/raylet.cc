@@ -173,9 +173,11 @@ void Raylet::ReportResources() {
     Host* host = server_.ChooseHost();
     if (host == nullptr || host->is_frozen()) return;
     sync_stream_ = host->CallRay(ray::Syncer::kPath, {{{"node_id", ray::Hex(node_id)}}});
-    reported_cpus_ = -1;
+    reported_.reset();
   }
-  if (std::exchange(reported_cpus_, free_cpus()) == free_cpus()) return;
+  // A real view names each bundle, so it also changes when one takes another's place.
+  const std::pair holdings(free_cpus(), bundles_);
+  if (std::exchange(reported_, holdings) == holdings) return;
   wire::syncer::ResourceViewSyncMessage view;
   (*view.mutable_resources_total())["CPU"] = kCpus;
   (*view.mutable_resources_available())["CPU"] = free_cpus();

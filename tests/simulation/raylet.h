@@ -72,7 +72,7 @@ class Raylet {
   std::map<BundleId, bool> bundles_;
   std::weak_ptr<FakeCall> sync_stream_;
   int64_t view_version_ = 0;
-  int reported_cpus_ = -1;
+  std::optional<std::pair<int, decltype(bundles_)>> reported_;
 };
 
 }  // namespace gcs::simulation

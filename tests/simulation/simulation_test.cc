@@ -36,9 +36,9 @@ TEST(SimulationTest, EveryGuaranteeHolds) {
     if (first == last) std::cout << Transcript(report);
     EXPECT_OK(report.verdict) << "seed " << seed;
     operations += report.history.operations.size();
-    for (const char* event :
-         {"fault: ", "has taken over", "now belongs to", "is repaired", "no longer leads on",
-          "writes are lost", "call fails: ", " crashes", " freezes", " dies"}) {
+    for (const char* event : {"fault: ", "has taken over", "now belongs to", "is repaired",
+                              "no longer leads on", "has gone on without", "writes are lost",
+                              "call fails: ", " crashes", " freezes", " dies"}) {
       seen[event] += Count(report.log, event);
     }
   }
@@ -47,11 +47,6 @@ TEST(SimulationTest, EveryGuaranteeHolds) {
     std::cout << count << " times '" << event << "'\n";
     EXPECT_TRUE(count > 0 || last - first < 100) << "the runs never came to this: " << event;
   }
-}
-
-// In these, a standby knows more than a new leader, and has to drop that.
-TEST(SimulationTest, NoStandbyStaysAheadOfTheLeader) {
-  for (const uint64_t seed : {492, 944}) EXPECT_OK(Simulate(seed).verdict) << "seed " << seed;
 }
 
 TEST(SimulationTest, ASeedReplaysExactly) {
