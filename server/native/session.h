@@ -78,7 +78,7 @@ class Session final : private ClientCallQueue::Listener {
   std::deque<uint64_t> awake_;
   int64_t credit_ = 0;
 
-  bool is_paced_ = false;  // Whether the pacer is going to have it flush.
+  bool is_paced_ = false;  // Whether the FanoutBatcher is going to have it flush.
 
   v1::ServerFrame& frame_ = dispatcher_.frame();
   Revision reported_ = 0;
