@@ -15,6 +15,16 @@ from harness.waiting import LIMIT_S, get, wait_for_exit, wait_for_value
 
 SLOT = {"slot": 1}
 SLOTS = 6
+# Each has a resource of its own. A raylet's report of the last test's bundles can come late, and a
+# strategy that only prefers would then pass that node over.
+LAYOUTS = [
+    ("PACK", 2, [2]),
+    ("PACK", 3, [1, 2]),
+    ("SPREAD", 3, [1, 1, 1]),
+    ("SPREAD", 4, [1, 1, 2]),
+    ("STRICT_PACK", 2, [2]),
+    ("STRICT_SPREAD", 3, [1, 1, 1]),
+]
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +32,8 @@ def cluster():
     """Three nodes of two slots each: `a` and `b` in one rack, and `c` in another."""
 
     def node(name, rack):
-        return {"resources": {"slot": 2}, "labels": {"name": name, "rack": rack}}
+        resources = {"slot": 2, "target": 2} | {f"{way}{count}": 2 for way, count, _ in LAYOUTS}
+        return {"resources": resources, "labels": {"name": name, "rack": rack}}
 
     with Cluster(**node("a", "left")) as cluster:
         cluster.add_node(**node("b", "left"))
@@ -54,22 +65,13 @@ def bundles_per_node(server, group):
 
 
 @pytest.mark.core
-@pytest.mark.parametrize(
-    ("strategy", "bundles", "expected"),
-    [
-        ("PACK", 2, [2]),
-        ("PACK", 3, [1, 2]),
-        ("SPREAD", 3, [1, 1, 1]),
-        ("SPREAD", 4, [1, 1, 2]),
-        ("STRICT_PACK", 2, [2]),
-        ("STRICT_SPREAD", 3, [1, 1, 1]),
-    ],
-)
+@pytest.mark.parametrize(("strategy", "bundles", "expected"), LAYOUTS)
 def test_bundles_are_placed_as_the_strategy_says(server, strategy, bundles, expected):
-    group = placed([SLOT] * bundles, strategy=strategy)
+    resource = f"{strategy}{bundles}"
+    group = placed([{resource: 1}] * bundles, strategy=strategy)
     assert bundles_per_node(server, group) == expected
     assert enum_name(server.group(group).stats, "scheduling_state") == "FINISHED"
-    wait_for_value(free_slots, SLOTS - bundles)
+    wait_for_value(lambda: ray.available_resources().get(resource), SLOTS - bundles)
 
 
 @pytest.mark.parametrize(
@@ -106,7 +108,7 @@ def test_fractions_add_up_exactly(server):
 @pytest.mark.parametrize("name", ["b", "c"])
 def test_strict_pack_prefers_its_target_node(server, name):
     (target,) = (key for key, node in server.live_nodes().items() if node.labels["name"] == name)
-    group = placed([SLOT] * 2, strategy="STRICT_PACK", _soft_target_node_id=target)
+    group = placed([{"target": 1}] * 2, strategy="STRICT_PACK", _soft_target_node_id=target)
     assert node_names(server, group) == [name, name]
 
 
