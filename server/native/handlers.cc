@@ -72,13 +72,13 @@ class MethodHandler final : public ServerCall::Handler, private ClientCallQueue:
  private:
   // Finishes the call, and returns false, if it was not admitted.
   bool Take(absl::StatusOr<control::RuleRunner::Charge> admitted) {
-    if (admitted.ok()) {
-      charge_ = *std::move(admitted);
-    } else {
+    if (!admitted.ok()) {
       method_.tally->Add(admitted.status().code(), absl::ZeroDuration());
       call_.Finish(admitted.status());
+      return false;
     }
-    return admitted.ok();
+    charge_ = *std::move(admitted);
+    return true;
   }
 
   void Submit(std::string request) {

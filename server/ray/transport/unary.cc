@@ -118,12 +118,12 @@ class UnaryCalls::Handler final : public rpc::ServerCall::Handler, private AnyCa
 
   // Finishes the call, and returns false, if it was not admitted.
   bool Take(absl::StatusOr<control::RuleRunner::Charge> admitted) {
-    if (admitted.ok()) {
-      call_->charge = *std::move(admitted);
-    } else {
+    if (!admitted.ok()) {
       call_->Finish(admitted.status());
+      return false;
     }
-    return admitted.ok();
+    call_->charge = *std::move(admitted);
+    return true;
   }
 
   // A call that goes on to wait for something other than the runner no longer counts.

@@ -6,7 +6,7 @@
 namespace gcs::ray {
 namespace {
 
-const std::string kTooMuch(8 * kKiB, 'x');
+std::string TooMuch() { return std::string(8 * kKiB, 'x'); }
 
 // The memory quota has no room until "ballast" is deleted.
 class FullStoreTest : public RayTest {
@@ -28,7 +28,7 @@ class FullStoreTest : public RayTest {
 };
 
 TEST_F(FullStoreTest, AWriteWhoseCallerHasGoneNeverRuns) {
-  const OpenCall put = Send(PutOf("k", kTooMuch));
+  const OpenCall put = Send(PutOf("k", TooMuch()));
   const OpenCall job = Send(NewJob(2));
   ASSERT_FALSE(put->status || job->status);
   GiveUp(put);
@@ -39,7 +39,7 @@ TEST_F(FullStoreTest, AWriteWhoseCallerHasGoneNeverRuns) {
 }
 
 TEST_F(FullStoreTest, AWriteNeverRunsPastItsDeadlineEvenIfNobodySaysSo) {
-  const OpenCall put = Send(PutOf("k", kTooMuch), absl::Seconds(1));
+  const OpenCall put = Send(PutOf("k", TooMuch()), absl::Seconds(1));
   loop_.Freeze(absl::Seconds(1));
   MakeRoom();
   EXPECT_FAILS(Outcome(put), kDeadlineExceeded);
@@ -47,8 +47,8 @@ TEST_F(FullStoreTest, AWriteNeverRunsPastItsDeadlineEvenIfNobodySaysSo) {
 }
 
 TEST_F(FullStoreTest, LaterWritesOfAKeyComeAfterOneThatWaits) {
-  const OpenCall first = Send(PutOf("k", kTooMuch));
-  const OpenCall other = Send(PutOf("other", kTooMuch));
+  const OpenCall first = Send(PutOf("k", TooMuch()));
+  const OpenCall other = Send(PutOf("other", TooMuch()));
   Do(PutOf("k", "2"));
   EXPECT_OK(Outcome(first));
   EXPECT_FALSE(other->status);
