@@ -14,7 +14,6 @@ from ray.experimental import internal_kv
 from harness.children import Child, head_flags, node_flags, ray_start, run_driver
 from harness.cluster import NAMESPACE, Cluster, free_port
 from harness.programs import Counter, use_cluster
-from harness.release import MINOR
 from harness.server import Server
 from harness.standbys import Balancer, Standby, watched_redis
 from harness.waiting import get, wait_for_value, wait_until
@@ -147,7 +146,7 @@ def test_an_emptied_redis_gets_the_session_name_again(redis):
 
 
 @pytest.mark.core
-@pytest.mark.skipif(MINOR < 52, reason="Ray has no tokens")
+@pytest.mark.ray(since=52)
 def test_a_standby_with_the_wrong_token_says_so_and_never_leads(tmp_path, redis, monkeypatch):
     monkeypatch.setenv("RAY_AUTH_MODE", "token")
     port = free_port()
