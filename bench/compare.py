@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness import chart, servers
 from harness.report import Report
-from suites import calls, real_ray, scale, size
+from suites import calls, cluster, real_ray, scale, size
 
 
 def _run_program(name: str, _: Report) -> None:
@@ -29,7 +29,11 @@ SUITES: dict[str, Callable[[Report], None]] = {
     "task-events": size.task_events,
     "keys": size.keys,
     "restart": size.restart,
-    "raylets": scale.raylets,
+    "cluster": cluster.cluster,
+    "stalls": cluster.stalls,
+    "ageing": cluster.ageing,
+    "cluster-takeover": cluster.cluster_takeover,
+    "watchers": cluster.watchers,
     "nodes": scale.nodes,
     "takeover": partial(_run_program, "takeover"),
     "checkpoint": partial(_run_program, "checkpoint"),
@@ -41,12 +45,17 @@ def main() -> None:
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=", ".join(SUITES))
     parser.add_argument("--rounds", type=int, default=5, help="fewer than 5 mean little")
     parser.add_argument("--soak", type=int, default=600, help="seconds that 10,000 nodes run")
+    parser.add_argument(
+        "--raylets", type=int, nargs="+", default=[500, 5_000], help="the sizes of `cluster`"
+    )
+    parser.add_argument("--only-gcsd", action="store_true", help="in cluster, stalls and ageing")
+    parser.add_argument("--patience", type=int, default=600, help="seconds for one run of those")
     parser.add_argument("--chart", type=Path, help="draw the ratios in this SVG file")
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(SUITES):
         parser.error(f"there is no suite {min(unknown)}; choose from {', '.join(SUITES)}")
-    if min(arguments.rounds, arguments.soak) < 1:
-        parser.error("--rounds and --soak must be positive")
+    if min(arguments.rounds, arguments.soak, *arguments.raylets) < 1:
+        parser.error("--rounds, --soak and --raylets must be positive")
     if len(servers.CORES) < 2:
         parser.error("the servers and the load each need a core")
 
@@ -54,7 +63,9 @@ def main() -> None:
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     os.environ["RAY_AUTH_MODE"] = "disabled"
-    report = Report(arguments.rounds, arguments.soak)
+    report = Report(
+        arguments.rounds, arguments.soak, arguments.raylets, arguments.only_gcsd, arguments.patience
+    )
     for name in arguments.suites or SUITES:
         SUITES[name](report)
     if arguments.chart:

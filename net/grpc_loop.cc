@@ -3,26 +3,36 @@
 #include <grpc/support/time.h>
 
 #include "absl/time/clock.h"
+#include "base/async/loop_monitor.h"
+#include "base/async/sliced_task.h"
 
 namespace gcs {
 namespace {
 
 // The queue asks each tag that comes from the core what to hand on.
 struct Completion final : grpc::internal::CompletionQueueTag {
-  explicit Completion(absl::AnyInvocable<void(bool)> done) : done(std::move(done)) {}
+  Completion(GrpcLoop& owner, GrpcLoop::Done done, bool is_urgent)
+      : owner(owner), done(std::move(done)), is_urgent(is_urgent) {}
 
   bool FinalizeResult(void** tag, bool* /*ok*/) override {
     *tag = this;
     return true;
   }
 
-  absl::AnyInvocable<void(bool)> done;
+  GrpcLoop& owner;
+  GrpcLoop::Done done;
+  const bool is_urgent;
 };
 
 // A request leads to a commit, and that to a reply. So many such steps run without a poll between.
 constexpr int kStepsPerTurn = 6;
-// So many completions are handled before work that keeps itself going gets its next turn.
-constexpr int kCompletionsPerTurn = 64;
+// After timers and posted work, completions get up to so many times as long, or else a slice.
+// Otherwise the answers to what sliced work sends would pile up.
+constexpr int kNetworkWeight = 4;
+// It reads ahead after each slice of work, for so long at most.
+constexpr absl::Duration kLongestReading = absl::Milliseconds(8);
+// gRPC looks at one socket for each poll, which may complete nothing though others would.
+constexpr int kEmptyPolls = 4;
 
 gpr_timespec DeadlineAfter(absl::Duration timeout) {
   if (timeout == absl::InfiniteDuration()) return gpr_inf_future(GPR_CLOCK_MONOTONIC);
@@ -46,19 +56,47 @@ absl::Time GrpcLoop::Now() const { return absl::Now(); }
 void GrpcLoop::Post(Work work) {
   const Lock lock(mutex_);
   posted_.push_back(std::move(work));
+  Wake();
+}
+
+void GrpcLoop::PostAll(std::vector<Work>& works) {
+  const Lock lock(mutex_);
+  for (Work& work : works) posted_.push_back(std::move(work));
+  works.clear();
+  Wake();
+}
+
+void GrpcLoop::PostUrgent(Work work) {
+  const Lock lock(mutex_);
+  urgent_.push_back(std::move(work));
+  Wake();
+}
+
+void GrpcLoop::PostInTurn(Work work) {
+  const Lock lock(mutex_);
+  arrivals_.push_back(std::move(work));
+  Wake();
+}
+
+void GrpcLoop::Wake() {
   if (!asleep_ || alarm_set_) return;
   alarm_set_ = true;
   alarm_.Set(queue_.get(), gpr_inf_past(GPR_CLOCK_MONOTONIC), this);
 }
 
-void* GrpcLoop::Expect(absl::AnyInvocable<void(bool)> done) {
+void* GrpcLoop::Expect(Done done) {
   ++expected_;
-  return new Completion(std::move(done));
+  return new Completion(*this, std::move(done), /*is_urgent=*/false);
 }
 
-void* GrpcLoop::ExpectFromCore(absl::AnyInvocable<void(bool)> done) {
+void* GrpcLoop::ExpectFromCore(Done done, bool is_urgent) {
+  ++expected_;
   return static_cast<grpc::internal::CompletionQueueTag*>(
-      static_cast<Completion*>(Expect(std::move(done))));
+      new Completion(*this, std::move(done), is_urgent));
+}
+
+void GrpcLoop::InTurn(Work work) {
+  is_reading_ahead_ ? backlog_.push_back(std::move(work)) : work();
 }
 
 void GrpcLoop::RunBeforePolling() {
@@ -68,16 +106,21 @@ void GrpcLoop::RunBeforePolling() {
 }
 
 void GrpcLoop::Run() {
+  counted_at_ = Monotonic();
   for (;;) {
     bool busy = true;
-    for (int step = 0; busy && step < kStepsPerTurn; ++step) {
+    const absl::Duration start = Monotonic();
+    absl::Duration taken;
+    for (int step = 0; busy && step < kStepsPerTurn && taken < TimeSlice::kLength; ++step) {
       const bool ran_posted = RunPosted();
       busy = RunDueTimers() || ran_posted;
+      if (busy) taken = Monotonic() - start;
     }
+    ReadAheadIfDue();
     RunBeforePolling();
-    if (busy) {
-      for (int i = 0; i < kCompletionsPerTurn && HandleCompletion(absl::ZeroDuration()); ++i) {
-      }
+    if (busy || !backlog_.empty()) {
+      ServeNetwork(Monotonic() + std::clamp(kNetworkWeight * taken, TimeSlice::kLength,
+                                            2 * kNetworkWeight * TimeSlice::kLength));
     } else if (stopping_ && expected_ == 0) {
       return;
     } else {
@@ -86,40 +129,95 @@ void GrpcLoop::Run() {
   }
 }
 
-bool GrpcLoop::RunPosted() {
-  std::vector<Work> taken;
+void GrpcLoop::ServeNetwork(absl::Duration until) {
+  do {
+    if (!backlog_.empty()) {
+      Work work = std::move(backlog_.front());
+      backlog_.pop_front();
+      work();
+    } else if (!Poll(absl::ZeroDuration())) {
+      return;
+    }
+    ReadAheadIfDue();
+  } while (counted_at_ < until);
+}
+
+void GrpcLoop::ReadAheadIfDue() {
+  const absl::Duration now = Monotonic();
+  unread_for_ += now - std::exchange(counted_at_, now);
+  if (unread_for_ < TimeSlice::kLength) return;
+  RunUrgent();
+  is_reading_ahead_ = true;
+  for (int empty = 0; empty < kEmptyPolls && counted_at_ < now + kLongestReading;
+       counted_at_ = Monotonic()) {
+    empty = Poll(absl::ZeroDuration()) ? 0 : empty + 1;
+  }
+  is_reading_ahead_ = false;
+  unread_for_ = absl::ZeroDuration();
+}
+
+bool GrpcLoop::RunUrgent() {
+  std::vector<Work> urgent;
   {
     const Lock lock(mutex_);
-    taken.swap(posted_);
+    urgent.swap(urgent_);
+    std::ranges::move(arrivals_, std::back_inserter(backlog_));
+    arrivals_.clear();
   }
-  for (Work& work : taken) work();
-  return !taken.empty();
+  for (Work& work : urgent) work();
+  return !urgent.empty();
+}
+
+bool GrpcLoop::RunPosted() {
+  const bool ran_urgent = RunUrgent();
+  if (next_taken_ == taken_.size()) {
+    taken_.clear();
+    next_taken_ = 0;
+    const Lock lock(mutex_);
+    taken_.swap(posted_);
+  }
+  if (taken_.empty()) return ran_urgent;
+  for (TimeSlice slice(*this); next_taken_ < taken_.size() && slice.TakeStep();)
+    std::exchange(taken_[next_taken_++], nullptr)();
+  return true;
 }
 
 void GrpcLoop::Sleep(absl::Duration timeout) {
   {
     const Lock lock(mutex_);
-    if (!posted_.empty()) return;
+    if (!posted_.empty() || !urgent_.empty() || !arrivals_.empty()) return;
     asleep_ = true;
   }
-  HandleCompletion(timeout);
+  Poll(timeout);
 }
 
-bool GrpcLoop::HandleCompletion(absl::Duration timeout) {
+bool GrpcLoop::Poll(absl::Duration timeout) {
   void* tag = nullptr;
   bool ok = false;
+  LoopMonitor::BeforePoll();
   const bool completed =
       queue_->AsyncNext(&tag, &ok, DeadlineAfter(timeout)) == grpc::CompletionQueue::GOT_EVENT;
+  LoopMonitor::AfterPoll();
+  if (timeout > absl::ZeroDuration()) counted_at_ = Monotonic();
   {
     const Lock lock(mutex_);
     asleep_ = false;
     if (completed && tag == this) alarm_set_ = false;
   }
-  if (completed && tag != this) {
-    std::unique_ptr<Completion>(static_cast<Completion*>(tag))->done(ok);
-    --expected_;
+  if (!completed || tag == this) return completed;
+  std::unique_ptr<Completion> completion(static_cast<Completion*>(tag));
+  const bool is_urgent = completion->is_urgent;
+  GrpcLoop& owner = completion->owner;
+  auto finish = [completion = std::move(completion), ok] {
+    completion->done(ok);
+    --completion->owner.expected_;
+  };
+  if (&owner != this) {
+    owner.PostInTurn(std::move(finish));
+  } else {
+    is_urgent ? finish() : InTurn(std::move(finish));
   }
-  return completed;
+  return true;
 }
 
 }  // namespace gcs

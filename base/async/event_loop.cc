@@ -2,6 +2,8 @@
 
 #include <chrono>
 
+#include "base/async/sliced_task.h"
+
 namespace gcs {
 
 absl::Duration MonotonicNow() {
@@ -12,6 +14,7 @@ bool EventLoop::RunDueTimers() {
   const TimerKey last(Monotonic(), timers_started_);
   bool ran = false;
   while (!timers_.empty() && timers_.begin()->first <= last) {
+    if (ran && Monotonic() - last.first >= TimeSlice::kLength) break;
     Timer& timer = *timers_.begin()->second;
     timer.Stop();
     const std::shared_ptr<Work> on_fire = timer.on_fire_;

@@ -1,4 +1,4 @@
-"""The ratios and their targets as bars in SVG, on a logarithmic scale."""
+"""The headline ratios as bars in SVG, on a logarithmic scale."""
 
 import math
 from collections.abc import Sequence
@@ -19,13 +19,11 @@ def _x(ratio: float) -> float:
 def _bar(ratio: Ratio, y: float) -> str:
     middle = median(ratio.values)
     start, end = sorted((_x(1), _x(middle)))
-    colour = "#2a7ab9" if middle >= ratio.target else "#e08a2e"
-    label_x = max(_x(max(ratio.values)), _x(ratio.target)) + 7
+    label_x = max(_x(max(ratio.values)), _x(1)) + 7
     return (
         f'<text x="{LEFT - 8}" y="{y + 4}" text-anchor="end">{escape(ratio.work)}</text>'
-        f'<path d="M{start} {y}H{end}" stroke="{colour}" stroke-width="13"/>'
+        f'<path d="M{start} {y}H{end}" stroke="#2a7ab9" stroke-width="13"/>'
         f'<path d="M{_x(min(ratio.values))} {y}H{_x(max(ratio.values))}" stroke="#222"/>'
-        f'<path d="M{_x(ratio.target)} {y - 9}v18" stroke="#222" stroke-width="2"/>'
         f'<text x="{label_x}" y="{y + 4}">{short(middle)}</text>'
     )
 
@@ -36,8 +34,8 @@ def draw(ratios: Sequence[Ratio]) -> str:
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {LEFT + WIDTH + 50} {bottom + 8}"'
         ' font-family="sans-serif" font-size="12" fill="#222">',
         '<rect width="100%" height="100%" fill="#fff"/>',
-        '<text x="12" y="20" font-size="14">Times better than the other server: median, range and'
-        " target (the upright mark). Orange misses its target.</text>",
+        '<text x="12" y="20" font-size="14">Times better than the other server: median and range'
+        "</text>",
     ]
     for tick in TICKS:
         lines.append(

@@ -28,14 +28,16 @@ def _spread(values: Sequence[float], unit: str) -> str:
 class Ratio:
     work: str
     values: list[float]
-    target: float
 
 
 @dataclass
 class Report:
     rounds: int
     soak_s: int
-    # Those with a target, each at the last size that was reported.
+    raylets: list[int]
+    only_gcsd: bool
+    patience_s: int
+    # The headline ones, each at the last size that was reported.
     ratios: dict[str, Ratio] = field(default_factory=dict)
 
     def interleave(self, *runs: Callable[[], Figures]) -> list[Series]:
@@ -49,8 +51,24 @@ class Report:
 
     def heading(self, title: str) -> None:
         print(f"\n## {title}\n")
-        self._row("Work", "Size", "gcsd", "Other", "Times better", "Target")
-        self._row(*["---"] * 6)
+        self._row("Work", "Size", "gcsd", "Other", "Times better")
+        self._row(*["---"] * 5)
+
+    def heading_of_sides(self, title: str, sides: Sequence[str]) -> None:
+        print(f"\n## {title}\n")
+        columns = ["Work", "Size", *sides]
+        self._row(*columns)
+        self._row(*["---"] * len(columns))
+
+    def side_by_side(self, work: str, size: int, sides: list[list[float]], unit: str) -> None:
+        """For work that a server may not get done, and then has no value for."""
+
+        def cell(values: list[float]) -> str:
+            failures = self.rounds - len(values)
+            note = f", and not done {failures} times" if failures else ""
+            return _spread(values, unit) + note if values else "Not done"
+
+        self._row(work, f"{size:,}", *map(cell, sides))
 
     def compare(
         self,
@@ -58,27 +76,21 @@ class Report:
         size: int,
         values: tuple[Sequence[float], Sequence[float]],
         unit: str,
-        target: float | None = None,
+        *,
+        headline: bool = False,
     ) -> None:
         """Takes ours and the other's. More is better only for a rate. A ratio is of one round."""
         ours, theirs = values
         is_rate = unit.endswith("/s")
         ratios = [a / b if is_rate else b / a for a, b in zip(ours, theirs, strict=True)]
-        verdict = ""
-        if target:
-            self.ratios[work] = Ratio(work, ratios, target)
-            verdict = f"{target:g}x" + ("" if median(ratios) >= target else ", **missed**")
+        if headline:
+            self.ratios[work] = Ratio(work, ratios)
         medians = [short(median(side)) + unit for side in values]
-        self._row(work, f"{size:,}", *medians, _spread(ratios, "x"), verdict)
+        self._row(work, f"{size:,}", *medians, _spread(ratios, "x"))
 
-    def state(
-        self, work: str, size: int, values: Sequence[float], unit: str, limit: float | None = None
-    ) -> None:
+    def state(self, work: str, size: int, values: Sequence[float], unit: str) -> None:
         """For a figure that has no counterpart."""
-        verdict = ""
-        if limit:
-            verdict = f"{limit:g}{unit}" + ("" if median(values) <= limit else ", **missed**")
-        self._row(work, f"{size:,}", _spread(values, unit), "", "", verdict)
+        self._row(work, f"{size:,}", _spread(values, unit), "", "")
 
     def _row(self, *cells: str) -> None:
         print("|", " | ".join(cells), "|", flush=True)

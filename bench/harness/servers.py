@@ -1,6 +1,8 @@
 """The servers under test, each on the servers' core, and the load on another."""
 
+import base64
 import contextlib
+import importlib.metadata
 import importlib.util
 import json
 import os
@@ -12,6 +14,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 Figures = dict[str, float]
 
@@ -21,6 +24,7 @@ SERVER_CORES = {CORES[0]}
 LOAD_CORES = {CORES[-1]}
 REDIS_CORES = set(CORES[1:-1]) or set(CORES)
 PATIENCE_S = 120
+TOKEN = "bench"
 
 
 def switch_ray(*, to_gcsd: bool) -> None:
@@ -37,9 +41,12 @@ def resident_mebibytes(pid: int) -> float:
 class Server:
     port: int
     process: subprocess.Popen[bytes]
+    token: str = ""
 
     def _command(self, workload: str, options: dict[str, object]) -> list[str]:
         target = [f"--address=127.0.0.1:{self.port}", f"--pid={self.process.pid}"]
+        if self.token:
+            target.append(f"--token={self.token}")
         flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
         return [os.environ["GCS_LOAD"], workload, *target, *flags]
 
@@ -56,15 +63,59 @@ class Server:
         with subprocess.Popen(self._command("ray-probe", {}), stdout=subprocess.PIPE) as probe:
             assert probe.stdout
             probe.stdout.readline()
-            # So that the load beside it is not what keeps it waiting.
-            with contextlib.suppress(PermissionError):
-                for thread in os.listdir(f"/proc/{probe.pid}/task"):
-                    os.sched_setscheduler(int(thread), os.SCHED_FIFO, os.sched_param(1))
+            _prioritise(probe.pid)
             try:
                 yield
             finally:
                 probe.terminate()
             figures[name] = json.loads(probe.stdout.read())["slowest_ms"]
+
+    def load_phases(self, workload: str, patience_s: float, **options: object) -> Figures:
+        """The figures of its phases, each with its slowest `CheckAlive` as PHASE_probe_ms.
+
+        Phases that fail, or are not over in time, are left out.
+        """
+        with (
+            tempfile.TemporaryFile() as phases,
+            tempfile.TemporaryFile() as probes,
+            subprocess.Popen(self._command("ray-check-alive", {}), stdout=probes) as probe,
+        ):
+            while probes.tell() == 0 and probe.poll() is None:
+                time.sleep(0.002)
+            _prioritise(probe.pid)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                command = self._command(workload, options)
+                subprocess.run(command, stdout=phases, timeout=patience_s, check=False)
+            # For the probe that is under way.
+            seen, give_up = probes.tell(), time.monotonic() + patience_s
+            while probes.tell() == seen and probe.poll() is None and time.monotonic() < give_up:
+                time.sleep(0.002)
+            probe.kill()
+            probe.wait()
+            figures = {name: value for line in _read(phases) for name, value in line.items()}
+            return figures | _slowest_probes(figures, _read(probes))
+
+
+def _read(lines: IO[bytes]) -> list[Figures]:
+    lines.seek(0)
+    return [json.loads(line) for line in lines]
+
+
+def _slowest_probes(figures: Figures, probes: list[Figures]) -> Figures:
+    slowest = {}
+    for phase in (name.removesuffix("_start") for name in figures if name.endswith("_start")):
+        start = figures[f"{phase}_start"]
+        end = start + figures[f"{phase}_s"]
+        waits = [p["seconds"] for p in probes if start - p["seconds"] <= p["start"] <= end]
+        slowest[f"{phase}_probe_ms"] = 1000 * max(waits, default=0)
+    return slowest
+
+
+def _prioritise(pid: int) -> None:
+    """So that the load beside a probe is not what keeps it waiting."""
+    with contextlib.suppress(PermissionError):
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            os.sched_setscheduler(int(thread), os.SCHED_FIFO, os.sched_param(1))
 
 
 def _free_port() -> int:
@@ -125,22 +176,27 @@ def new_store(kind: str) -> Iterator[str]:
 
 
 @contextlib.contextmanager
-def gcsd_on(store: str) -> Iterator[Server]:
+def gcsd_on(store: str, token: str = "", **environment: str) -> Iterator[Server]:
     port = _free_port()
     command = [os.environ["GCSD"], f"--listen=127.0.0.1:{port}", f"--store={store}"]
-    with _running(command, port, SERVER_CORES) as server:
-        server.load("await-cleanups")
+    with tempfile.NamedTemporaryFile("w", buffering=1) as token_file:
+        if token:
+            print(token, file=token_file)
+            command.append(f"--token-file={token_file.name}")
+        with _running(command, port, SERVER_CORES, **environment) as server:
+            server.token = token
+            server.load("await-cleanups")
+            yield server
+
+
+@contextlib.contextmanager
+def gcsd(kind: str = "memory", token: str = "", **environment: str) -> Iterator[Server]:
+    with new_store(kind) as store, gcsd_on(store, token, **environment) as server:
         yield server
 
 
 @contextlib.contextmanager
-def gcsd(kind: str = "memory") -> Iterator[Server]:
-    with new_store(kind) as store, gcsd_on(store) as server:
-        yield server
-
-
-@contextlib.contextmanager
-def stock(kind: str = "memory") -> Iterator[Server]:
+def stock(kind: str = "memory", token: str = "", **config: object) -> Iterator[Server]:
     """Ray's own server, with the flags and the allocator that Ray gives it."""
     switch_ray(to_gcsd=False)
     ray = importlib.util.find_spec("ray")
@@ -152,7 +208,7 @@ def stock(kind: str = "memory") -> Iterator[Server]:
             "log_dir": directory,
             "session-dir": directory,
             "session-name": "bench",
-            "config_list": "",
+            "config_list": base64.b64encode(json.dumps(config).encode()).decode(),
             "node-id": "01" * 28,
             "node-ip-address": "127.0.0.1",
             "metrics-agent-port": 0,
@@ -161,8 +217,20 @@ def stock(kind: str = "memory") -> Iterator[Server]:
             flags |= {"redis_address": "127.0.0.1", "redis_port": stack.enter_context(_redis())}
         flags["gcs_server_port"] = port = _free_port()
         command = [str(core / "src/ray/gcs/gcs_server"), *(f"--{k}={v}" for k, v in flags.items())]
-        allocator = str(core / "libjemalloc.so")
-        yield stack.enter_context(_running(command, port, SERVER_CORES, LD_PRELOAD=allocator))
+        environment = {"LD_PRELOAD": str(core / "libjemalloc.so")}
+        if token:
+            environment |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": token}
+        server = stack.enter_context(_running(command, port, SERVER_CORES, **environment))
+        server.token = token
+        yield server
+
+
+def etcd_name() -> str:
+    return "etcd " + subprocess.check_output(["etcd", "--version"], text=True).split()[2]
+
+
+def stock_name() -> str:
+    return "Ray " + importlib.metadata.version("ray")
 
 
 @contextlib.contextmanager

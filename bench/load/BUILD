@@ -6,6 +6,12 @@ cc_proto(
     sources = ["etcd.proto"],
 )
 
+cc_proto(
+    name = "shallow",
+    src = "shallow.proto",
+    sources = ["shallow.proto"],
+)
+
 cc_binary(
     name = "load",
     srcs = glob([
@@ -14,6 +20,7 @@ cc_binary(
     ]),
     deps = [
         ":etcd",
+        ":shallow",
         "//accessors",
         "//base",
         "//base:command_line",
@@ -25,13 +32,19 @@ cc_binary(
         "//net",
         "//proto:grpc_health",
         "//proto:methods",
+        "//proto:ray_actor",
         "//proto:ray_channels_2_57",
+        "//proto:ray_group",
+        "//proto:ray_job",
         "//proto:ray_kv",
         "//proto:ray_node",
         "//proto:ray_pubsub",
         "//proto:ray_raylet",
+        "//proto:ray_resource",
         "//proto:ray_syncer",
         "//proto:ray_task_events",
+        "//proto:ray_task_spec",
+        "//proto:ray_worker",
         "//server/transport:call",
         "//third_party:absl",
         "//third_party:grpc",

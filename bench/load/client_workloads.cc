@@ -14,7 +14,7 @@ constexpr char kJob[] = "bench";
 
 // With the default options, as a user would.
 GcsClient& Connect(const Arguments& a) {
-  auto client = GcsClient::Connect({.address = a.address});
+  auto client = GcsClient::Connect({.address = a.address, .token = a.token});
   ExitUnlessOk(client.status());
   return *Lasting<std::unique_ptr<GcsClient>>(*std::move(client));
 }
@@ -114,6 +114,18 @@ absl::Status FanOut(const Arguments& a) {
   return absl::OkStatus();
 }
 
+// Writes keys that none of the subscriptions to other prefixes matches.
+absl::Status PutBesideWatchers(const Arguments& a) {
+  KeyValueAccessor& kv = Connect(a).Kv();
+  const auto subscribe = [&](Pipeline::Done done) {
+    const auto on_change = [](const auto& /*change*/) { ExitUnlessOk(Expect(false)); };
+    kv.AsyncSubscribePrefix(kNamespace, absl::StrCat("other/", done.number, "/"), on_change, done)
+        .Detach();
+  };
+  GCS_RETURN_IF_ERROR(Pipeline::Run(a.subscribers, a.in_flight, subscribe).status());
+  return Put(a);
+}
+
 }  // namespace
 
 void AddClientWorkloads(Workloads& workloads) {
@@ -125,6 +137,7 @@ void AddClientWorkloads(Workloads& workloads) {
                     {"await-cleanups", AwaitCleanups},
                     {"put-for-job", PutForJob},
                     {"finish-job", FinishJob},
+                    {"put-beside-watchers", PutBesideWatchers},
                     {"fan-out", FanOut}});
 }
 

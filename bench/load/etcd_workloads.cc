@@ -8,7 +8,7 @@ namespace etcd = etcdserverpb;
 
 // Returns once the server answers.
 absl::StatusOr<Link*> Connect(const Arguments& a) {
-  auto& link = Lasting<Link>(a.address);
+  auto& link = Lasting<Link>(a);
   const auto ask = [&](Pipeline::Done done) {
     etcd::RangeRequest request;
     request.set_key("none");

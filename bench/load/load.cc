@@ -10,18 +10,22 @@ int main(int argc, char** argv) {
   bench::Workloads workloads;
   for (const auto add :
        {bench::AddClientWorkloads, bench::AddEtcdWorkloads, bench::AddNodeWorkloads,
-        bench::AddRayKeyWorkloads, bench::AddRayMessageWorkloads, bench::AddRayletWorkloads}) {
+        bench::AddRayKeyWorkloads, bench::AddRayMessageWorkloads, bench::AddClusterWorkloads}) {
     add(workloads);
   }
   bench::Arguments arguments;
   gcs::Command command("load", "Puts one workload on one server, and prints its figures.");
   command.Required("--address", "HOST:PORT", gcs::Into(arguments.address))
       .Required("--pid", "The server's process", gcs::Into(arguments.server_pid))
+      .Optional("--leader-address", "", gcs::Into(arguments.leader_address))
+      .Optional("--leader-pid", "", gcs::Into(arguments.leader_pid))
       .Optional("--count", "", gcs::Into(arguments.count))
       .Optional("--in-flight", "", gcs::Into(arguments.in_flight))
       .Optional("--subscribers", "", gcs::Into(arguments.subscribers))
       .Optional("--records", "", gcs::Into(arguments.records))
       .Optional("--prefix", "", gcs::Into(arguments.prefix))
+      .Optional("--token", "", gcs::Into(arguments.token))
+      .Optional("--period", "", gcs::Into(arguments.period))
       .Optional("--window", "", gcs::Into(arguments.window));
   bench::Workloads::mapped_type chosen = nullptr;
   for (const auto& [name, run] : workloads) {

@@ -9,9 +9,13 @@
 namespace gcs::bench {
 namespace {
 
-std::shared_ptr<grpc::Channel> NewChannel(const std::string& address) {
+std::shared_ptr<grpc::Channel> NewChannel(const Arguments& a, bool inflates) {
+  const std::string address =
+      a.leader_address.empty() ? a.address : a.leader_address + "," + a.address;
   grpc::ChannelArguments arguments = DirectChannelArguments();
   arguments.SetMaxReceiveMessageSize(-1);
+  arguments.SetInt(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, static_cast<int>(inflates));
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   return grpc::CreateCustomChannel("ipv4:" + address, grpc::InsecureChannelCredentials(),
                                    arguments);
 }
@@ -27,7 +31,8 @@ GrpcLoop& Network() {
   return network;
 }
 
-Link::Link(const std::string& address) : stub_(NewChannel(address)) {}
+Link::Link(const Arguments& arguments, bool inflates)
+    : outlives_server_(!arguments.leader_address.empty()), stub_(NewChannel(arguments, inflates)) {}
 
 void Link::AddMetadata(std::string key, std::string value) {
   metadata_[std::move(key)] = std::move(value);
@@ -38,7 +43,7 @@ void Link::Prepare(grpc::ClientContext& context) const {
   context.set_wait_for_ready(true);
 }
 
-void Link::Start(const std::string& path, const google::protobuf::Message& request,
+void Link::Start(const std::string& path, const grpc::ByteBuffer& request,
                  absl::AnyInvocable<void(absl::Status, grpc::ByteBuffer&)> done) {
   struct Attempt {
     grpc::ClientContext context;
@@ -49,10 +54,13 @@ void Link::Start(const std::string& path, const google::protobuf::Message& reque
   auto owner = std::make_unique<Attempt>();
   Attempt& call = *owner;
   Prepare(call.context);
-  call.reader = stub_.PrepareUnaryCall(&call.context, path, ToBuffer(request), &Network().queue());
+  call.reader = stub_.PrepareUnaryCall(&call.context, path, request, &Network().queue());
   call.reader->StartCall();
-  auto finish = [owner = std::move(owner), done = std::move(done)](bool /*ok*/) mutable {
+  auto finish = [this, path, request, owner = std::move(owner),
+                 done = std::move(done)](bool /*ok*/) mutable {
     const auto code = static_cast<absl::StatusCode>(owner->status.error_code());
+    if (outlives_server_ && code == absl::StatusCode::kUnavailable)
+      return Start(path, request, std::move(done));
     done({code, owner->status.error_message()}, owner->reply);
   };
   call.reader->Finish(&call.reply, &call.status, Network().Expect(std::move(finish)));

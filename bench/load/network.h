@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "accessors/await.h"
 #include "bench/load/workload.h"
 #include "net/grpc_bytes.h"
 #include "net/grpc_loop.h"
@@ -25,10 +26,17 @@ struct OnNetwork final : Executor {
   void Post(Work work) override { Network().Post(std::move(work)); }
 };
 
+// For a reply that is taken in and not looked at.
+struct Unparsed {};
+
 // A connection of its own for plain gRPC calls, to be made on that loop.
 class Link {
  public:
-  explicit Link(const std::string& address);
+  // With a leader's address, it begins there, and tries each call again until a server answers.
+  // Unless it `inflates`, compressed messages stay as they come.
+  explicit Link(const Arguments& arguments, bool inflates = true);
+
+  bool outlives_server() const { return outlives_server_; }
 
   // For each call from now on.
   void AddMetadata(std::string key, std::string value);
@@ -38,9 +46,11 @@ class Link {
   // `done` takes a StatusOr<Reply>, which has the error of a reply that holds Ray's status.
   template <typename Reply, typename Done>
   void Call(const std::string& path, const google::protobuf::Message& request, Done done) {
-    Start(path, request, [done](absl::Status status, grpc::ByteBuffer& bytes) {
+    Start(path, ToBuffer(request), [done](absl::Status status, grpc::ByteBuffer& bytes) {
       Reply reply;
-      if (status.ok()) status = Expect(Parse(bytes, reply));
+      if constexpr (!std::is_same_v<Reply, Unparsed>) {
+        if (status.ok()) status = Expect(Parse(bytes, reply));
+      }
       if constexpr (requires { reply.status().code(); }) {
         if (reply.status().code() != 0) status = Aborted(reply.status().message());
       }
@@ -56,11 +66,19 @@ class Link {
   }
 
  private:
-  void Start(const std::string& path, const google::protobuf::Message& request,
+  void Start(const std::string& path, const grpc::ByteBuffer& request,
              absl::AnyInvocable<void(absl::Status, grpc::ByteBuffer&)> done);
 
+  const bool outlives_server_;
   grpc::GenericStub stub_;
   std::map<std::string, std::string> metadata_;
 };
+
+// Link::Call for any other thread, which it blocks.
+template <typename Reply, typename Request>
+absl::StatusOr<Reply> Ask(Link& link, const Request& request) {
+  return Await<Reply>(
+      [&](auto done) { Network().Post([&, done] { link.Call<Reply>(request, done); }); });
+}
 
 }  // namespace gcs::bench

@@ -1,7 +1,9 @@
+#include "absl/time/clock.h"
 #include "accessors/await.h"
 #include "base/program.h"
 #include "bench/load/ray_link.h"
 #include "ray/kv.pb.h"
+#include "ray/node.pb.h"
 
 namespace gcs::bench {
 namespace {
@@ -93,6 +95,17 @@ absl::Status Probe(const Arguments& a) {
   return absl::OkStatus();
 }
 
+// KubeRay's probe, every 5 ms until SIGTERM. It prints when each began and how long it took.
+absl::Status CheckAlive(const Arguments& a) {
+  GCS_ASSIGN_OR_RETURN(Link* const link, ConnectToRay(a));
+  for (;; absl::SleepFor(absl::Milliseconds(5))) {
+    const absl::Duration start = MonotonicNow();
+    GCS_RETURN_IF_ERROR(Ask<wire::CheckAliveReply>(*link, wire::CheckAliveRequest()).status());
+    Print({{"start", absl::ToDoubleSeconds(start)},
+           {"seconds", absl::ToDoubleSeconds(MonotonicNow() - start)}});
+  }
+}
+
 }  // namespace
 
 void AddRayKeyWorkloads(Workloads& workloads) {
@@ -100,6 +113,7 @@ void AddRayKeyWorkloads(Workloads& workloads) {
                     {"ray-get", Get},
                     {"ray-list", List},
                     {"ray-delete-prefix", DeletePrefix},
+                    {"ray-check-alive", CheckAlive},
                     {"ray-probe", Probe}});
 }
 

@@ -1,6 +1,8 @@
 #include "bench/load/ray_link.h"
 
 #include "absl/strings/escaping.h"
+#include "bench/load/shallow.pb.h"
+#include "net/token.h"
 #include "ray/channels_2_57.pb.h"
 #include "ray/node.pb.h"
 
@@ -21,7 +23,8 @@ int64_t SequenceOf(const wire::PubMessage& message) {
 
 std::string RayId(uint64_t number) { return cli::BenchValue(cli::BenchKey(number), 28); }
 
-void JoinRayCluster(Link& link, StatusCallback done) {
+void JoinRayCluster(Link& link, const Arguments& arguments, StatusCallback done) {
+  if (!arguments.token.empty()) link.AddMetadata(kAuthorizationKey, Bearer(arguments.token));
   link.Call<wire::GetClusterIdReply>(
       wire::GetClusterIdRequest(), [&link, done = std::move(done)](const auto& reply) {
         if (reply.ok()) {
@@ -32,8 +35,8 @@ void JoinRayCluster(Link& link, StatusCallback done) {
 }
 
 absl::StatusOr<Link*> ConnectToRay(const Arguments& arguments) {
-  auto& link = Lasting<Link>(arguments.address);
-  const auto join = [&](Pipeline::Done done) { JoinRayCluster(link, done); };
+  auto& link = Lasting<Link>(arguments);
+  const auto join = [&](Pipeline::Done done) { JoinRayCluster(link, arguments, done); };
   GCS_RETURN_IF_ERROR(Pipeline::Run(1, 1, join, OnNetwork()).status());
   return &link;
 }
@@ -55,24 +58,40 @@ void RaySubscriber::Start(std::initializer_list<int> channels, StatusCallback do
   link_.Call<wire::GcsSubscriberCommandBatchReply>(
       service_path_ + "GcsSubscriberCommandBatch", request,
       [this, done = std::move(done)](const auto& reply) {
-        Poll();
+        if (!std::exchange(is_polling_, true)) Poll();
         done(reply.status());
       });
 }
 
+void RaySubscriber::Follow(int channel, const std::string& key) {
+  wire::GcsSubscriberCommandBatchRequest request;
+  request.set_subscriber_id(poll_.subscriber_id());
+  wire::Command& command = *request.add_commands();
+  command.set_channel_type(channel);
+  command.set_key_id(key);
+  command.mutable_subscribe_message();
+  link_.Call<Unparsed>(service_path_ + "GcsSubscriberCommandBatch", request,
+                       [](const auto& reply) { ExitUnlessOk(reply.status()); });
+}
+
 void RaySubscriber::Poll() {
-  const auto on_reply = [this](const absl::StatusOr<wire::GcsSubscriberPollReply>& reply) {
+  const auto on_reply = [this](const absl::StatusOr<ShallowPollReply>& reply) {
     ExitUnlessOk(reply.status());
+    if (reply->publisher_id() != poll_.publisher_id()) poll_.clear_max_processed_sequence_id();
     poll_.set_publisher_id(reply->publisher_id());
-    for (const wire::PubMessage& message : reply->pub_messages()) {
-      const int64_t sequence = SequenceOf(message);
-      ExitUnlessOk(Expect(sequence > poll_.max_processed_sequence_id()));
-      poll_.set_max_processed_sequence_id(sequence);
-      on_message_(message);
-    }
+    const int count = reply->messages_size();
+    for (int i = on_message_ ? 0 : std::max(count - 1, 0); i < count; ++i) Take(reply->messages(i));
     Poll();
   };
-  link_.Call<wire::GcsSubscriberPollReply>(service_path_ + "GcsSubscriberPoll", poll_, on_reply);
+  link_.Call<ShallowPollReply>(service_path_ + "GcsSubscriberPoll", poll_, on_reply);
+}
+
+void RaySubscriber::Take(const std::string& encoded) {
+  wire::PubMessage message;
+  ExitUnlessOk(Expect(message.ParseFromString(encoded) &&
+                      SequenceOf(message) > poll_.max_processed_sequence_id()));
+  poll_.set_max_processed_sequence_id(SequenceOf(message));
+  if (on_message_) on_message_(message);
 }
 
 }  // namespace gcs::bench

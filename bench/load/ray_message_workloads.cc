@@ -1,6 +1,7 @@
 #include "absl/strings/escaping.h"
+#include "absl/time/clock.h"
 #include "base/random.h"
-#include "bench/load/ray_link.h"
+#include "bench/load/ray_requests.h"
 #include "ray/channels_2_57.pb.h"
 #include "ray/task_events.pb.h"
 #include "tools/process/process.h"
@@ -11,11 +12,6 @@ namespace {
 constexpr char kLogService[] = "ObservabilityPubSubService";
 constexpr uint64_t kTasksPerReport = 1000;
 constexpr uint64_t kWorkers = 64;
-
-// proto/ray leaves out the fields that the server only passes on.
-google::protobuf::UnknownFieldSet& OtherFields(google::protobuf::Message& message) {
-  return *message.GetReflection()->MutableUnknownFields(&message);
-}
 
 absl::Status FanOut(const Arguments& a) {
   auto& delivered = Lasting<std::atomic<uint64_t>>();
@@ -53,8 +49,7 @@ absl::Status FanOut(const Arguments& a) {
 }
 
 // A finished task, with the fields that Ray's owners and workers report of one.
-wire::TaskEvents FinishedTask(Random& random) {
-  const std::string job_id("\1\0\0\0", 4);
+wire::TaskEvents FinishedTask(Random& random, const std::string& job_id = JobId(1)) {
   wire::TaskEvents task;
   task.set_task_id(random.Bytes(8) + std::string(12, '\xff') + job_id);
   task.set_job_id(job_id);
@@ -136,10 +131,91 @@ absl::Status ReportTasks(const Arguments& a) {
   return Pipeline::Run(1, 1, count, OnNetwork()).status();
 }
 
+// Starts so many jobs, and reports `count` tasks that go round them.
+absl::Status ReportForJobs(const Arguments& a, Link& link, uint32_t jobs, bool are_finished) {
+  for (uint32_t job = 1; job <= jobs; ++job)
+    GCS_RETURN_IF_ERROR(Ask<wire::AddJobReply>(link, NewJob(job, {})).status());
+  Random random(1);
+  const auto report = [&](Pipeline::Done done) {
+    wire::AddTaskEventDataRequest request;
+    wire::TaskEventData& data = *request.mutable_data();
+    data.set_job_id(JobId(1 + done.number % jobs));
+    for (uint64_t i = 0; i < kTasksPerReport; ++i) {
+      wire::TaskEvents& task = *data.add_events_by_task() = FinishedTask(random, data.job_id());
+      if (!are_finished) task.mutable_state_updates()->mutable_state_ts_ns()->erase(wire::FINISHED);
+    }
+    link.Call<wire::AddTaskEventDataReply>(request, done);
+  };
+  return Pipeline::Run(a.count / kTasksPerReport, 1, report, OnNetwork()).status();
+}
+
+absl::Status ReportForRunningJobs(const Arguments& a) {
+  GCS_ASSIGN_OR_RETURN(Link* const link, ConnectToRay(a));
+  return RunPhase(a, "report", [&] { return ReportForJobs(a, *link, 4, /*are_finished=*/true); });
+}
+
+// The server fails the job's `count` unfinished attempts 15 s after its end.
+absl::Status EndJobWithTasks(const Arguments& a) {
+  GCS_ASSIGN_OR_RETURN(Link* const link, ConnectToRay(a));
+  GCS_RETURN_IF_ERROR(ReportForJobs(a, *link, 1, /*are_finished=*/false));
+  GCS_RETURN_IF_ERROR(RunPhase(a, "end", [&] {
+    wire::MarkJobFinishedRequest end;
+    end.set_job_id(JobId(1));
+    GCS_RETURN_IF_ERROR(Ask<wire::MarkJobFinishedReply>(*link, end).status());
+    absl::SleepFor(absl::Seconds(18));
+    return absl::OkStatus();
+  }));
+  wire::GetTaskEventsRequest request;
+  request.set_limit(1);
+  request.mutable_filters()->add_state_filters()->set_state("FAILED");
+  GCS_ASSIGN_OR_RETURN(const auto reply, Ask<wire::GetTaskEventsReply>(*link, request));
+  return Expect(std::cmp_equal(reply.num_truncated() + 1, a.count));
+}
+
+// `count` tasks in jobs of a thousand. One job in ten never ends, and one task in a hundred.
+absl::Status Age(const Arguments& a) {
+  GCS_ASSIGN_OR_RETURN(Link* const link, ConnectToRay(a));
+  Random random(1);
+  const uint64_t jobs = a.count / kTasksPerReport;
+  uint32_t job = 0;
+  const auto run_until = [&](uint64_t percent) {
+    while (job < jobs * percent / 100) {
+      GCS_RETURN_IF_ERROR(Ask<wire::AddJobReply>(*link, NewJob(++job, {})).status());
+      wire::AddTaskEventDataRequest request;
+      wire::TaskEventData& data = *request.mutable_data();
+      data.set_job_id(JobId(job));
+      for (uint64_t i = 0; i < kTasksPerReport; ++i) {
+        wire::TaskEvents& task = *data.add_events_by_task() = FinishedTask(random, data.job_id());
+        if (i % 100 == 0)
+          task.mutable_state_updates()->mutable_state_ts_ns()->erase(wire::FINISHED);
+      }
+      GCS_RETURN_IF_ERROR(Ask<wire::AddTaskEventDataReply>(*link, request).status());
+      wire::MarkJobFinishedRequest end;
+      end.set_job_id(data.job_id());
+      if (job % 10 != 0) GCS_RETURN_IF_ERROR(Ask<wire::MarkJobFinishedReply>(*link, end).status());
+    }
+    return absl::OkStatus();
+  };
+  GCS_RETURN_IF_ERROR(RunPhase(a, "all", [&] {
+    // The first and the last tenth are as long, and both begin with the table full.
+    for (const auto& [phase, percent] :
+         {std::pair("filling", 5), {"young", 15}, {"half", 50}, {"ageing", 90}, {"old", 100}}) {
+      GCS_RETURN_IF_ERROR(RunPhase(a, phase, [&] { return run_until(percent); }));
+    }
+    return absl::OkStatus();
+  }));
+  wire::GetAllJobInfoRequest listing;
+  listing.set_skip_is_running_tasks_field(true);
+  return RunPhase(a, "jobs", [&] { return Ask<Unparsed>(*link, listing).status(); });
+}
+
 }  // namespace
 
 void AddRayMessageWorkloads(Workloads& workloads) {
   workloads.insert({{"ray-fan-out", FanOut},
+                    {"ray-ageing", Age},
+                    {"ray-job-ends", EndJobWithTasks},
+                    {"ray-running-jobs", ReportForRunningJobs},
                     {"ray-tasks", ReportTasks<false>},
                     {"ray-tasks-in-detail", ReportTasks<true>}});
 }

@@ -6,21 +6,23 @@
 #include <fstream>
 #include <iostream>
 
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/async/event_loop.h"
 #include "base/limits.h"
 
 namespace gcs::bench {
 
-void Print(std::initializer_list<std::pair<const char*, double>> figures) {
+void Print(std::initializer_list<std::pair<std::string, double>> figures) {
   const auto format = [](std::string* out, const auto& figure) {
-    absl::StrAppend(out, "\"", figure.first, "\": ", figure.second);
+    absl::StrAppendFormat(out, "\"%s\": %.6f", figure.first, figure.second);
   };
   std::cout << "{" << absl::StrJoin(figures, ", ", format) << "}\n" << std::flush;
 }
 
 Meter::Meter(const Arguments& arguments) : pid_(arguments.server_pid), start_(MonotonicNow()) {
   cpu_at_start_ = server_cpu_seconds();
+  loop_cpu_at_start_ = loop_cpu_seconds();
 }
 
 double Meter::seconds() const { return absl::ToDoubleSeconds(MonotonicNow() - start_); }
@@ -35,11 +37,31 @@ double Meter::server_cpu_seconds() const {
   return absl::ToDoubleSeconds(absl::DurationFromTimespec(used)) - cpu_at_start_;
 }
 
+double Meter::loop_cpu_seconds() const {
+  double nanoseconds = 0;
+  std::ifstream(absl::StrCat("/proc/", pid_, "/schedstat")) >> nanoseconds;
+  return nanoseconds / 1e9 - loop_cpu_at_start_;
+}
+
 double Meter::server_mebibytes() const {
   double size = 0;
   double resident = 0;
   std::ifstream(absl::StrCat("/proc/", pid_, "/statm")) >> size >> resident;
   return resident * getpagesize() / kMiB;
+}
+
+absl::Status RunPhase(const Arguments& arguments, const std::string& phase,
+                      absl::FunctionRef<absl::Status()> work) {
+  const double start = absl::ToDoubleSeconds(MonotonicNow());
+  const Meter meter(arguments);
+  GCS_RETURN_IF_ERROR(Within(phase, work()));
+  Print({{phase + "_start", start},
+         {phase + "_s", meter.seconds()},
+         {phase + "_cpu_s", meter.server_cpu_seconds()},
+         {phase + "_cores", meter.server_cpu_seconds() / meter.seconds()},
+         {phase + "_loop_percent", 100 * meter.loop_cpu_seconds() / meter.server_cpu_seconds()},
+         {phase + "_mebibytes", meter.server_mebibytes()}});
+  return absl::OkStatus();
 }
 
 absl::Status Measure(const Arguments& arguments, Pipeline::Operation operation,

@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "absl/functional/function_ref.h"
 #include "base/status.h"
 #include "cli/pipeline.h"
 
@@ -19,13 +20,19 @@ struct Arguments {
   std::string Value(uint64_t number) const { return cli::BenchValue(Key(number), kValueBytes); }
 
   std::string address;
+  std::string token;
   int64_t server_pid = 0;
+  // For a takeover, in which the server above is the standby.
+  int64_t leader_pid = 0;
+  std::string leader_address;
   uint64_t count = 1;
   uint64_t in_flight = 1024;
   uint64_t subscribers = 100;
   // How many a listing must yield, or how many actors there are.
   uint64_t records = 0;
   std::string prefix;
+  // Between two changes of a raylet's resources.
+  absl::Duration period = absl::Milliseconds(500);
   // Of a steady state.
   absl::Duration window = absl::Seconds(1);
 };
@@ -37,10 +44,10 @@ void AddEtcdWorkloads(Workloads& workloads);
 void AddNodeWorkloads(Workloads& workloads);
 void AddRayKeyWorkloads(Workloads& workloads);
 void AddRayMessageWorkloads(Workloads& workloads);
-void AddRayletWorkloads(Workloads& workloads);
+void AddClusterWorkloads(Workloads& workloads);
 
 // As one line of JSON.
-void Print(std::initializer_list<std::pair<const char*, double>> figures);
+void Print(std::initializer_list<std::pair<std::string, double>> figures);
 
 // Measures from when it is made.
 class Meter {
@@ -50,13 +57,21 @@ class Meter {
   double seconds() const;
   // Of all the server's threads.
   double server_cpu_seconds() const;
+  // Of its first thread, which runs the state.
+  double loop_cpu_seconds() const;
   double server_mebibytes() const;
 
  private:
   const int64_t pid_;
   const absl::Duration start_;
   double cpu_at_start_ = 0;
+  double loop_cpu_at_start_ = 0;
 };
+
+// Runs `work`, and prints when it began, how long it took and what it cost the server, under names
+// that start with the phase's.
+absl::Status RunPhase(const Arguments& arguments, const std::string& phase,
+                      absl::FunctionRef<absl::Status()> work);
 
 // Runs `count` operations, and prints their rate, median latency and cost to the server.
 absl::Status Measure(const Arguments& arguments, Pipeline::Operation operation,

@@ -32,12 +32,12 @@ def _best_rate(start: Start, protocol: str, count: int) -> Figures:
 
 def throughput(report: Report) -> None:
     report.heading("The C++ client with 1,024 in flight, against the other's best rate on keys")
-    rivals: list[tuple[str, str, Start, str, int]] = [
-        ("memory", "Ray", servers.stock, "ray", 20),
-        ("Redis", "Ray on Redis", partial(servers.stock, "Redis"), "ray", 10),
-        ("disk", "etcd", servers.etcd, "etcd", 10),
+    rivals: list[tuple[str, str, Start, str]] = [
+        ("memory", servers.stock_name(), servers.stock, "ray"),
+        ("Redis", f"{servers.stock_name()} on Redis", partial(servers.stock, "Redis"), "ray"),
+        ("disk", servers.etcd_name(), servers.etcd, "etcd"),
     ]
-    for kind, rival, start, protocol, target in rivals:
+    for kind, rival, start, protocol in rivals:
         for count in (30_000, 300_000):
             ours, theirs = report.interleave(
                 partial(_rates, kind, count),
@@ -45,7 +45,9 @@ def throughput(report: Report) -> None:
             )
             for name, work in WORK.items():
                 rates = ours[name], theirs["best"]
-                report.compare(f"{work}, {kind}, against {rival}", count, rates, " k/s", target)
+                report.compare(
+                    f"{work}, {kind}, against {rival}", count, rates, " k/s", headline=name == "put"
+                )
 
 
 def _costs(start: Start, protocol: str, count: int, in_flight: int) -> Figures:
@@ -68,12 +70,12 @@ def latency(report: Report) -> None:
         )
         for call in ("put", "get"):
             times = ours[f"{call} median_us"], theirs[f"{call} median_us"]
-            report.compare(f"Median latency of a {call}", count, times, " µs", 2)
+            report.compare(f"Median latency of a {call}", count, times, " µs")
 
 
 def ray_protocol(report: Report) -> None:
     report.heading("Server CPU for a call of Ray's protocol, against Ray")
-    for in_flight, counts, target in ((1, (500, 5_000), 2.5), (64, (1_500, 15_000), 1.8)):
+    for in_flight, counts in ((1, (500, 5_000)), (64, (1_500, 15_000))):
         for count in counts:
             ours, theirs = report.interleave(
                 partial(_costs, servers.gcsd, "ray-", count, in_flight),
@@ -82,7 +84,7 @@ def ray_protocol(report: Report) -> None:
             for call in ("put", "get"):
                 costs = ours[f"{call} cpu_us"], theirs[f"{call} cpu_us"]
                 work = f"CPU for Ray's {call}, {in_flight} in flight"
-                report.compare(work, count, costs, " µs", target)
+                report.compare(work, count, costs, " µs")
 
 
 def _deliver(start: Start, workload: str, subscribers: int) -> Figures:
@@ -98,8 +100,6 @@ def fan_out(report: Report) -> None:
             partial(_deliver, servers.gcsd, "ray-fan-out", count),
             partial(_deliver, servers.stock, "ray-fan-out", count),
         )
-        for work, series, target in (("the C++ client", ours, 10), ("Ray's protocol", on_rays, 2)):
+        for work, series in (("the C++ client", ours), ("Ray's protocol", on_rays)):
             costs = series["cpu_us"], theirs["cpu_us"]
-            report.compare(
-                f"Fan-out on {work}", count, costs, " µs", target if count == 100 else None
-            )
+            report.compare(f"Fan-out on {work}", count, costs, " µs")

@@ -29,8 +29,8 @@ def real_ray(report: Report) -> None:
     report.heading("A real Ray cluster, by how many exist at once, against Ray")
     ours, theirs = report.interleave(partial(_drive, on_gcsd=True), partial(_drive, on_gcsd=False))
     for kind, work in (("groups", "Group create and remove"), ("actors", "Actor create and kill")):
-        for figure, measure, target in (("cpu_ms", "server CPU", 2), ("wall_ms", "wall time", 1)):
+        for figure, measure in (("cpu_ms", "server CPU"), ("wall_ms", "wall time")):
             for count in SIZES[kind]:
                 name = f"{kind}={count} {figure}"
                 times = ours[name], theirs[name]
-                report.compare(f"{work}, {measure}", count, times, " ms", target)
+                report.compare(f"{work}, {measure}", count, times, " ms")

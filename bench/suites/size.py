@@ -27,8 +27,9 @@ def task_events(report: Report) -> None:
                 partial(_report_tasks, servers.stock, workload, count),
             )
             sizes = ours["mebibytes"], theirs["mebibytes"]
-            target = 3 if (workload, count) == ("ray-tasks", 100_000) else None
-            report.compare(f"Memory of {what}", count, sizes, " MiB", target)
+            report.compare(
+                f"Memory of {what}", count, sizes, " MiB", headline=workload == "ray-tasks"
+            )
             costs = ours["cpu_us"], theirs["cpu_us"]
             report.compare(f"CPU for each of the {what}", count, costs, " µs")
 
@@ -70,15 +71,14 @@ def keys(report: Report) -> None:
             filled = servers.resident_mebibytes(stock.process.pid)
             ours, theirs = report.interleave(partial(_change, count), partial(_list, stock, count))
         sizes = ours.pop("mebibytes"), [filled] * report.rounds
-        report.compare("Memory of keys", count, sizes, " MiB", 1 if count > 100_000 else None)
-        for name, work, limit in (
-            ("few_ms", "Server CPU to list 10", 1),
-            ("all_ms", "Longest wait while Ray's call lists all", 20),
+        report.compare("Memory of keys", count, sizes, " MiB")
+        for name, work in (
+            ("few_ms", "Server CPU to list 10"),
+            ("all_ms", "Longest wait while Ray's call lists all"),
         ):
-            report.compare(work, count, (ours[name], theirs[name]), " ms")
-            report.state(work, count, ours.pop(name), " ms", limit)
+            report.compare(work, count, (ours.pop(name), theirs[name]), " ms")
         for event, waits in ours.items():
-            report.state(f"Longest wait while {event}", count, waits, " ms", 20)
+            report.state(f"Longest wait while {event}", count, waits, " ms")
 
 
 def _restart(store: str) -> Figures:
@@ -97,4 +97,4 @@ def restart(report: Report) -> None:
                     server.load("put", count=count)
             times = report.interleave(partial(_restart, disk), partial(_restart, redis))
         for kind, series in zip(("disk", "Redis"), times, strict=True):
-            report.state(f"Restart on {kind}", count, series["seconds"], " s", 3)
+            report.state(f"Restart on {kind}", count, series["seconds"], " s")

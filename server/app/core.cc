@@ -40,7 +40,7 @@ constexpr absl::Duration kIdleTick = absl::Milliseconds(500);
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Core>> Core::Load(EventLoop& loop, Random& random,
-                                                 Executor& background,
+                                                 Background background,
                                                  std::unique_ptr<storage::Backend> backend,
                                                  const control::Options& options, Events events) {
   std::unique_ptr<Core> core(
@@ -50,7 +50,7 @@ absl::StatusOr<std::unique_ptr<Core>> Core::Load(EventLoop& loop, Random& random
   return core;
 }
 
-Core::Core(EventLoop& loop, Random& random, Executor& background,
+Core::Core(EventLoop& loop, Random& random, Background background,
            std::unique_ptr<storage::Backend> backend, const control::Options& options,
            Events events)
     : options_(options),
@@ -60,7 +60,7 @@ Core::Core(EventLoop& loop, Random& random, Executor& background,
       tables_(random, options),
       committer_(loop, tables_.durable, std::move(backend)),
       deadlines_(loop),
-      runner_(loop, background, tables_, deadlines_, role_, options_),
+      runner_(loop, background.listings, tables_, deadlines_, role_, options_),
       env_{loop, random, options_, tables_.durable, role_, runner_},
       messages_(random),
       janitor_(std::make_unique<control::Janitor>(env_, tables_, deadlines_, stats_, receipts_)),
@@ -72,7 +72,7 @@ Core::Core(EventLoop& loop, Random& random, Executor& background,
         scheduler_->Start(ousted_);
       }) {
   AddRules();
-  dispatcher_.emplace(env_, tables_, rules_, receipts_, stats_, background);
+  dispatcher_.emplace(env_, tables_, rules_, receipts_, stats_, background.messages);
   control::TrackNodeDeadlines(tables_.durable, deadlines_);
   control::TrackLeaseDeadlines(tables_.durable, deadlines_);
   control::TrackKeyDeadlines(tables_.durable, deadlines_);
@@ -111,8 +111,9 @@ absl::Status Core::Start() {
 absl::StatusOr<ray::Front*> Core::AddRay(ray::PeerTransport& transport,
                                          const ray::FrontOptions& options) {
   GCS_ASSIGN_OR_RETURN(ray::Settings settings, ray::ChooseSettings(tables_.durable, options));
-  const ray::Front::Basis basis{env_,      tables_.cluster_id, stats_,
-                                messages_, background_,        transport};
+  const ray::Front::Basis basis{env_,      tables_.cluster_id,   stats_,
+                                messages_, background_.messages, background_.listings,
+                                transport};
   ray_ = std::make_unique<ray::Front>(basis, std::move(settings), options);
   ray_reactions_ = WireRay(record_events_, tables_.durable, *ray_);
   scheduler_->sender.SetRuntime(v1::NODE_RUNTIME_RAY, ray_->runtime);

@@ -43,9 +43,17 @@ class Core final : private storage::Owner {
     std::function<void()> step_down{};
   };
 
-  // Loads the store, which blocks. `background` takes the work that would hold up the loop.
+  // Where the work goes that would hold up the loop.
+  struct Background {
+    // Parses, assembles and frees large messages. It must keep their order.
+    Executor& messages;
+    // Reads views of the tables, in any order.
+    Executor& listings;
+  };
+
+  // Loads the store, which blocks.
   static absl::StatusOr<std::unique_ptr<Core>> Load(EventLoop& loop, Random& random,
-                                                    Executor& background,
+                                                    Background background,
                                                     std::unique_ptr<storage::Backend> backend,
                                                     const control::Options& options, Events events);
   ~Core() override;
@@ -69,7 +77,7 @@ class Core final : private storage::Owner {
   rpc::Dispatcher& dispatcher() { return *dispatcher_; }
 
  private:
-  Core(EventLoop& loop, Random& random, Executor& background,
+  Core(EventLoop& loop, Random& random, Background background,
        std::unique_ptr<storage::Backend> backend, const control::Options& options, Events events);
 
   void AddRules();
@@ -90,7 +98,7 @@ class Core final : private storage::Owner {
   void ReportHealth(const storage::Health& health);
 
   const control::Options options_;
-  Executor& background_;
+  const Background background_;
   Events events_;
   control::Stats stats_;
   control::Tables tables_;

@@ -12,6 +12,7 @@ namespace gcs {
 namespace {
 
 constexpr char kVariablePrefix[] = "GCS_";
+constexpr uint64_t kMaxIoThreads = 64;
 
 Command::Parser IntoTerm(absl::Duration& term) {
   return [&term](const std::string& text) {
@@ -94,6 +95,15 @@ void AddOwnFlags(Command& command, ServerSettings& settings) {
       .Optional("--http", "HOST:PORT for the status page, /metrics, /healthz and /readyz",
                 [&settings](const std::string& text) {
                   return IntoAddress(settings.http.emplace())(text);
+                })
+      .Optional("--io-threads",
+                "How many threads serve the network. Default: half of the cores, and 8 at most",
+                [&settings](const std::string& text) {
+                  uint64_t count = 0;
+                  GCS_RETURN_IF_ERROR(ParseValue(text, count));
+                  settings.listen.io_threads = count;
+                  return count <= kMaxIoThreads ? absl::OkStatus()
+                                                : Invalid("use 0 to ", kMaxIoThreads);
                 });
   checkpoints::AddFlags(command, settings.checkpoints);
   AddOptions(command, settings.options);

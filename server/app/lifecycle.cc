@@ -14,7 +14,7 @@ constexpr absl::Duration kHeadStart = absl::Seconds(1);
 
 }  // namespace
 
-ServerLifecycle::ServerLifecycle(EventLoop& loop, Random& random, Executor& background,
+ServerLifecycle::ServerLifecycle(EventLoop& loop, Random& random, Core::Background background,
                                  ray::PeerTransport& peers, Platform& platform, Options options)
     : loop_(loop),
       random_(random),

@@ -67,8 +67,8 @@ class ServerLifecycle {
   };
 
   // It begins on the loop's next turn. All but the options must outlive it.
-  ServerLifecycle(EventLoop& loop, Random& random, Executor& background, ray::PeerTransport& peers,
-                  Platform& platform, Options options);
+  ServerLifecycle(EventLoop& loop, Random& random, Core::Background background,
+                  ray::PeerTransport& peers, Platform& platform, Options options);
   ~ServerLifecycle();
 
   // With OK for a stop that was asked for. Only the first call counts.
@@ -98,7 +98,7 @@ class ServerLifecycle {
 
   EventLoop& loop_;
   Random& random_;
-  Executor& background_;
+  const Core::Background background_;
   ray::PeerTransport& peers_;
   Platform& platform_;
   const Options options_;

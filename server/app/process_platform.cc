@@ -1,5 +1,6 @@
 #include "server/app/process_platform.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <climits>
@@ -14,6 +15,9 @@
 namespace gcs {
 namespace {
 
+constexpr size_t kListingThreads = 3;
+constexpr int kListingNiceness = 3;
+
 std::string AdvertisedAddress(HostPort advertised, const HostPort& listening) {
   if (advertised.port == 0) advertised.port = listening.port;
   if (advertised.host.empty()) advertised.host = listening.host;
@@ -27,16 +31,23 @@ std::string AdvertisedAddress(HostPort advertised, const HostPort& listening) {
 
 }  // namespace
 
+ProcessPlatform::ProcessPlatform(const ServerSettings& settings, http::LoopInspector& inspector)
+    : settings_(settings),
+      inspector_(inspector),
+      redis_(std::get_if<storage::RedisUrl>(&settings.store)),
+      listings_(kListingThreads, [] { setpriority(PRIO_PROCESS, 0, kListingNiceness); }) {}
+
 absl::Status ProcessPlatform::Run(ServerLifecycle::Options options, SignalWatcher& signals) {
   // The port comes first, so that a server which cannot have it leaves the store alone.
   GCS_ASSIGN_OR_RETURN(
       port_, rpc::GrpcServer::Listen(settings_.listen, [this] { return lifecycle_->trouble(); }));
   GCS_ASSIGN_OR_RETURN(auto credentials, ClientCredentials::Load(settings_.listen.OutboundTls()));
   address_ = AdvertisedAddress(settings_.advertised, port_->address());
-  peers_ =
-      ray::MakeGrpcPeerTransport(port_->loop(), settings_.listen.token, std::move(credentials));
-  lifecycle_.emplace(port_->loop(), random_, background_, *peers_, static_cast<Platform&>(*this),
-                     std::move(options));
+  peers_ = ray::MakeGrpcPeerTransport(port_->io_threads(), settings_.listen.token,
+                                      std::move(credentials));
+  options.ray.network_threads = std::max<size_t>(port_->io_threads().size(), 1);
+  lifecycle_.emplace(port_->loop(), random_, Core::Background{messages_, listings_}, *peers_,
+                     static_cast<Platform&>(*this), std::move(options));
   if (settings_.ray.settings) {
     head_joiner_.emplace(*settings_.ray.settings,
                          std::bind_front(&rpc::GrpcServer::CallLeader, port_.get()),
@@ -103,6 +114,7 @@ absl::Status ProcessPlatform::OnServing(Core& core, ray::Front& front) {
   port_->Serve(front);
   core.OnServing(address_);
   inspector_.OnServing();
+  monitor_.emplace(MonotonicNow);
   Log(Severity::kInfo, "serving ", core.env().role.backend().location(), " at revision ",
       core.env().durable.durable(), " on ", port_->address().ToString());
   return WritePortFile();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/async/loop_monitor.h"
+#include "base/async/worker_pool.h"
 #include "server/app/lifecycle.h"
 #include "server/app/settings.h"
 #include "server/app/signal_watcher.h"
@@ -16,10 +18,7 @@ namespace gcs {
 // When it ends, so does every connection, and every client looks for the leader anew.
 class ProcessPlatform final : private ServerLifecycle::Platform {
  public:
-  ProcessPlatform(const ServerSettings& settings, http::LoopInspector& inspector)
-      : settings_(settings),
-        inspector_(inspector),
-        redis_(std::get_if<storage::RedisUrl>(&settings.store)) {}
+  ProcessPlatform(const ServerSettings& settings, http::LoopInspector& inspector);
 
   // Runs the loop on this thread until the life cycle has stopped. An error means that it never
   // began.
@@ -51,13 +50,15 @@ class ProcessPlatform final : private ServerLifecycle::Platform {
   Random random_ = Random::FromEntropy();
   std::string address_;
   std::string session_name_;
+  std::optional<LoopMonitor> monitor_;
 
   // Each may use those above it.
   std::unique_ptr<rpc::GrpcServer> port_;
   std::unique_ptr<ray::PeerTransport> peers_;
   WorkerThread mirror_;
   std::optional<ServerLifecycle> lifecycle_;
-  WorkerThread background_;
+  WorkerThread messages_;
+  WorkerPool listings_;
   std::optional<ray::HeadJoiner> head_joiner_;
   std::optional<checkpoints::Restorer> restorer_;
   std::unique_ptr<checkpoints::Writer> checkpoints_;

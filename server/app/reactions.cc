@@ -50,9 +50,11 @@ struct SchedulerReactions {
 // On function then does what must happen only when the change does.
 struct RayReactions {
   void TrackNode(const NodeEvent& node) const {
+    front.nodes.addresses().OnNode(node);
     if (node.ends()) {
       front.syncer.Forget(node.id());
       front.raylets.erase(node.id());
+      front.reports.Erase(node.id());
     } else if (node.begins() && front.raylets.try_emplace(node.id()).second) {
       front.health.Watch(node.id());
       front.loads.Watch(node.record());

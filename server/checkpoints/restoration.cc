@@ -132,7 +132,8 @@ bool Restoration::EndSome(Context& context) {
   }
   if (!context.txn.empty()) return true;
   if (cascades_.HasWork()) {
-    cascades_.Step(context);
+    TimeSlice slice(env_.loop);
+    cascades_.Step(context, slice);
     return true;
   }
   // One of Ray's, whose node was never known.

@@ -53,7 +53,6 @@ void Context::Defer(size_t bytes, Work fill) {
 }
 
 void Context::DeferListing(Listing fill) {
-  txn.DependOn(durable().applied());
   Defer(kLargeBytes + 1, std::bind_front(std::move(fill), durable().views()));
 }
 

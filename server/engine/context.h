@@ -73,7 +73,7 @@ class Context {
   void Defer(size_t bytes, Work fill);
   size_t deferred_bytes() const { return leftovers_.fill_bytes; }
   // For a listing that would hold up the loop: `fill` gets the tables as they are now, on another
-  // thread. With the durable ones, the reply waits for all that is pending.
+  // thread. The transaction does not note what that reads, so the rule must depend on it.
   using Listing = absl::AnyInvocable<void(const state::Views&)>;
   void DeferListing(Listing fill);
   void DeferSoftListing(Listing fill);

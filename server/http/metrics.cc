@@ -92,6 +92,8 @@ void AddCalls(const Report& report, Families& out) {
   for (const auto& [method, tally] : report.calls) {
     out.Add(tally.microseconds, kMicro, {{"method", method}});
   }
+  out.Distribution("gcs_loop_lag_seconds", "How long the leader works before it reads new calls.")
+      .Add(report.loop_lag_microseconds, kMicro);
 }
 
 void AddStorage(const Report& report, Families& out) {

@@ -1,5 +1,6 @@
 #include "server/http/report.h"
 
+#include "base/async/loop_monitor.h"
 #include "server/entities/admin/admin.h"
 #include "server/entities/admin/state_counts.h"
 
@@ -33,6 +34,7 @@ absl::StatusOr<Report> Report::Take(LoopInspector& inspector) {
       if (tally.by_code != control::CallTally().by_code) report.calls[method] = tally;
     }
     report.commit_microseconds = admin.role.committer.round_microseconds();
+    report.loop_lag_microseconds = LoopMonitor::Lag();
     report.commit_rows = admin.role.committer.round_rows();
     for (const control::Entity& entity : control::Entities()) {
       report.evicted[entity.table.name] = admin.stats.rows_evicted[entity.table.id];

@@ -22,6 +22,7 @@ struct Report {
   std::map<std::string, control::CallTally> calls{};
   Histogram commit_microseconds{};
   Histogram commit_rows{};
+  Histogram loop_lag_microseconds{};
   // Each by the name of its table.
   std::map<std::string, uint64_t> evicted{};
   std::map<std::string, Counts> states{};

@@ -20,8 +20,6 @@
 namespace gcs::control {
 namespace {
 
-constexpr int kRowsPerStep = 2048;
-
 // One consequence of a clean-up: something to do to each row that is listed under its subject.
 struct Sweep {
   Cleanup kind;
@@ -68,6 +66,11 @@ constexpr Sweep kSweeps[] = {
     {Cleanup::kLargeValue, &kChunks, std::nullopt, EraseChunk},
 };
 
+state::Selector RowsOf(const Sweep& sweep, absl::string_view subject) {
+  if (sweep.index) return state::Selector{sweep.table}.Where(*sweep.index, subject);
+  return {sweep.table, std::string(subject)};
+}
+
 }  // namespace
 
 state::Row Cascades::NextMarker(absl::string_view after) const {
@@ -81,36 +84,27 @@ state::Row Cascades::NextMarker(absl::string_view after) const {
   return next;
 }
 
-void Cascades::Step(Context& context) {
-  for (int budget = kRowsPerStep; budget > 0 && !context.txn.full();) {
+void Cascades::Step(Context& context, TimeSlice& slice) {
+  while (!context.txn.full()) {
     state::Row marker = NextMarker(last_marker_);
     if (!marker) marker = NextMarker("");
     if (!marker) return;
     last_marker_ = std::string(marker.key());
-    if (!Advance(context, last_marker_, progress_[last_marker_], budget)) return;
+    if (!Advance(context, last_marker_, progress_[last_marker_], slice)) return;
     progress_.erase(last_marker_);
     context.txn.Erase(kCleanups, last_marker_);
   }
 }
 
 bool Cascades::Advance(Context& context, absl::string_view marker, Progress& progress,
-                       int& budget) {
+                       TimeSlice& slice) {
   const absl::string_view subject = marker.substr(1);
-  for (; progress.sweep < std::size(kSweeps); ++progress.sweep, progress.position.clear()) {
+  for (; progress.sweep < std::size(kSweeps); ++progress.sweep, progress.walk.reset()) {
     const Sweep& sweep = kSweeps[progress.sweep];
     if (sweep.kind != Cleanup{marker[0]}) continue;
-    state::Selector selector{sweep.table};
-    if (sweep.index) {
-      selector.Where(*sweep.index, subject);
-    } else {
-      selector.prefix = std::string(subject);
-    }
-    for (;;) {
-      if (budget-- <= 0 || context.txn.full()) return false;
-      const auto next = context.txn.Peek(*sweep.table).Next(selector, progress.position);
-      if (!next) break;
-      sweep.action(context, subject, next);
-    }
+    if (!progress.walk) progress.walk.emplace(RowsOf(sweep, subject));
+    const auto visit = [&](const state::Row& row) { sweep.action(context, subject, row); };
+    if (!progress.walk->Resume(slice, context.txn, visit)) return false;
   }
   return true;
 }

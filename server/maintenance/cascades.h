@@ -3,8 +3,10 @@
 #include <map>
 #include <string>
 
+#include "base/async/sliced_task.h"
 #include "server/engine/context.h"
 #include "server/engine/rule_runner.h"
+#include "server/state/walk.h"
 
 namespace gcs::control {
 
@@ -18,18 +20,19 @@ class Cascades {
       : durable_(durable), runner_(runner) {}
 
   bool HasWork() const { return static_cast<bool>(NextMarker("")); }
-  void Step(Context& context);
+  void Step(Context& context, TimeSlice& slice);
 
  private:
   struct Progress {
     size_t sweep = 0;
-    std::string position;
+    std::optional<state::Walk> walk;
   };
 
   // The first marker after `after` that is not an upload's.
   state::Row NextMarker(absl::string_view after) const;
-  // Returns whether the marker is finished. Each row looked at costs one of `budget`.
-  static bool Advance(Context& context, absl::string_view marker, Progress& progress, int& budget);
+  // Returns whether the marker is finished. Each row looked at is a step.
+  static bool Advance(Context& context, absl::string_view marker, Progress& progress,
+                      TimeSlice& slice);
 
   const state::Database& durable_;
   const RuleRunner& runner_;

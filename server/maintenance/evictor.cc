@@ -13,6 +13,8 @@
 namespace gcs::control {
 namespace {
 
+constexpr Retention kSlack{4096, 16 * kMiB};
+
 uint64_t Weight(const state::TableSpec& table, const state::Row& row) {
   return row.bytes() + (&table == &kActors ? kActors.Decode(row).checkpoint_bytes() : 0);
 }
@@ -48,6 +50,13 @@ Evictor::Evictor(Tables& tables, const Options& options, Stats& stats,
 bool Evictor::HasWork(bool soft) const {
   return std::ranges::any_of(buckets_, [&](const RetentionBucket& bucket) {
     return bucket.soft == soft && bucket.Exceeds();
+  });
+}
+
+bool Evictor::IsFarBehind(bool soft) const {
+  return std::ranges::any_of(buckets_, [&](const RetentionBucket& bucket) {
+    return bucket.soft == soft &&
+           bucket.Exceeds(std::min(bucket.rows, kSlack.rows), std::min(bucket.bytes, kSlack.bytes));
   });
 }
 

@@ -19,6 +19,8 @@ class Evictor {
 
   // For the soft tables, or for the durable ones.
   bool HasWork(bool soft) const;
+  // Rows then come faster than time slices can drop them.
+  bool IsFarBehind(bool soft) const;
   void Step(Context& context, bool soft);
 
  private:

@@ -1,5 +1,6 @@
 #include "server/maintenance/janitor.h"
 
+#include "base/async/loop_monitor.h"
 #include "server/entities/kv/keys.h"
 #include "server/entities/nodes/nodes.h"
 #include "server/entities/tasks/leases.h"
@@ -28,8 +29,12 @@ Janitor::Janitor(const Environment& env, Tables& tables, Deadlines& deadlines, S
 
 void Janitor::TakeTurn() {
   if (!env_.role.leads) return;
+  const LoopMonitor::Task task("expiry and clean-up");
   const auto evict = [&](bool soft) {
-    for (int step = 0; step < kStepsPerTurn && evictor_.HasWork(soft); ++step) {
+    TimeSlice slice(env_.loop);
+    for (int step = 0; step < kStepsPerTurn && evictor_.HasWork(soft) &&
+                       (slice.TakeStep() || evictor_.IsFarBehind(soft));
+         ++step) {
       env_.runner.Apply([&](Context& context) { evictor_.Step(context, soft); });
     }
   };
@@ -41,7 +46,8 @@ void Janitor::TakeTurn() {
   for (int step = 0; step < kStepsPerTurn && deadlines_.AnyDue(); ++step) {
     env_.runner.Apply([&](Context& context) { ExpireDue(context); });
   }
-  env_.runner.Apply([&](Context& context) { cascades_.Step(context); });
+  TimeSlice slice(env_.loop);
+  env_.runner.Apply([&](Context& context) { cascades_.Step(context, slice); });
   evict(/*soft=*/false);
   if (env_.durable.applied() == before) {
     Wake();

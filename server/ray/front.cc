@@ -32,17 +32,17 @@ Front::Front(const Basis& basis, Settings settings, const FrontOptions& options)
     : settings(std::move(settings)),
       routes(basis.env.runner),
       peers(basis.env, this->settings.config, raylets, basis.transport),
-      shared{basis.env, this->settings, routes, raylets, peers},
+      shared{basis.env, this->settings, routes, raylets, reports, peers, options.network_threads},
       changes(basis.env, this->settings, routes, basis.messages, options.log_directory),
       nodes(shared, basis.cluster_id),
-      gauges(shared, basis.background),
+      gauges(shared, basis.listings),
       cluster_id_(basis.cluster_id),
       started_by_ray_(options.settings.has_value()),
       refuses_tokens_(!options.has_token && this->settings.release.Has(RayTrait::kTokenByDefault)) {
   AddWorkerRoutes(routes);
   AddActorQueryRoutes(routes);
   unary_.emplace(basis.env, shared.settings.config, cluster_id_, routes, basis.stats,
-                 basis.background);
+                 basis.large_messages);
 }
 
 void Front::Start(std::function<void(const absl::Status&)> done) {

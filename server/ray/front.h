@@ -32,7 +32,9 @@ class Front final : public rpc::Protocol {
     const std::string& cluster_id;
     control::Stats& stats;
     control::MessageBus& messages;
-    Executor& background;
+    // As in Core::Background.
+    Executor& large_messages;
+    Executor& listings;
     PeerTransport& transport;
   };
 
@@ -50,6 +52,7 @@ class Front final : public rpc::Protocol {
   // Its parts, which reactions.cc tells of each change.
   const Settings settings;
   Raylets raylets;
+  RayletReports reports;
   Routes routes;
   Peers peers;
   const Shared shared;

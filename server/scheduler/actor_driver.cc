@@ -4,6 +4,7 @@
 #include "server/entities/actors/life.h"
 #include "server/entities/common/checks.h"
 #include "server/scheduler/runtime.h"
+#include "server/scheduler/shape.h"
 #include "server/schema/actors.h"
 #include "server/schema/groups.h"
 #include "server/schema/nodes.h"
@@ -13,7 +14,8 @@ namespace gcs::control {
 namespace {
 
 constexpr size_t kLeaseIdBytes = 32;
-constexpr int kActorsPerTurn = 128;
+// So many nodes are drawn for an actor before all are looked at.
+constexpr int kDraws = 16;
 
 bool IsOnItsWay(const v1::Actor& actor) {
   return actor.manager() == v1::ACTOR_MANAGER_SERVER &&
@@ -60,16 +62,13 @@ void Destroy(Context& context, v1::Actor& actor, v1::ActorDeathCause cause) {
   StoreActor(context, actor);
 }
 
-// The nodes that hold a committed bundle which the actor may use and is not too large for.
-std::set<std::string> NodesInGroup(const state::Database& durable, const v1::Actor& actor) {
-  std::set<std::string> node_ids;
-  const state::Row& row = durable.Find(kGroups, actor.group_id());
-  if (!IsLive(row)) return node_ids;
-  const v1::PlacementGroup group = kGroups.Decode(row);
-  for (const v1::Bundle& bundle : group.bundles()) {
-    if (bundle.committed() && MayUse(actor, bundle)) node_ids.insert(bundle.node_id());
-  }
-  return node_ids;
+// Whether the node holds a committed bundle which the actor may use and is not too large for.
+bool HasBundleFor(const v1::Actor& actor, const NodeBundles& bundles, const std::string& node_id) {
+  const auto on_node = bundles.find(node_id);
+  return on_node != bundles.end() &&
+         std::ranges::any_of(on_node->second.bundles(), [&](const v1::Bundle& bundle) {
+           return bundle.committed() && MayUse(actor, bundle);
+         });
 }
 
 }  // namespace
@@ -81,7 +80,13 @@ ActorDriver::ActorDriver(const Environment& env, CommandSender& sender, Capacity
       capacity_(capacity),
       reconciler_(reconciler),
       stopper_(stopper),
-      queue_(env.loop, kActorsPerTurn, [this](const std::string& id) { Advance(id); }) {}
+      queue_(env.loop, "placing actors",
+             {[this](const std::string& id) { Advance(id); }, [this] { BeginPass(); }}) {}
+
+void ActorDriver::BeginPass() {
+  homeless_.clear();
+  bundles_.Clear();
+}
 
 void ActorDriver::OnActor(const state::Change& change) {
   const auto has_state = [&](v1::ActorState state) {
@@ -149,12 +154,14 @@ const NodeCapacity* ActorDriver::ChooseNode(const v1::Actor& actor) {
   const Amounts needs(actor.required_resources());
   const LabelSelector selector(actor.label_selector());
   const bool in_group = !actor.group_id().empty() && !runtime->PlacesActors();
-  const auto group_nodes = in_group ? NodesInGroup(env_.durable, actor) : std::set<std::string>();
+  const state::Row group = env_.durable.Find(kGroups, actor.group_id());
+  if (in_group && !IsLive(group)) return nullptr;
+  const NodeBundles* bundles = in_group ? &bundles_.Of(group) : nullptr;
   const auto will_do = [&](const NodeCapacity* host) {
     if (!IsOpen(host, actor.runtime())) return false;
     if (runtime->PlacesActors()) return true;
     if (!selector.Matches(host->node.labels())) return false;
-    if (in_group) return group_nodes.contains(host->node.id());
+    if (in_group) return HasBundleFor(actor, *bundles, host->node.id());
     return !host->node.has_drain() && std::ranges::all_of(needs, [&](const auto& need) {
       return host->Available(need.first) >= need.second;
     });
@@ -163,9 +170,26 @@ const NodeCapacity* ActorDriver::ChooseNode(const v1::Actor& actor) {
   const bool has_been_turned_away =
       !runtime->PlacesActors() && drives_.at(actor.id()).backoff.has_begun();
   if (!has_been_turned_away && will_do(preferred)) return preferred;
-  std::vector<const NodeCapacity*> hosts = capacity_.Nodes(actor.runtime());
+  std::string shape = absl::StrCat(actor.runtime(), ",");
+  if (in_group) {
+    absl::StrAppend(&shape, group.revision(), ",", actor.has_bundle_index(), actor.bundle_index(),
+                    ",", Delimited(actor.group_id()));
+  }
+  if (!runtime->PlacesActors()) shape += "/" + DemandKey(needs, actor.label_selector());
+  return ChooseAny(actor.runtime(), shape, will_do);
+}
+
+const NodeCapacity* ActorDriver::ChooseAny(v1::NodeRuntime runtime, const std::string& shape,
+                                           absl::FunctionRef<bool(const NodeCapacity*)> will_do) {
+  if (homeless_.contains(shape)) return nullptr;
+  for (int draw = 0; draw < kDraws; ++draw) {
+    if (const NodeCapacity* host = capacity_.Pick(env_.random); will_do(host)) return host;
+  }
+  std::vector<const NodeCapacity*> hosts = capacity_.Nodes(runtime);
   std::erase_if(hosts, std::not_fn(will_do));
-  return hosts.empty() ? nullptr : hosts[env_.random.Below(hosts.size())];
+  if (!hosts.empty()) return hosts[env_.random.Below(hosts.size())];
+  homeless_.insert(shape);
+  return nullptr;
 }
 
 void ActorDriver::RequestLease(const v1::Actor& actor, Drive& drive, const NodeCapacity& host,

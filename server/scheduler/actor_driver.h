@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "absl/container/flat_hash_set.h"
 #include "base/retry_delay.h"
 #include "gcs/v1/command.pb.h"
 #include "server/scheduler/capacity.h"
@@ -32,7 +33,6 @@ class ActorDriver {
 
   // Looks again at the actors for which no node had room.
   void Unpark() { queue_.Unpark(); }
-  size_t parked() const { return queue_.parked(); }
 
  private:
   // Actors are looked at in the order in which they came to need a worker.
@@ -59,10 +59,14 @@ class ActorDriver {
   void Advance(const std::string& actor_id);
   void Drop(const std::string& actor_id);
   void RetryLater(Drive& drive);
+  void BeginPass();
 
   bool IsOpen(const NodeCapacity* host, v1::NodeRuntime runtime) const;
   // Null if none will do now.
   const NodeCapacity* ChooseNode(const v1::Actor& actor);
+  // One of the nodes that will do, each as likely. `shape` is the same for actors that they suit.
+  const NodeCapacity* ChooseAny(v1::NodeRuntime runtime, const std::string& shape,
+                                absl::FunctionRef<bool(const NodeCapacity*)> will_do);
   void RequestLease(const v1::Actor& actor, Drive& drive, const NodeCapacity& host,
                     bool redirected);
   void CancelLease(const Lease& lease, Runtime::Done done);
@@ -77,6 +81,9 @@ class ActorDriver {
   Reconciler& reconciler_;
   WorkerStopper& stopper_;
   std::map<std::string, Drive> drives_;
+  // For this pass: the shapes that have found no node, and the groups that have been looked into.
+  absl::flat_hash_set<std::string> homeless_;
+  BundleCache bundles_;
   WorkQueue queue_;
   WeakCallbackGuard guard_;
 };

@@ -1,9 +1,14 @@
 #include "server/scheduler/capacity.h"
 
 #include "server/entities/common/checks.h"
-#include "server/schema/nodes.h"
 
 namespace gcs::control {
+namespace {
+
+// Each ranking costs something for each report.
+constexpr size_t kMostRankings = 16;
+
+}  // namespace
 
 Capacity::Hold::Hold(Capacity& capacity, std::string node_id, Amounts amounts)
     : capacity_(capacity), node_id_(std::move(node_id)), amounts_(std::move(amounts)) {
@@ -12,9 +17,17 @@ Capacity::Hold::Hold(Capacity& capacity, std::string node_id, Amounts amounts)
 
 void Capacity::OnNode(const NodeEvent& node) {
   if (IsLive(node.after)) {
-    (entries_[node.id()].host.node = node.record()).clear_payload();
-  } else {
-    entries_.erase(node.id());
+    const auto [entry, is_new] = entries_.try_emplace(node.id());
+    (entry->second.host.node = node.record()).clear_payload();
+    if (is_new) {
+      entry->second.place = listed_.size();
+      listed_.push_back(&entry->second);
+    }
+  } else if (const auto gone = entries_.extract(node.id())) {
+    const size_t place = gone.mapped().place;
+    (listed_[place] = listed_.back())->place = place;
+    listed_.pop_back();
+    for (auto& [resource, ranking] : rankings_) ranking.Update(node.id(), 0);
   }
   on_change_();
 }
@@ -31,10 +44,12 @@ void Capacity::OnActor(const ActorEvent& actor) {
 }
 
 void Capacity::OnReport(const state::Change& change) {
-  const auto found = entries_.find(std::string(change.key()));
+  const auto found = entries_.find(change.key());
   if (found == entries_.end() || !change.after) return;
-  found->second.unread_report = change.after;
-  TrustReport(found->first);
+  NodeCapacity& host = found->second.host;
+  host.SetReport(change.after);
+  host.held_at_report = host.held;
+  Rank(found->first, host);
   on_change_();
 }
 
@@ -55,33 +70,65 @@ void Capacity::CountActor(const v1::Actor& actor, int sign) {
 void Capacity::Count(const std::string& node_id, const Amounts& amounts, int sign) {
   const auto found = entries_.find(node_id);
   if (found == entries_.end()) return;
-  found->second.host.held.Add(amounts, sign);
+  NodeCapacity& host = found->second.host;
+  host.held.Add(amounts, sign);
+  for (const auto& [resource, amount] : amounts) {
+    if (const auto ranking = rankings_.find(resource); ranking != rankings_.end())
+      ranking->second.Update(found->first, host.Available(resource));
+  }
   if (sign < 0) on_change_();
 }
 
 void Capacity::TrustReport(const std::string& node_id) {
   const auto found = entries_.find(node_id);
-  if (found != entries_.end()) found->second.host.held_at_report = found->second.host.held;
-}
-
-const NodeCapacity& Capacity::Read(Entry& entry) {
-  if (entry.unread_report) {
-    kResources.Decode(std::exchange(entry.unread_report, {}), entry.host.report);
-  }
-  return entry.host;
+  if (found == entries_.end()) return;
+  found->second.host.held_at_report = found->second.host.held;
+  Rank(found->first, found->second.host);
 }
 
 std::vector<const NodeCapacity*> Capacity::Nodes(v1::NodeRuntime runtime) {
   std::vector<const NodeCapacity*> hosts;
   for (auto& [id, entry] : entries_) {
-    if (entry.host.node.runtime() == runtime) hosts.push_back(&Read(entry));
+    if (entry.host.node.runtime() == runtime) hosts.push_back(&entry.host);
   }
   return hosts;
 }
 
 const NodeCapacity* Capacity::Find(const std::string& node_id) {
   const auto found = entries_.find(node_id);
-  return found == entries_.end() ? nullptr : &Read(found->second);
+  return found == entries_.end() ? nullptr : &found->second.host;
+}
+
+const NodeCapacity* Capacity::Pick(Random& random) {
+  return listed_.empty() ? nullptr : &listed_[random.Below(listed_.size())]->host;
+}
+
+void Capacity::Ranking::Update(absl::string_view node_id, int64_t available) {
+  const auto listed = amounts.find(node_id);
+  if (listed != amounts.end()) {
+    if (listed->second == available) return;
+    order.erase({-listed->second, node_id});
+    amounts.erase(listed);
+  }
+  if (available <= 0) return;
+  amounts[node_id] = available;
+  order.emplace(-available, node_id);
+}
+
+void Capacity::Rank(const std::string& node_id, const NodeCapacity& host) {
+  for (auto& [resource, ranking] : rankings_) ranking.Update(node_id, host.Available(resource));
+}
+
+void Capacity::ForEachWithRoom(const std::string& resource, int64_t amount,
+                               absl::FunctionRef<bool(const NodeCapacity&)> visit) {
+  if (!rankings_.contains(resource)) {
+    if (rankings_.size() == kMostRankings) rankings_.clear();
+    Ranking& ranking = rankings_[resource];
+    for (auto& [node_id, entry] : entries_) ranking.Update(node_id, entry.host.Available(resource));
+  }
+  for (const auto& [negated, node_id] : rankings_.at(resource).order) {
+    if (-negated < amount || !visit(entries_.find(node_id)->second.host)) return;
+  }
 }
 
 }  // namespace gcs::control

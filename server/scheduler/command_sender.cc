@@ -2,6 +2,11 @@
 
 namespace gcs::control {
 
+CommandSender::CommandSender(const Environment& env)
+    : env_(env),
+      task_(env.loop, "sending commands to nodes",
+            std::bind_front(&CommandSender::SendSome, this)) {}
+
 bool CommandSender::Reaches(v1::NodeRuntime kind, const std::string& node_id) const {
   return runtimes_[kind] != nullptr && runtimes_[kind]->Reaches(node_id);
 }
@@ -19,12 +24,14 @@ void CommandSender::Send(v1::NodeRuntime kind, const std::string& node_id, v1::N
   });
 }
 
-void CommandSender::SendHeld() {
+bool CommandSender::SendSome(TimeSlice& slice) {
   while (!held_.empty() && env_.role.HoldsLease()) {
+    if (!slice.TakeStep()) return false;
     Work send = std::move(held_.front());
     held_.pop_front();
     send();
   }
+  return true;
 }
 
 }  // namespace gcs::control

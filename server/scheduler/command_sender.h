@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/async/sliced_task.h"
 #include "server/engine/environment.h"
 #include "server/scheduler/runtime.h"
 
@@ -10,7 +11,7 @@ namespace gcs::control {
 // that is applied is durable, and only while the server holds its lease. It belongs to the loop.
 class CommandSender {
  public:
-  explicit CommandSender(const Environment& env) : env_(env) {}
+  explicit CommandSender(const Environment& env);
 
   // The runtime must last until the loop has stopped.
   void SetRuntime(v1::NodeRuntime kind, Runtime& runtime) { runtimes_[kind] = &runtime; }
@@ -22,12 +23,17 @@ class CommandSender {
   void Send(v1::NodeRuntime kind, const std::string& node_id, v1::NodeCommand command,
             Runtime::Done done);
   // Sends those that were waiting for the lease, if it is held again.
-  void SendHeld();
+  void SendHeld() {
+    if (!held_.empty()) task_.Wake();
+  }
 
  private:
+  bool SendSome(TimeSlice& slice);
+
   const Environment env_;
   std::array<Runtime*, v1::NodeRuntime_ARRAYSIZE> runtimes_{};
   std::deque<Work> held_;
+  SlicedTask task_;
 };
 
 }  // namespace gcs::control

@@ -9,8 +9,6 @@ namespace {
 
 using Group = v1::PlacementGroup;
 
-constexpr int kGroupsPerTurn = 16;
-
 bool NeedsNodes(const Group& group) {
   return group.state() == v1::PLACEMENT_GROUP_STATE_PENDING ||
          group.state() == v1::PLACEMENT_GROUP_STATE_RESCHEDULING;
@@ -30,7 +28,9 @@ GroupDriver::GroupDriver(const Environment& env, CommandSender& sender, Capacity
       sender_(sender),
       capacity_(capacity),
       reconciler_(reconciler),
-      queue_(env.loop, kGroupsPerTurn, [this](const std::string& id) { Advance(id); }) {}
+      placer_(capacity),
+      queue_(env.loop, "placing groups",
+             {[this](const std::string& id) { Advance(id); }, [this] { placer_.BeginPass(); }}) {}
 
 void GroupDriver::OnGroup(const GroupEvent& change) {
   if (!IsLive(change.before) && !IsLive(change.after)) return;
@@ -69,11 +69,16 @@ void GroupDriver::Advance(const std::string& group_id) {
     Release(drive, node_id, bundles);
   }
   drive.holds.clear();
-  Group group = row ? kGroups.Decode(row) : Group();
-  if (group.state() == v1::PLACEMENT_GROUP_STATE_PREPARED) {
-    Commit(group, drive);
-  } else if (NeedsNodes(group)) {
-    if (!drive.retry) Prepare(std::move(group), drive);
+  if (!IsLive(row)) {
+    drive.waiting.reset();
+  } else if (!drive.waiting || drive.waiting->revision != row.revision()) {
+    drive.waiting.reset();
+    Group group = kGroups.Decode(row);
+    if (group.state() == v1::PLACEMENT_GROUP_STATE_PREPARED) return Commit(std::move(group), drive);
+    if (NeedsNodes(group)) drive.waiting.emplace(row.revision(), std::move(group));
+  }
+  if (drive.waiting) {
+    if (!drive.retry) Prepare(drive);
   } else if (drive.releasing.empty()) {
     drives_.erase(group_id);
   }
@@ -87,44 +92,55 @@ void GroupDriver::RetryLater(Drive& drive) {
   drive.retry->FireWithin(drive.backoff.Next());
 }
 
-Placement GroupDriver::Choose(const Group& group, const Drive& drive) {
-  std::vector<Candidate> candidates;
-  for (const NodeCapacity* host : capacity_.Nodes(group.runtime())) {
-    const std::string& id = host->node.id();
-    if (host->node.has_drain() || !sender_.Reaches(group.runtime(), id)) continue;
-    candidates.push_back({host, reconciler_.IsSettled(id) && !drive.releasing.contains(id)});
+Placement GroupDriver::Choose(const Drive& drive) {
+  const auto& [revision, group, shape, has_been_tried] = *drive.waiting;
+  const auto openness = [&](const NodeCapacity& host) -> std::optional<bool> {
+    const std::string& id = host.node.id();
+    if (host.node.has_drain() || !sender_.Reaches(drive.runtime, id)) return std::nullopt;
+    return reconciler_.IsSettled(id) && !drive.releasing.contains(id);
+  };
+  if (drive.doubtful.empty() && drive.releasing.empty()) {
+    const Group::Obstacle known = placer_.ObstacleOf(shape);
+    if (has_been_tried && known != Group::OBSTACLE_UNSPECIFIED) return {known};
+    return placer_.PlaceCommon(group, shape, openness);
   }
   if (!drive.doubtful.empty()) {
-    std::vector<Candidate> trusted = candidates;
-    std::erase_if(trusted,
-                  [&](const auto& one) { return drive.doubtful.contains(one.host->node.id()); });
-    Placement placement = Place(group, trusted);
+    Placement placement = placer_.PlaceOnAny(group, shape, [&](const NodeCapacity& host) {
+      return drive.doubtful.contains(host.node.id()) ? std::nullopt : openness(host);
+    });
     if (placement.obstacle == Group::OBSTACLE_UNSPECIFIED) return placement;
   }
-  return Place(group, candidates);
+  return placer_.PlaceOnAny(group, shape, openness);
 }
 
-void GroupDriver::Prepare(Group group, Drive& drive) {
-  const Placement placement = Choose(group, drive);
+void GroupDriver::Prepare(Drive& drive) {
+  const Placement placement = Choose(drive);
   if (placement.obstacle != Group::OBSTACLE_UNSPECIFIED) {
     queue_.Park(drive.item);
+    drive.waiting->has_been_tried = true;
+    Group& group = drive.waiting->group;
     if (placement.obstacle == group.obstacle()) return;
     group.set_obstacle(placement.obstacle);
     group.set_attempts(group.attempts() + 1);
     env_.runner.Apply([&](Context& context) { context.txn.Put(kGroups, group.id(), group); });
+    drive.waiting->revision = group.revision();
     return;
   }
+  Group group = std::move(drive.waiting->group);
+  drive.waiting.reset();
   for (v1::Bundle& bundle : *group.mutable_bundles()) {
     bundle.set_node_id(placement.node_ids[bundle.index()]);
   }
   group.set_domain(placement.domain);
   group.set_choice_time_ms(absl::ToUnixMillis(env_.loop.Now()));
-  const NodeBundles asked = BundlesByNode(group);
-  for (const auto& [node_id, bundles] : asked) {
+  const auto asked = std::make_shared<const NodeBundles>(BundlesByNode(group));
+  for (const auto& [node_id, bundles] : *asked) {
     drive.holds.emplace_back(capacity_, node_id, Sum(bundles));
   }
-  RunRound(drive, asked, &v1::NodeCommand::mutable_prepare_bundles,
-           [this, group, asked](const Answers& answers) { OnPrepared(group, asked, answers); });
+  RunRound(drive, *asked, &v1::NodeCommand::mutable_prepare_bundles,
+           [this, group = std::move(group), asked](const Answers& answers) {
+             OnPrepared(group, *asked, answers);
+           });
 }
 
 void GroupDriver::OnPrepared(const Group& planned, const NodeBundles& asked,
@@ -171,15 +187,14 @@ void GroupDriver::OnPrepared(const Group& planned, const NodeBundles& asked,
   RetryLater(drive);
 }
 
-void GroupDriver::Commit(const Group& group, Drive& drive) {
-  Group uncommitted = group;
-  for (v1::Bundle& bundle : *uncommitted.mutable_bundles()) {
+void GroupDriver::Commit(Group group, Drive& drive) {
+  for (v1::Bundle& bundle : *group.mutable_bundles()) {
     if (bundle.committed()) bundle.clear_node_id();
   }
-  const NodeBundles asked = BundlesByNode(uncommitted);
-  RunRound(drive, asked, &v1::NodeCommand::mutable_commit_bundles,
+  const auto asked = std::make_shared<const NodeBundles>(BundlesByNode(group));
+  RunRound(drive, *asked, &v1::NodeCommand::mutable_commit_bundles,
            [this, group_id = group.id(), asked](const Answers& answers) {
-             OnCommitted(group_id, asked, answers);
+             OnCommitted(group_id, *asked, answers);
            });
 }
 
@@ -219,8 +234,9 @@ void GroupDriver::Release(Drive& drive, const std::string& node_id,
                               std::forward_as_tuple(capacity_, node_id, Sum(bundles)));
   sender_.Send(drive.runtime, node_id, std::move(command),
                guard_.Wrap([this, &drive, releasing](const auto& /*result*/) {
+                 // For a group that is parked, each release counts as new room.
                  drive.releasing.erase(releasing);
-                 queue_.Add(drive.item);
+                 if (drive.releasing.empty()) queue_.Add(drive.item);
                }));
 }
 

@@ -8,8 +8,7 @@
 
 #include "base/retry_delay.h"
 #include "server/entities/groups/life.h"
-#include "server/scheduler/capacity.h"
-#include "server/scheduler/placement.h"
+#include "server/scheduler/group_placer.h"
 #include "server/scheduler/reconciler.h"
 #include "server/scheduler/work_queue.h"
 
@@ -34,7 +33,6 @@ class GroupDriver {
 
   // Looks again at the groups that did not fit.
   void Unpark() { queue_.Unpark(); }
-  size_t parked() const { return queue_.parked(); }
 
  private:
   // Groups that have lost bundles go first, and then the oldest.
@@ -42,11 +40,20 @@ class GroupDriver {
   // What each node made of one command. Absent if that is not known.
   using Answers = std::map<std::string, std::optional<bool>>;
 
+  // A group that needs nodes, kept decoded while it waits for them.
+  struct Waiting {
+    Revision revision;
+    v1::PlacementGroup group;
+    Shape shape{group};
+    bool has_been_tried = false;
+  };
+
   struct Drive {
     Item item;
     v1::NodeRuntime runtime;
     RetryDelay backoff;
     bool in_round = false;
+    std::optional<Waiting> waiting{};
     std::list<Capacity::Hold> holds{};
     // What the group held when it was removed.
     NodeBundles removed{};
@@ -62,11 +69,11 @@ class GroupDriver {
   void Advance(const std::string& group_id);
   void RetryLater(Drive& drive);
 
-  Placement Choose(const v1::PlacementGroup& group, const Drive& drive);
-  void Prepare(v1::PlacementGroup group, Drive& drive);
+  Placement Choose(const Drive& drive);
+  void Prepare(Drive& drive);
   void OnPrepared(const v1::PlacementGroup& planned, const NodeBundles& asked,
                   const Answers& answers);
-  void Commit(const v1::PlacementGroup& group, Drive& drive);
+  void Commit(v1::PlacementGroup group, Drive& drive);
   void OnCommitted(const std::string& group_id, const NodeBundles& asked, const Answers& answers);
   void Release(Drive& drive, const std::string& node_id, const v1::GroupBundles& bundles);
 
@@ -79,6 +86,7 @@ class GroupDriver {
   CommandSender& sender_;
   Capacity& capacity_;
   Reconciler& reconciler_;
+  GroupPlacer placer_;
   std::map<std::string, Drive> drives_;
   // A node's id, once for each round under way that it is part of.
   std::multiset<std::string> in_rounds_;

@@ -1,37 +1,44 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
 #include <cstdint>
-#include <map>
 #include <string>
 
+#include "absl/container/flat_hash_map.h"
 #include "gcs/v1/node.pb.h"
 #include "server/entities/common/amounts.h"
+#include "server/state/row.h"
 
 namespace gcs::control {
 
 // A live node, as a place for actors and bundles: what it has, and what of that is free.
-struct NodeCapacity {
-  int64_t Total(const std::string& resource) const { return Of(report.total(), resource); }
+class NodeCapacity {
+ public:
+  // `report` holds an encoded v1::NodeResources.
+  void SetReport(state::Row report);
 
+  int64_t Total(const std::string& resource) const { return Reported(resource).total; }
   // The last report, corrected by what the server has placed and released since.
-  int64_t Available(const std::string& resource) const {
-    const int64_t reported = Of(report.available(), resource) + held_at_report[resource];
-    return std::min(reported, Total(resource)) - held[resource];
-  }
+  int64_t Available(const std::string& resource) const;
 
   v1::Node node;
-  v1::NodeResources report;
   // What the server has placed there, now and when the report came.
   Amounts held;
   Amounts held_at_report;
 
  private:
-  static int64_t Of(const Amounts::Quantities& quantities, const std::string& resource) {
-    const auto found = quantities.find(resource);
-    return found == quantities.end() ? 0 : Amounts::Scale(found->second);
-  }
+  struct Resource {
+    int64_t total = 0;
+    int64_t available = 0;
+  };
+
+  Resource Reported(const std::string& name) const;
+
+  // It stays encoded: a report lists resources for each bundle, and few of them are asked for
+  // before the next report comes.
+  state::Row report_;
+  // What has been read of it. The names lie in its bytes.
+  mutable absl::flat_hash_map<absl::string_view, Resource> read_;
+  mutable int searches_ = 0;
 };
 
 }  // namespace gcs::control

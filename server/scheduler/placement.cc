@@ -1,86 +1,50 @@
 #include "server/scheduler/placement.h"
 
 #include <optional>
-#include <set>
+#include <queue>
 
-#include "proto/label_selector.h"
+#include "absl/container/flat_hash_set.h"
 
 namespace gcs::control {
 namespace {
 
 using Group = v1::PlacementGroup;
+using Demand = Shape::Demand;
 
-// What has to go to one node: a bundle or, for STRICT_PACK, all of them.
-struct Demand {
-  Amounts amounts{};
-  std::vector<LabelSelector> selectors{};
-  std::vector<int> bundles{};
-};
-
-// The scarcer a resource usually is, the earlier it is compared.
-bool IsLarger(const Demand& a, const Demand& b) {
-  const auto size = [](const Demand& demand) {
-    std::array<double, 5> by_rank{};
-    for (const auto& [name, amount] : demand.amounts) {
-      const int rank = name == "GPU"                   ? 0
-                       : name == "object_store_memory" ? 2
-                       : name == "memory"              ? 3
-                       : name == "CPU"                 ? 4
-                                                       : 1;
-      by_rank[rank] += static_cast<double>(amount);
-    }
-    // Among equals, those that are choosy about labels go first, and then the lowest index.
-    return std::tuple(by_rank, demand.selectors.size(), -demand.bundles.front());
-  };
-  return size(a) > size(b);
-}
-
-std::vector<Demand> DemandsOf(const Group& group) {
-  std::vector<Demand> demands;
-  for (int i = 0; i < group.bundles_size(); ++i) {
-    const v1::Bundle& bundle = group.bundles(i);
-    if (!bundle.node_id().empty()) continue;
-    if (demands.empty() || group.strategy() != v1::PLACEMENT_STRATEGY_STRICT_PACK) {
-      demands.emplace_back();
-    }
-    Demand& demand = demands.back();
-    demand.amounts.Add(Amounts(bundle.resources()));
-    if (!bundle.label_selector().empty()) demand.selectors.emplace_back(bundle.label_selector());
-    demand.bundles.push_back(i);
-  }
-  std::ranges::sort(demands, IsLarger);
-  return demands;
-}
-
-// One try at fitting the demands on some nodes, as they are or as if they were idle.
+// One try at fitting the demands on some nodes, as they are or as if they were idle. It looks at
+// each node once for each kind of bundle, however many there are of that kind.
 class Fitting {
  public:
   Fitting(const Group& group, absl::Span<const Demand> demands,
           absl::Span<const Candidate> candidates, bool as_if_idle)
       : group_(group), demands_(demands), as_if_idle_(as_if_idle), chosen_(demands.size()) {
-    std::set<absl::string_view> in_use;
-    for (const v1::Bundle& bundle : group.bundles()) in_use.insert(bundle.node_id());
+    absl::flat_hash_set<absl::string_view> in_use;
+    for (const v1::Bundle& bundle : group.bundles()) {
+      if (!bundle.node_id().empty()) in_use.insert(bundle.node_id());
+    }
+    slots_.reserve(candidates.size());
     for (const auto& [host, open] : candidates) {
-      if (open || as_if_idle) slots_.push_back({host, in_use.contains(host->node.id())});
+      if (open || as_if_idle)
+        slots_.push_back({host, !in_use.empty() && in_use.contains(host->node.id())});
     }
   }
 
   bool FitsAll() {
-    switch (group_.strategy()) {
-      case v1::PLACEMENT_STRATEGY_SPREAD:
-        return Spread();
-      case v1::PLACEMENT_STRATEGY_STRICT_SPREAD:
-        return SpreadStrictly();
-      default:
-        return Pack();
+    for (size_t d = 0; d < demands_.size(); ++d) {
+      while (IsWanting(d)) {
+        if (!PlaceOne(d)) return false;
+      }
     }
+    return true;
   }
 
   // After FitsAll has succeeded.
   std::vector<std::string> NodeIds() const {
     std::vector<std::string> ids(group_.bundles_size());
     for (size_t d = 0; d < demands_.size(); ++d) {
-      for (const int bundle : demands_[d].bundles) ids[bundle] = chosen_[d]->host->node.id();
+      const std::vector<int>& bundles = demands_[d].bundles;
+      for (size_t i = 0; i < bundles.size(); ++i)
+        ids[bundles[i]] = chosen_[d][i % demands_[d].count]->host->node.id();
     }
     return ids;
   }
@@ -90,9 +54,28 @@ class Fitting {
     const NodeCapacity* host;
     bool used;  // By this group.
     Amounts taken{};
-    std::optional<size_t> tenant{};  // For STRICT_SPREAD.
-    size_t visited_for = SIZE_MAX;
+    std::optional<size_t> tenant{};  // For STRICT_SPREAD: its demand.
   };
+
+  // The slots that suit one demand, by their score and then the first. A score may have fallen
+  // since, and is put right when it comes to the top.
+  struct Ranking {
+    std::optional<size_t> demand;
+    std::priority_queue<std::pair<double, ptrdiff_t>> slots{};
+  };
+
+  bool IsWanting(size_t demand) const { return chosen_[demand].size() < demands_[demand].count; }
+
+  bool PlaceOne(size_t demand) {
+    switch (group_.strategy()) {
+      case v1::PLACEMENT_STRATEGY_SPREAD:
+        return Spread(demand);
+      case v1::PLACEMENT_STRATEGY_STRICT_SPREAD:
+        return SpreadStrictly(demand);
+      default:
+        return Pack(demand);
+    }
+  }
 
   // The shares that would be left of each resource, added up. Nothing if it does not fit.
   std::optional<double> Score(const Demand& demand, const Slot& slot) const {
@@ -112,73 +95,81 @@ class Fitting {
   }
 
   Slot* Best(size_t demand, bool only_unused) {
-    Slot* best = nullptr;
-    std::optional<double> best_score;
-    for (Slot& slot : slots_) {
-      if (only_unused && (slot.used || slot.tenant)) continue;
-      const std::optional<double> score = Score(demands_[demand], slot);
-      if (score > best_score) std::tie(best, best_score) = std::pair(&slot, score);
+    const auto score_of = [&](const Slot& slot) {
+      return only_unused && slot.used ? std::nullopt : Score(demands_[demand], slot);
+    };
+    Ranking& ranking = rankings_[only_unused ? 1 : 0];
+    if (ranking.demand != demand) {
+      ranking = {demand};
+      for (ptrdiff_t i = 0; i < std::ssize(slots_); ++i) {
+        if (const auto score = score_of(slots_[i])) ranking.slots.emplace(*score, -i);
+      }
     }
-    return best;
+    while (!ranking.slots.empty()) {
+      const auto [listed, negated_index] = ranking.slots.top();
+      const std::optional<double> score = score_of(slots_[-negated_index]);
+      if (score == listed) return &slots_[-negated_index];
+      ranking.slots.pop();
+      if (score) ranking.slots.emplace(*score, negated_index);
+    }
+    return nullptr;
   }
 
   void Take(size_t demand, Slot& slot) {
-    chosen_[demand] = &slot;
+    chosen_[demand].push_back(&slot);
     slot.used = true;
     slot.taken.Add(demands_[demand].amounts);
   }
 
-  bool Pack() {
-    for (size_t first = 0; first < demands_.size(); ++first) {
-      if (chosen_[first] != nullptr) continue;
-      Slot* slot = Best(first, /*only_unused=*/false);
-      if (slot == nullptr) return false;
-      for (size_t d = first; d < demands_.size(); ++d) {
-        if (chosen_[d] == nullptr && Score(demands_[d], *slot)) Take(d, *slot);
-      }
+  bool Pack(size_t first) {
+    Slot* slot = Best(first, /*only_unused=*/false);
+    if (slot == nullptr) return false;
+    for (size_t d = first; d < demands_.size(); ++d) {
+      while (IsWanting(d) && Score(demands_[d], *slot)) Take(d, *slot);
     }
     return true;
   }
 
-  bool Spread() {
-    for (size_t d = 0; d < demands_.size(); ++d) {
-      Slot* slot = Best(d, /*only_unused=*/true);
-      if (slot == nullptr) slot = Best(d, /*only_unused=*/false);
-      if (slot == nullptr) return false;
-      Take(d, *slot);
-    }
-    return true;
+  bool Spread(size_t demand) {
+    Slot* slot = Best(demand, /*only_unused=*/true);
+    if (slot == nullptr) slot = Best(demand, /*only_unused=*/false);
+    if (slot != nullptr) Take(demand, *slot);
+    return slot != nullptr;
   }
 
-  bool SpreadStrictly() {
-    if (demands_.size() > slots_.size()) return false;
-    for (size_t d = 0; d < demands_.size(); ++d) {
-      if (!Lodge(d, d)) return false;
-    }
-    return true;
+  bool SpreadStrictly(size_t demand) {
+    absl::flat_hash_set<size_t> asked_to_move;
+    Slot* slot = Lodge(demand, asked_to_move);
+    if (slot != nullptr) chosen_[demand].push_back(slot);
+    return slot != nullptr;
   }
 
-  // Gives the demand a node of its own, if need be by moving others on, which finds a matching
-  // wherever there is one.
-  bool Lodge(size_t demand, size_t newcomer) {
+  // Gives the demand one more node of its own, if need be by moving others on, which finds a
+  // matching wherever there is one.
+  Slot* Lodge(size_t demand, absl::flat_hash_set<size_t>& asked_to_move) {
+    asked_to_move.insert(demand);
     Slot* found = Best(demand, /*only_unused=*/true);
     for (auto slot = slots_.begin(); found == nullptr && slot != slots_.end(); ++slot) {
-      if (!slot->tenant || slot->visited_for == newcomer) continue;
+      if (!slot->tenant || asked_to_move.contains(*slot->tenant)) continue;
       if (!Score(demands_[demand], *slot)) continue;
-      slot->visited_for = newcomer;
-      if (Lodge(*slot->tenant, newcomer)) found = &*slot;
+      const size_t tenant = *slot->tenant;
+      if (const Slot* other = Lodge(tenant, asked_to_move)) {
+        found = &*slot;
+        *std::ranges::find(chosen_[tenant], found) = other;
+      }
     }
-    if (found == nullptr) return false;
+    if (found == nullptr) return nullptr;
+    found->used = true;
     found->tenant = demand;
-    chosen_[demand] = found;
-    return true;
+    return found;
   }
 
   const Group& group_;
   const absl::Span<const Demand> demands_;
   const bool as_if_idle_;
   std::vector<Slot> slots_;
-  std::vector<const Slot*> chosen_;  // For each demand.
+  std::vector<std::vector<const Slot*>> chosen_;  // For each demand.
+  std::array<Ranking, 2> rankings_;               // Of all slots, and of the unused ones.
 };
 
 std::map<std::string, std::vector<Candidate>> ByDomain(const Group& group,
@@ -198,8 +189,8 @@ std::map<std::string, std::vector<Candidate>> ByDomain(const Group& group,
 
 }  // namespace
 
-Placement Place(const Group& group, absl::Span<const Candidate> candidates) {
-  const std::vector<Demand> demands = DemandsOf(group);
+Placement Place(const Group& group, const Shape& shape, absl::Span<const Candidate> candidates) {
+  const std::vector<Demand>& demands = shape.demands;
   const auto domains = ByDomain(group, candidates);
   for (const auto& [domain, members] : domains) {
     Fitting fitting(group, demands, members, /*as_if_idle=*/false);

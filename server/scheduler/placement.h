@@ -6,6 +6,7 @@
 #include "absl/types/span.h"
 #include "gcs/v1/group.pb.h"
 #include "server/scheduler/node_capacity.h"
+#include "server/scheduler/shape.h"
 
 // Chooses nodes for bundles. It reads only its arguments.
 namespace gcs::control {
@@ -25,6 +26,7 @@ struct Placement {
 };
 
 // Places all bundles of the group that have no node, or none.
-Placement Place(const v1::PlacementGroup& group, absl::Span<const Candidate> candidates);
+Placement Place(const v1::PlacementGroup& group, const Shape& shape,
+                absl::Span<const Candidate> candidates);
 
 }  // namespace gcs::control

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "server/entities/common/checks.h"
-#include "server/entities/groups/life.h"
 #include "server/schema/actors.h"
 #include "server/schema/groups.h"
 #include "server/schema/nodes.h"
@@ -24,7 +23,8 @@ std::vector<std::string> OpenLeases(const state::Database& durable, const std::s
   return ids;
 }
 
-v1::Reconcile Inventory(const state::Database& durable, const std::string& node_id) {
+v1::Reconcile Inventory(const state::Database& durable, BundleCache& bundles,
+                        const std::string& node_id) {
   v1::Reconcile inventory;
   durable.ForEach(state::Selector{&kActors}.Where(kByNode, node_id), [&](const state::Row& row) {
     if (!IsLive(row)) return;
@@ -34,7 +34,7 @@ v1::Reconcile Inventory(const state::Database& durable, const std::string& node_
     }
   });
   durable.ForEach(state::Selector{&kGroups}.Where(kByNode, node_id), [&](const state::Row& row) {
-    *inventory.add_groups() = BundlesByNode(kGroups.Decode(row)).at(node_id);
+    *inventory.add_groups() = bundles.Of(row).at(node_id);
   });
   for (const std::string& id : OpenLeases(durable, node_id)) inventory.add_abandoned_lease_ids(id);
   return inventory;
@@ -67,7 +67,7 @@ void Reconciler::Start(bool repeats) {
 
 // One node at a time, so that a new leader answers its clients first.
 void Reconciler::TakeTurn() {
-  if (due_.empty()) return;
+  if (due_.empty()) return bundles_.Clear();
   const std::string node_id = std::move(due_.back());
   due_.pop_back();
   Reconcile(node_id);
@@ -140,7 +140,7 @@ void Reconciler::Reconcile(const std::string& node_id) {
     return;
   }
   v1::NodeCommand command;
-  *command.mutable_reconcile() = Inventory(env_.durable, node_id);
+  *command.mutable_reconcile() = Inventory(env_.durable, bundles_, node_id);
   sender_.Send(kNodes.Decode(node).runtime(), node_id, std::move(command),
                guard_.Wrap([this, node_id](const auto& /*result*/) {
                  ForgetLeases(node_id);

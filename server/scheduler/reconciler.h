@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "server/entities/groups/bundle_cache.h"
 #include "server/scheduler/command_sender.h"
 
 namespace gcs::control {
@@ -53,6 +54,7 @@ class Reconciler {
   Work on_settled_;
   std::set<std::string> unsettled_;
   std::vector<std::string> due_;
+  BundleCache bundles_;
   Timer turn_;
   std::map<std::string, Repetition> to_repeat_;
   const std::function<bool(const std::string&)> is_placing_;

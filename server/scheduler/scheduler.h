@@ -10,9 +10,7 @@ namespace gcs::control {
 // It belongs to the loop. On a standby it keeps count, and sends nothing.
 class Scheduler {
   // First, since a driver that is destroyed gives its resources back, which counts as new room.
-  Timer unpark_;
-  // Grows with the work that the last look took, so that a long queue cannot occupy the loop.
-  absl::Duration pause_;
+  Timer new_room_;
 
  public:
   Scheduler(const Environment& env, state::Database& soft);
@@ -28,10 +26,6 @@ class Scheduler {
   WorkerStopper stopper;
   GroupDriver groups;
   ActorDriver actors;
-
- private:
-  void OnNewRoom() { unpark_.FireWithin(pause_); }
-  void Unpark();
 };
 
 }  // namespace gcs::control

@@ -24,11 +24,14 @@ bool MayFinish(const v1::Actor& actor) {
 }  // namespace
 
 WorkerStopper::WorkerStopper(const Environment& env, CommandSender& sender)
-    : env_(env), sender_(sender), send_(env.loop, [this] { SendDue(); }), later_(env.loop) {}
+    : env_(env),
+      sender_(sender),
+      send_(env.loop, "stopping workers", std::bind_front(&WorkerStopper::SendDue, this)),
+      later_(env.loop) {}
 
 void WorkerStopper::Start() {
   started_ = true;
-  send_.FireSoon();
+  send_.Wake();
 }
 
 void WorkerStopper::OnActor(const ActorEvent& change) {
@@ -48,7 +51,7 @@ void WorkerStopper::OnActor(const ActorEvent& change) {
   order.stop.set_force(!MayFinish(actor));
   due_.push_back(std::move(order));
   if (started_) {
-    send_.FireSoon();
+    send_.Wake();
   } else if (due_.size() >= prune_at_) {
     // A standby collects orders for as long as the leader lives, which carries them out.
     std::erase_if(due_, [this](const Order& one) { return !Lives(one); });
@@ -56,12 +59,14 @@ void WorkerStopper::OnActor(const ActorEvent& change) {
   }
 }
 
-void WorkerStopper::SendDue() {
-  for (const Order& order : std::exchange(due_, {})) {
+bool WorkerStopper::SendDue(TimeSlice& slice) {
+  for (; !due_.empty() && slice.TakeStep(); due_.pop_front()) {
+    const Order& order = due_.front();
     if (!Lives(order)) continue;
     Send(order);
     if (!order.stop.force()) ForceAfter(env_.options.actor_stop_grace, order);
   }
+  return due_.empty();
 }
 
 void WorkerStopper::StopUnused(v1::NodeRuntime runtime, const v1::Address& worker) {

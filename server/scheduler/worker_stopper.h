@@ -1,7 +1,7 @@
 #pragma once
 
+#include <deque>
 #include <string>
-#include <vector>
 
 #include "base/async/later.h"
 #include "gcs/v1/command.pb.h"
@@ -30,7 +30,7 @@ class WorkerStopper {
     v1::StopWorker stop{};
   };
 
-  void SendDue();
+  bool SendDue(TimeSlice& slice);
   void Send(const Order& order);
   void ForceAfter(absl::Duration delay, Order order);
   bool Lives(const Order& order) const;
@@ -39,8 +39,8 @@ class WorkerStopper {
   CommandSender& sender_;
   bool started_ = false;
   size_t prune_at_ = 1;
-  std::vector<Order> due_;
-  Timer send_;
+  std::deque<Order> due_;
+  SlicedTask send_;
   Later later_;
   WeakCallbackGuard guard_;
 };

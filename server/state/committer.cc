@@ -1,5 +1,6 @@
 #include "server/state/committer.h"
 
+#include "base/async/loop_monitor.h"
 #include "base/status.h"
 #include "server/state/stored.h"
 
@@ -85,6 +86,7 @@ storage::Batch Committer::FillBatch(size_t& next) const {
 void Committer::OnStored(Revision revision, const absl::Status& status) {
   // The batch stays in flight for ever. The backend's health says why.
   if (!status.ok()) return;
+  const LoopMonitor::Task task("announcing stored changes");
   if (batches_in_flight_ == 1) round_microseconds_.Add(absl::ToInt64Microseconds(waiting_for()));
   --batches_in_flight_;
   database_.MarkDurable(revision);

@@ -93,6 +93,8 @@ class Database {
 
   Revision applied() const { return applied_; }
   Revision durable() const { return durable_; }
+  // Of the table's last change since the recovery, which may be pending.
+  Revision changed_at(const TableSpec& table) const { return tables_[table.id].changed_at; }
   const std::deque<Pending>& pending() const { return pending_; }
   size_t pending_bytes() const { return pending_bytes_; }
 
@@ -132,6 +134,7 @@ class Database {
     mutable std::vector<IndexEdit> index_edits;
     std::vector<Row> restored;  // Likewise.
     Size size;
+    Revision changed_at = 0;
     std::vector<Observer> applied_observers;
     std::vector<Observer> durable_observers;
   };

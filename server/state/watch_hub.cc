@@ -16,7 +16,9 @@ class WatchHub::TableFeed final : public Feed {
  public:
   TableFeed(WatchHub& hub, Selector selector, const v1::Cursor* resume_from)
       : age(++hub.feeds_made_), hub_(hub), log_(hub.log_), selector_(std::move(selector)) {
-    (selector_.exact ? audience().by_key[selector_.prefix] : audience().others).insert(this);
+    const auto [file, name] = Filing();
+    file[name].insert(this);
+    if (&file == &audience().by_prefix) ++audience().prefix_lengths[name.size()];
     if (resume_from == nullptr) {
       TakeSnapshot();
     } else {
@@ -26,13 +28,12 @@ class WatchHub::TableFeed final : public Feed {
 
   ~TableFeed() override {
     DropSnapshot();
-    if (!selector_.exact) {
-      audience().others.erase(this);
-      return;
-    }
-    const auto peers = audience().by_key.find(selector_.prefix);
+    const auto [file, name] = Filing();
+    const auto peers = file.find(name);
     peers->second.erase(this);
-    if (peers->second.empty()) audience().by_key.erase(peers);
+    if (peers->second.empty()) file.erase(peers);
+    if (&file == &audience().by_prefix && --audience().prefix_lengths[name.size()] == 0)
+      audience().prefix_lengths.erase(name.size());
   }
 
   void Notice(const Change& change, uint64_t offset) {
@@ -66,6 +67,15 @@ class WatchHub::TableFeed final : public Feed {
   };
 
   Audience& audience() { return hub_.audiences_[selector_.table->id]; }
+
+  std::pair<FeedsByName&, const std::string&> Filing() {
+    if (selector_.exact) return {audience().by_key, selector_.prefix};
+    for (const std::string& index_key : selector_.index_keys) {
+      // One that names only its index stands for any value.
+      if (index_key != IndexPrefix(IndexOf(index_key))) return {audience().by_index_key, index_key};
+    }
+    return {audience().by_prefix, selector_.prefix};
+  }
 
   void Resume(const v1::Cursor& cursor) {
     const ChangeLog::Place place{cursor.revision(), cursor.index()};
@@ -183,10 +193,20 @@ void WatchHub::OnDurable(const Change& change) {
   const uint64_t offset = log_.end();
   log_.Append(change);
   const Audience& audience = audiences_[change.table->id];
-  for (TableFeed* feed : audience.others) feed->Notice(change, offset);
-  if (!audience.by_key.empty()) {
-    if (const auto found = audience.by_key.find(change.key()); found != audience.by_key.end()) {
-      for (TableFeed* feed : found->second) feed->Notice(change, offset);
+  const auto notify = [&](const FeedsByName& file, absl::string_view name) {
+    const auto found = file.find(name);
+    if (found == file.end()) return;
+    for (TableFeed* feed : found->second) feed->Notice(change, offset);
+  };
+  if (!audience.by_key.empty()) notify(audience.by_key, change.key());
+  for (const auto& [length, feeds] : audience.prefix_lengths) {
+    if (length > change.key().size()) break;
+    notify(audience.by_prefix, change.key().substr(0, length));
+  }
+  if (!audience.by_index_key.empty()) {
+    for (const Row* row : {&change.before, &change.after}) {
+      for (const absl::string_view index_key : row->index_keys())
+        notify(audience.by_index_key, index_key);
     }
   }
   // A snapshot keeps alive the rows that were replaced since. Letting it go when the log drops

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <memory>
 #include <set>
 #include <string>
@@ -37,9 +38,15 @@ class WatchHub {
   };
   using FeedSet = std::set<TableFeed*, Older>;
 
+  using FeedsByName = absl::flat_hash_map<std::string, FeedSet>;
+
+  // One table's feeds, each filed under something that every row of its selector has.
   struct Audience {
-    absl::flat_hash_map<std::string, FeedSet> by_key;
-    FeedSet others;
+    FeedsByName by_key;
+    FeedsByName by_index_key;
+    FeedsByName by_prefix;
+    // For each length, how many feeds have a prefix of it.
+    std::map<size_t, size_t> prefix_lengths;
   };
 
   void OnDurable(const Change& change);

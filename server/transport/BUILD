@@ -2,11 +2,17 @@
 cc_library(
     name = "call",
     srcs = [
+        "acceptor.cc",
+        "deflate.cc",
         "grpc_call.cc",
+        "io_threads.cc",
         "server_call.cc",
     ],
     hdrs = [
+        "acceptor.h",
+        "deflate.h",
         "grpc_call.h",
+        "io_threads.h",
         "listen_options.h",
         "protocol.h",
         "server_call.h",
@@ -23,10 +29,12 @@ cc_library(
     ],
     deps = [
         "//base",
+        "//base/async",
         "//net",
         "//server/engine",
         "//third_party:absl",
         "//third_party:grpc",
+        "//third_party:zlib",
     ],
 )
 
@@ -35,14 +43,20 @@ cc_library(
     srcs = glob(
         ["*.cc"],
         exclude = [
+            "acceptor.cc",
+            "deflate.cc",
             "grpc_call.cc",
+            "io_threads.cc",
             "server_call.cc",
         ],
     ),
     hdrs = glob(
         ["*.h"],
         exclude = [
+            "acceptor.h",
+            "deflate.h",
             "grpc_call.h",
+            "io_threads.h",
             "listen_options.h",
             "protocol.h",
             "server_call.h",

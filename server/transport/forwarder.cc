@@ -55,15 +55,16 @@ absl::Status Convert(const grpc::Status& status) {
 // last of its operations has completed.
 class Forwarder::Relay : public std::enable_shared_from_this<Relay> {
  public:
-  Relay(GrpcLoop& loop, const std::shared_ptr<grpc::Channel>& channel, ServerCall& caller)
-      : loop_(loop), caller_(&caller), stub_(channel) {
+  Relay(IoThreads& threads, const std::shared_ptr<grpc::Channel>& channel, ServerCall& caller)
+      : loop_(threads.home()), caller_(&caller), stub_(channel) {
     for (const auto& [key, value] : ToPassOn(caller.metadata())) {
       context_.AddMetadata({key.data(), key.size()}, {value.data(), value.size()});
     }
     context_.AddMetadata(kForwardedKey, "1");
     if (const absl::Duration left = caller.TimeLeft(); left != absl::InfiniteDuration())
       context_.set_deadline(gpr_time_from_millis(absl::ToInt64Milliseconds(left), GPR_TIMESPAN));
-    stream_ = stub_.PrepareCall(&context_, std::string(caller.path()), &loop.queue());
+    stream_ = stub_.PrepareCall(&context_, std::string(caller.path()),
+                                &threads.queue_for_outgoing_calls());
   }
 
   void Start() {
@@ -128,7 +129,7 @@ class Forwarder::Relay : public std::enable_shared_from_this<Relay> {
 class Forwarder::Handler final : public ServerCall::Handler {
  public:
   Handler(Forwarder& owner, ServerCall& call)
-      : owner_(owner), relay_(std::make_shared<Relay>(owner.loop_, owner.Channel(), call)) {
+      : owner_(owner), relay_(std::make_shared<Relay>(owner.threads_, owner.Channel(), call)) {
     owner.relays_.insert(relay_.get());
     relay_->Start();
   }
@@ -191,12 +192,14 @@ void Forwarder::Call(const std::string& path, const grpc::ByteBuffer& request,
   call->context.AddMetadata(kForwardedKey, "1");
   if (!token.empty()) call->context.AddMetadata(kAuthorizationKey, Bearer(token));
   call->context.set_deadline(gpr_time_from_millis(kOwnCallTimeoutMs, GPR_TIMESPAN));
-  call->reader = call->stub.PrepareUnaryCall(&call->context, path, request, &loop_.queue());
+  call->reader = call->stub.PrepareUnaryCall(&call->context, path, request,
+                                             &threads_.queue_for_outgoing_calls());
   call->reader->StartCall();
-  call->reader->Finish(
-      &call->reply, &call->status, loop_.Expect([call, done = std::move(done)](bool /*ok*/) {
-        call->status.ok() ? done(Flatten(call->reply)) : done(Convert(call->status));
-      }));
+  call->reader->Finish(&call->reply, &call->status,
+                       threads_.home().Expect([call, done = std::move(done)](bool /*ok*/) {
+                         call->status.ok() ? done(Flatten(call->reply))
+                                           : done(Convert(call->status));
+                       }));
 }
 
 }  // namespace gcs::rpc

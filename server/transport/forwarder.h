@@ -5,8 +5,8 @@
 #include <set>
 #include <string>
 
-#include "net/grpc_loop.h"
 #include "net/tls.h"
+#include "server/transport/io_threads.h"
 #include "server/transport/server_call.h"
 
 namespace grpc {
@@ -23,8 +23,8 @@ inline constexpr char kForwardedKey[] = "gcs-forwarded";
 // changes, its calls end with UNAVAILABLE. It belongs to the loop.
 class Forwarder {
  public:
-  Forwarder(GrpcLoop& loop, ClientCredentials credentials)
-      : loop_(loop), credentials_(std::move(credentials)) {}
+  Forwarder(IoThreads& threads, ClientCredentials credentials)
+      : threads_(threads), credentials_(std::move(credentials)) {}
 
   // Calls to any other leader end with UNAVAILABLE. An empty address stands for none.
   void SetLeader(const std::string& address);
@@ -43,7 +43,7 @@ class Forwarder {
 
   const std::shared_ptr<grpc::Channel>& Channel();
 
-  GrpcLoop& loop_;
+  IoThreads& threads_;
   ClientCredentials credentials_;
   std::string leader_;
   std::string reported_;  // The last that was logged as out of reach.

@@ -11,6 +11,10 @@
 namespace gcs::rpc {
 namespace {
 
+constexpr absl::string_view kProbes[] = {"/grpc.health.v1.Health/Check",
+                                         "/gcs.v1.NodeService/Heartbeat",
+                                         "/ray.rpc.NodeInfoGcsService/CheckAlive"};
+
 struct DestroyBuffer {
   void operator()(grpc_byte_buffer* buffer) const { grpc_byte_buffer_destroy(buffer); }
 };
@@ -32,10 +36,10 @@ grpc::ByteBuffer FromCore(const CoreBuffer& buffer) {
   return {slices.data(), slices.size()};
 }
 
-CoreBuffer ToCore(const grpc::ByteBuffer& message) {
+CoreBuffer ToCore(const grpc::ByteBuffer& message, grpc_compression_algorithm compression) {
   std::vector<grpc::Slice> slices;
   GCS_CHECK(message.Dump(&slices).ok());
-  CoreBuffer buffer(grpc_raw_byte_buffer_create(nullptr, 0));
+  CoreBuffer buffer(grpc_raw_compressed_byte_buffer_create(nullptr, 0, compression));
   for (const grpc::Slice& slice : slices) {
     grpc_slice_buffer_add(&buffer->data.raw.slice_buffer, slice.c_slice());
   }
@@ -52,27 +56,52 @@ class GrpcCall::Batch {
     return operations_[size_++].data;
   }
 
-  void AddMessage(const grpc::ByteBuffer& message) {
-    message_ = ToCore(message);
+  void AddMessage(const grpc::ByteBuffer& message,
+                  grpc_compression_algorithm compression = GRPC_COMPRESS_NONE) {
+    message_ = ToCore(message, compression);
     Add(GRPC_OP_SEND_MESSAGE).send_message.send_message = message_.get();
+  }
+
+  void CountIn(const std::shared_ptr<WriteMeter>& meter) { ++(meter_ = meter)->queued; }
+
+  // Starts them on this thread. Use it for what costs little.
+  template <typename Done>
+  void StartHere(GrpcCall& call, Done done) {
+    Launch(call.call_, Expect(call, done));
   }
 
   template <typename Done>
   void Start(GrpcCall& call, Done done) {
-    void* tag =
-        call.loop_.ExpectFromCore([self = call.shared_from_this(), message = std::move(message_),
-                                   done](bool ok) { done(ok); });
-    GCS_CHECK(grpc_call_start_batch(call.call_, operations_.data(), size_, tag, nullptr) ==
-              GRPC_CALL_OK);
+    if (call.is_probe_ || call.threads_.size() == 0) return StartHere(call, done);
+    void* tag = Expect(call, done);
+    Work launch = [batch = std::move(*this), core = call.call_, tag] { batch.Launch(core, tag); };
+    call.is_bulky_ ? call.threads_.Run(call.thread_, std::move(launch))
+                   : call.threads_.RunAnywhere(call.thread_, std::move(launch));
   }
 
  private:
+  template <typename Done>
+  void* Expect(GrpcCall& call, Done done) {
+    return call.loop_.ExpectFromCore([self = call.shared_from_this(), message = std::move(message_),
+                                      done](bool ok) { done(ok); },
+                                     call.is_probe_);
+  }
+
+  void Launch(grpc_call* call, void* tag) const {
+    const absl::Duration start = meter_ ? MonotonicNow() : absl::Duration();
+    GCS_CHECK(grpc_call_start_batch(call, operations_.data(), size_, tag, nullptr) == GRPC_CALL_OK);
+    if (!meter_) return;
+    meter_->nanoseconds += absl::ToInt64Nanoseconds(MonotonicNow() - start);
+    --meter_->queued;
+  }
+
   std::array<grpc_op, 4> operations_{};
   size_t size_ = 0;
   CoreBuffer message_;
+  std::shared_ptr<WriteMeter> meter_;
 };
 
-GrpcCall::GrpcCall(GrpcLoop& loop) : loop_(loop) {
+GrpcCall::GrpcCall(IoThreads& threads) : threads_(threads) {
   grpc_call_details_init(&details_);
   grpc_metadata_array_init(&metadata_);
 }
@@ -81,22 +110,32 @@ GrpcCall::~GrpcCall() {
   handler_.reset();
   grpc_call_details_destroy(&details_);
   grpc_metadata_array_destroy(&metadata_);
-  if (call_ != nullptr) grpc_call_unref(call_);
+  if (call_ != nullptr) threads_.RunAnywhere(thread_, [call = call_] { grpc_call_unref(call); });
 }
 
-void GrpcCall::AcceptAll(GrpcLoop& loop, grpc_server* server, const Router& router) {
-  auto owner = std::make_shared<GrpcCall>(loop);
-  GrpcCall& call = *owner;
-  void* tag = loop.ExpectFromCore([owner = std::move(owner), server, &router](bool ok) {
-    if (!ok) return;
-    AcceptAll(owner->loop_, server, router);
-    owner->handler_ = router(*owner);
-    if (!owner->reading_) owner->WatchForCloseSoon();
-  });
-  grpc_completion_queue* queue = loop.queue().cq();
-  GCS_CHECK(grpc_server_request_call(server, &call.call_, &call.details_, &call.metadata_, queue,
-                                     queue, tag) == GRPC_CALL_OK);
+void GrpcCall::Request(grpc_server* server, GrpcLoop& loop, GrpcLoop::Done done) {
+  void* tag = loop.ExpectFromCore(
+      [this, done = std::move(done)](bool ok) mutable {
+        is_probe_ = ok && std::ranges::count(kProbes, path()) > 0;
+        done(ok);
+      },
+      /*is_urgent=*/true);
+  GCS_CHECK(grpc_server_request_call(server, &call_, &details_, &metadata_, loop_.queue().cq(),
+                                     loop.queue().cq(), tag) == GRPC_CALL_OK);
 }
+
+void GrpcCall::Route(const Router& router) {
+  thread_ = threads_.NextNumber();
+  handler_ = router(*this);
+  if (!reading_) WatchForCloseSoon();
+}
+
+void GrpcCall::TurnAway(const char* reason) {
+  grpc_call_cancel_with_status(call_, GRPC_STATUS_UNAVAILABLE, reason, nullptr);
+  grpc_call_unref(std::exchange(call_, nullptr));
+}
+
+absl::string_view GrpcCall::authority() const { return ToView(details_.host); }
 
 absl::string_view GrpcCall::path() const { return ToView(details_.method); }
 
@@ -145,7 +184,9 @@ void GrpcCall::Read() {
   reading_ = true;
   Batch batch;
   batch.Add(GRPC_OP_RECV_MESSAGE).recv_message.recv_message = &incoming_;
-  batch.Start(*this, [this](bool /*ok*/) { OnRead(); });
+  const auto done = [this](bool /*ok*/) { OnRead(); };
+  // A call's first message has usually come with it. Asking for a later one sends a packet.
+  has_sent_metadata_ ? batch.Start(*this, done) : batch.StartHere(*this, done);
 }
 
 void GrpcCall::ReadAfterAnswering() {
@@ -172,7 +213,7 @@ void GrpcCall::WatchForCloseSoon() {
     if (self->reading_ || std::exchange(self->watches_for_close_, true)) return;
     Batch batch;
     batch.Add(GRPC_OP_RECV_CLOSE_ON_SERVER).recv_close_on_server.cancelled = &self->was_cancelled_;
-    batch.Start(*self, [call = self.get()](bool /*ok*/) { call->OnClosed(); });
+    batch.StartHere(*self, [call = self.get()](bool /*ok*/) { call->OnClosed(); });
   });
 }
 
@@ -186,6 +227,16 @@ void GrpcCall::Write(const grpc::ByteBuffer& message) {
   if (finished_) return;
   Batch batch;
   batch.AddMessage(message);
+  SendAsWrite(batch);
+}
+
+void GrpcCall::WriteInBulk(const grpc::ByteBuffer& message, bool is_deflated,
+                           const std::shared_ptr<WriteMeter>& meter) {
+  if (finished_) return;
+  is_bulky_ = true;
+  Batch batch;
+  batch.AddMessage(message, is_deflated ? GRPC_COMPRESS_DEFLATE : GRPC_COMPRESS_NONE);
+  batch.CountIn(meter);
   SendAsWrite(batch);
 }
 

@@ -4,23 +4,31 @@
 
 #include "grpc/grpc.h"
 #include "grpcpp/support/slice.h"
-#include "net/grpc_loop.h"
+#include "server/transport/io_threads.h"
 #include "server/transport/server_call.h"
 
 namespace gcs::rpc {
 
 // A ServerCall on gRPC's core API, on which a call that is answered at once takes three events and
-// no more. Its operations keep it alive, so it lasts until the last of them has completed.
+// no more. Its operations keep it alive, so it lasts until the last of them has completed. A probe
+// or a heartbeat passes the calls that are waiting, and its answer passes theirs.
 class GrpcCall final : public ServerCall, public std::enable_shared_from_this<GrpcCall> {
  public:
-  // Gives each call to `router` until the server shuts down. The arguments must outlive the loop's
-  // run, and the server must have a generic service, or it would take the calls itself.
-  static void AcceptAll(GrpcLoop& loop, grpc_server* server, const Router& router);
-
-  explicit GrpcCall(GrpcLoop& loop);
+  explicit GrpcCall(IoThreads& threads);
   GrpcCall(const GrpcCall&) = delete;
   GrpcCall& operator=(const GrpcCall&) = delete;
   ~GrpcCall() override;
+
+  // Asks to be the server's next call. Call it on `loop`, which may be an I/O thread's. `done` runs
+  // there too, with false if the server has shut down.
+  void Request(grpc_server* server, GrpcLoop& loop, GrpcLoop::Done done);
+  // One of these follows: Route on the home loop, or TurnAway with UNAVAILABLE on any thread.
+  void Route(const Router& router);
+  void TurnAway(const char* reason);
+
+  bool is_probe() const { return is_probe_; }
+  // The host and port that the caller has dialled.
+  absl::string_view authority() const;
 
   absl::string_view path() const override;
   std::string peer() const override;
@@ -34,6 +42,8 @@ class GrpcCall final : public ServerCall, public std::enable_shared_from_this<Gr
   void WriteAndFinish(const grpc::ByteBuffer& message) override;
   void WriteMetadata(const MetadataList& metadata) override;
   void FinishWithDetails(const absl::Status& status, const std::string& details) override;
+  void WriteInBulk(const grpc::ByteBuffer& message, bool is_deflated,
+                   const std::shared_ptr<WriteMeter>& meter) override;
 
  private:
   class Batch;
@@ -48,7 +58,9 @@ class GrpcCall final : public ServerCall, public std::enable_shared_from_this<Gr
   void WatchForCloseSoon();
   void OnClosed();
 
-  GrpcLoop& loop_;
+  IoThreads& threads_;
+  size_t thread_ = 0;
+  GrpcLoop& loop_ = threads_.home();
   grpc_call* call_ = nullptr;
   grpc_call_details details_{};
   grpc_metadata_array metadata_{};
@@ -60,6 +72,8 @@ class GrpcCall final : public ServerCall, public std::enable_shared_from_this<Gr
   std::optional<grpc_metadata> status_details_;
   grpc_slice status_message_{};
 
+  bool is_probe_ = false;
+  bool is_bulky_ = false;
   bool reading_ = false;
   bool writing_ = false;
   bool has_sent_metadata_ = false;

@@ -15,7 +15,7 @@
 #include "net/token.h"
 #include "proto/methods.h"
 #include "server/native/handlers.h"
-#include "server/transport/grpc_call.h"
+#include "server/transport/acceptor.h"
 #include "server/transport/port_listener.h"
 #include "server/transport/protocol.h"
 #include "server/transport/standard_services.h"
@@ -26,6 +26,8 @@ namespace {
 
 constexpr char kSessionService[] = "gcs.v1.SessionService";
 constexpr char kHealthPrefix[] = "/grpc.health.v1.Health/";
+// The sockets are read however busy the loop is, so this bounds the memory for what has come in.
+constexpr size_t kMostWaitingCalls = 50'000;
 
 int AsArgument(uint64_t number) { return static_cast<int>(std::min<uint64_t>(number, INT_MAX)); }
 
@@ -64,14 +66,18 @@ class Server final : public GrpcServer {
                                 GRPC_ARG_ENABLE_PER_MESSAGE_COMPRESSION}) {
       builder.AddChannelArgument(feature, 0);
     }
-    loop_.emplace(builder.AddCompletionQueue());
+    std::vector<std::unique_ptr<grpc::CompletionQueue>> queues(
+        options.io_threads.value_or(DefaultIoThreads()));
+    for (auto& queue : queues) queue = builder.AddCompletionQueue();
+    loop_.emplace(queues.empty() ? builder.AddCompletionQueue()
+                                 : IoThreads::NewQueueWithoutPolling());
 
     server_ = builder.BuildAndStart();
+    threads_.emplace(*loop_, std::move(queues));
     if (!server_) return Unavailable("cannot serve on ", address_.ToString());
-    standby_.emplace(*loop_, std::move(outbound),
+    standby_.emplace(*threads_, std::move(outbound),
                      Standby::Routers{router_, std::bind_front(&Server::RouteStatus, this)},
                      trouble_);
-    GrpcCall::AcceptAll(*loop_, server_->c_server(), router_);
     listener_->Start([this](int listening, int connection) {
       grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters parameters;
       parameters.listener_fd = listening;
@@ -83,6 +89,7 @@ class Server final : public GrpcServer {
 
   HostPort address() const override { return address_; }
   GrpcLoop& loop() override { return *loop_; }
+  IoThreads& io_threads() override { return *threads_; }
 
   void Attach(Dispatcher& dispatcher) override {
     dispatcher_ = &dispatcher;
@@ -108,6 +115,8 @@ class Server final : public GrpcServer {
   }
 
   void Run() override {
+    Acceptor calls(*threads_, server_->c_server(), router_, kMostWaitingCalls);
+    calls.Start([this] { EndOnePart(); });
     loop_->Run();
     stopper_.join();
   }
@@ -117,14 +126,18 @@ class Server final : public GrpcServer {
     // gRPC's shutdown answers CANCELLED to the calls that it has not yet given us, and Ray's
     // clients do not try those again. So first the connections go, with all calls on them.
     grpc_server_cancel_all_calls(server_->c_server());
-    // It blocks until the loop has seen every call end.
+    // It blocks until the connections have gone, for which the sockets must be polled.
     stopper_ = std::thread([this] {
       server_->Shutdown(gpr_inf_past(GPR_CLOCK_MONOTONIC));
-      loop_->Post([this] { loop_->Stop(); });
+      loop_->Post([this] { EndOnePart(); });
     });
   }
 
  private:
+  void EndOnePart() {
+    if (--parts_running_ == 0) loop_->Stop();
+  }
+
   // Nothing if the caller may not come in.
   std::optional<Access> AccessOf(const ServerCall& call) const {
     if (options_.token.empty() || absl::StartsWith(call.path(), kHealthPrefix))
@@ -201,10 +214,13 @@ class Server final : public GrpcServer {
   std::shared_ptr<grpc::ServerCredentials> credentials_;
   grpc::AsyncGenericService service_;
   std::optional<GrpcLoop> loop_;
+  std::optional<IoThreads> threads_;
   std::unique_ptr<grpc::Server> server_;
   std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor_;
   std::unique_ptr<PortListener> listener_;
   std::thread stopper_;
+  // gRPC's server and the Acceptor, each of which may still give the loop work.
+  int parts_running_ = 2;
   std::optional<Standby> standby_;
   Dispatcher* dispatcher_ = nullptr;
   absl::flat_hash_map<std::string, Method*> methods_;

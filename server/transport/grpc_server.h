@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
-#include "net/grpc_loop.h"
+#include "server/transport/io_threads.h"
 #include "server/transport/listen_options.h"
 
 namespace gcs::rpc {
@@ -27,6 +27,7 @@ class GrpcServer {
   // With the port that was picked, if it was given as 0.
   virtual HostPort address() const = 0;
   virtual GrpcLoop& loop() = 0;
+  virtual IoThreads& io_threads() = 0;
 
   // Call these on the loop. The arguments must outlive Run.
 

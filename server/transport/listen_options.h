@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "absl/time/time.h"
@@ -25,6 +26,8 @@ struct ListenOptions {
   std::string peer_ca{};
   // How many calls of gcs.v1 may be open outside sessions, and how many may be forwarded.
   uint64_t max_calls = 100'000;
+  // How many IoThreads there are, if not as many as suit the cores.
+  std::optional<size_t> io_threads{};
   size_t max_request_bytes = kMaxRequestBytes;
   // How often a silent connection is pinged, and how long it has to answer.
   absl::Duration keepalive_period = absl::Seconds(10);

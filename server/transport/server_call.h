@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
@@ -11,6 +12,13 @@
 #include "server/engine/request_limits.h"
 
 namespace gcs::rpc {
+
+// What the writes of some calls cost, on whichever threads they run.
+struct WriteMeter {
+  // Those that still wait for a thread.
+  std::atomic<int> queued = 0;
+  std::atomic<int64_t> nanoseconds = 0;
+};
 
 // One incoming call, of any method, as a stream of bytes each way. GrpcCall is the real one, and
 // tests have their own. It belongs to the loop, and no method calls the handler before it returns.
@@ -55,6 +63,11 @@ class ServerCall {
   virtual void WriteMetadata(const MetadataList& metadata) = 0;
   // May be called during a write. `details` travel as grpc-status-details-bin.
   virtual void FinishWithDetails(const absl::Status& status, const std::string& details) = 0;
+
+  // Write for one of many large messages, which is kept off the loop if it can be. One that is
+  // deflated needs the metadata `grpc-encoding: deflate`.
+  virtual void WriteInBulk(const grpc::ByteBuffer& message, bool is_deflated,
+                           const std::shared_ptr<WriteMeter>& meter) = 0;
 
   void Finish(const absl::Status& status) { FinishWithDetails(status, ""); }
 };

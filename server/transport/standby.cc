@@ -66,11 +66,11 @@ class Standby::WaitingCall final : public ServerCall::Handler {
   WeakCallbackGuard guard_;
 };
 
-Standby::Standby(GrpcLoop& loop, ClientCredentials credentials, Routers routers,
+Standby::Standby(IoThreads& threads, ClientCredentials credentials, Routers routers,
                  std::function<absl::Status()> trouble)
     : routers_(std::move(routers)),
-      forwarder_(loop, std::move(credentials)),
-      wait_queue_(loop, std::move(trouble)) {}
+      forwarder_(threads, std::move(credentials)),
+      wait_queue_(threads.home(), std::move(trouble)) {}
 
 std::unique_ptr<ServerCall::Handler> Standby::Route(ServerCall& call) {
   if (call.path() == kStatusPath) return routers_.as_standby(call);

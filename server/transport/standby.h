@@ -25,7 +25,7 @@ class Standby {
   };
 
   // `trouble` is as for LeaderWaitQueue.
-  Standby(GrpcLoop& loop, ClientCredentials credentials, Routers routers,
+  Standby(IoThreads& threads, ClientCredentials credentials, Routers routers,
           std::function<absl::Status()> trouble);
 
   // As a ServerCall::Router.

@@ -83,7 +83,8 @@ void LoadRecords(const std::string& text) {
   }
   ManualLoop loop;
   Random random(1);
-  Core::Load(loop, random, loop, storage::OpenMemory(loop, &contents), {}, {}).IgnoreError();
+  Core::Load(loop, random, {loop, loop}, storage::OpenMemory(loop, &contents), {}, {})
+      .IgnoreError();
 }
 
 void ParseCloudTexts(const std::string& text) {

@@ -34,7 +34,7 @@ class Server final : rpc::Session::Link {
     options.dead_nodes.rows = options.finished_jobs.rows = options.dead_workers.rows = 1;
     options.dead_actors.rows = options.removed_groups.rows = options.task_events.rows = 1;
     auto core =
-        Core::Load(loop_, random_, loop_, storage::OpenMemory(loop_, &contents), options,
+        Core::Load(loop_, random_, {loop_, loop_}, storage::OpenMemory(loop_, &contents), options,
                    {.ready = [this] { front_ = *core_->AddRay(peers_, {}); }, .failed = nullptr});
     GCS_CHECK(core.ok());
     core_ = *std::move(core);

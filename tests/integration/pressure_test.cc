@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <deque>
 #include <fstream>
 #include <thread>
 
@@ -13,8 +12,8 @@
 #include "base/host_port.h"
 #include "gcs/v1/task.pb.h"
 #include "grpc/health/v1/health.pb.h"
-#include "net/direct_channel.h"
 #include "proto/methods.h"
+#include "tests/support/flood.h"
 #include "tests/support/live_store.h"
 #include "tests/support/plain_call.h"
 #include "tests/support/ray_messages.h"
@@ -33,48 +32,6 @@ size_t PeakMemory(Process& process) {
   status >> kib;
   return kib * kKiB;
 }
-
-// Many unary calls at once, on one connection.
-class Flood {
- public:
-  explicit Flood(const std::string& address)
-      : stub_(grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(),
-                                        DirectChannelArguments())) {}
-  ~Flood() {
-    for (Call& call : calls_) call.context.TryCancel();
-    while (open_ > 0) Next();
-  }
-
-  void Start(const char* path, const grpc::ByteBuffer& request) {
-    Call& call = calls_.emplace_back();
-    call.reader = stub_.PrepareUnaryCall(&call.context, path, request, &queue_);
-    call.reader->StartCall();
-    call.reader->Finish(&call.reply, &call.status, &call);
-    ++open_;
-  }
-  // Waits for one to end.
-  Code Next() {
-    void* tag = nullptr;
-    bool ok = false;
-    queue_.Next(&tag, &ok);
-    --open_;
-    return static_cast<Code>(static_cast<Call*>(tag)->status.error_code());
-  }
-  size_t open() const { return open_; }
-
- private:
-  struct Call {
-    grpc::ClientContext context;
-    std::unique_ptr<grpc::GenericClientAsyncResponseReader> reader;
-    grpc::ByteBuffer reply;
-    grpc::Status status;
-  };
-
-  grpc::CompletionQueue queue_;
-  grpc::GenericStub stub_;
-  std::deque<Call> calls_;
-  size_t open_ = 0;
-};
 
 FileDescriptor Dial(const std::string& address) {
   const sockaddr_in target{.sin_family = AF_INET,
@@ -169,8 +126,8 @@ TEST(PressureTest, TheSoftLimitOnDescriptorsIsRaised) {
 
 TEST(PressureTest, AStopEndsEveryOpenCallWithUnavailable) {
   const grpc::ByteBuffer request = ToBuffer(ray::PutOf("k", "v"));
-  for (int round = 0; round < 10; ++round) {
-    LiveStore live;
+  for (int round = 0; round < 12; ++round) {
+    LiveStore live("memory", {absl::StrCat("--io-threads=", round % 4)});
     std::atomic<int> answered = 0;
     const auto call_until_it_fails = [&] {
       Flood flood(live.server().address());

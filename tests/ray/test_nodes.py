@@ -9,7 +9,7 @@ from ray.core.generated import autoscaler_pb2
 
 from harness.children import Driver
 from harness.cluster import process_of
-from harness.programs import Counter, hold, on_node, placed, preferring, where
+from harness.programs import Counter, hold, in_group, on_node, placed, preferring, where
 from harness.release import MINOR
 from harness.server import enum_name
 from harness.waiting import get, wait_for_value, wait_until
@@ -192,3 +192,12 @@ def test_a_job_ends_with_the_node_of_its_driver(cluster, server, add_node, gate)
         assert not server.jobs()[job_id].is_dead
         cluster.kill_node(node)
         server.wait_for_job_end(job_id)
+
+
+@pytest.mark.core
+def test_a_view_that_is_relayed_compressed_reaches_the_other_raylets(add_node):
+    """The head's raylet learns of a bundle only from a view, and so many make that a large one."""
+    node = add_node(resources={"many": 50})
+    group = placed([{"many": 1}] * 50)
+    task = where.options(num_cpus=0, resources={"many": 1}, **in_group(group, 49))
+    assert get(task.remote()) == node.node_id

@@ -15,7 +15,7 @@ class Host::Process final : private ServerLifecycle::Platform {
         random(host.universe_.random.Next()),
         wait_queue(loop, [] { return absl::OkStatus(); }),
         peers(host.peers_.Join(loop)),
-        lifecycle(loop, random, loop, *peers, *this, options),
+        lifecycle(loop, random, {loop, loop}, *peers, *this, options),
         host_(host) {}
   ~Process() override {
     guard_.reset();

@@ -62,6 +62,7 @@ cc_library(
         "//server/ray/pubsub",
         "//server/ray/raylet",
         "//server/transport:call",
+        "//third_party:zlib",
     ],
 )
 
@@ -96,6 +97,7 @@ cc_library(
     ],
     hdrs = [
         "certificates.h",
+        "flood.h",
         "manual_loop.h",
         "matchers.h",
         "plain_call.h",

@@ -1,6 +1,23 @@
 #include "tests/support/fake_call.h"
 
+#include <zlib.h>
+
+#include "base/check.h"
+
 namespace gcs {
+namespace {
+
+std::string Inflate(const std::string& deflated) {
+  for (std::string plain(16 * deflated.size(), '\0');; plain.resize(4 * plain.size())) {
+    uLongf size = plain.size();
+    const int result = uncompress(reinterpret_cast<Bytef*>(plain.data()), &size,
+                                  reinterpret_cast<const Bytef*>(deflated.data()), deflated.size());
+    if (result == Z_OK) return plain.substr(0, size);
+    GCS_CHECK(result == Z_BUF_ERROR);
+  }
+}
+
+}  // namespace
 
 FakeCall::FakeCall(EventLoop& loop, rpc::Protocol& protocol, std::string path, Options options)
     : loop_(loop),
@@ -46,6 +63,14 @@ void FakeCall::Write(const grpc::ByteBuffer& message) {
   loop_.Post(guard_.Wrap([this] {
     if (!status) handler_->OnWritten();
   }));
+}
+
+void FakeCall::WriteInBulk(const grpc::ByteBuffer& message, bool is_deflated,
+                           const std::shared_ptr<rpc::WriteMeter>& meter) {
+  if (status) return;
+  Write(is_deflated ? ToBuffer(Inflate(Flatten(message))) : message);
+  meter->nanoseconds += absl::ToInt64Nanoseconds(bulk_cost);
+  if (on_bulk) on_bulk(*reply, message.Length());
 }
 
 void FakeCall::WriteAndFinish(const grpc::ByteBuffer& message) {

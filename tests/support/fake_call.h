@@ -25,6 +25,10 @@ class FakeCall final : public rpc::ServerCall {
   std::optional<absl::Status> status;
   // Called a step after that end. It may destroy the call.
   std::function<void()> on_end;
+  // Called with each message of a bulk write, and its size as it was sent.
+  std::function<void(const std::string&, size_t)> on_bulk;
+  // What such a write is said to have cost.
+  absl::Duration bulk_cost;
 
   absl::string_view path() const override { return path_; }
   std::string peer() const override { return "test"; }
@@ -37,6 +41,8 @@ class FakeCall final : public rpc::ServerCall {
   void Read() override;
   void ReadAfterAnswering() override { Read(); }
   void Write(const grpc::ByteBuffer& message) override;
+  void WriteInBulk(const grpc::ByteBuffer& message, bool is_deflated,
+                   const std::shared_ptr<rpc::WriteMeter>& meter) override;
   void WriteAndFinish(const grpc::ByteBuffer& message) override;
   void WriteMetadata(const MetadataList& /*metadata*/) override { Write(ToBuffer(std::string())); }
   void FinishWithDetails(const absl::Status& ending, const std::string& details) override;

@@ -44,9 +44,27 @@ RayTest::OpenCall RayTest::SendEncoded(const google::protobuf::Descriptor& type,
   return call;
 }
 
+RayTest::OpenCall RayTest::Begin(const google::protobuf::Message& request) {
+  const auto call =
+      calls_.emplace(calls_.end(), loop_, *front_, PathOf(MethodTaking(*request.GetDescriptor())),
+                     FakeCall::Options());
+  call->Send(request.SerializeAsString());
+  return call;
+}
+
+RayTest::OpenCall RayTest::OpenSyncStream(int node) {
+  return calls_.emplace(calls_.end(), loop_, *front_, "/ray.rpc.syncer.RaySyncer/StartSync",
+                        FakeCall::Options{{{"node_id", Hex(IdOf(kNodeId, node))}}});
+}
+
 void RayTest::GiveUp(OpenCall call) {
   calls_.erase(call);
   loop_.RunUntilIdle();
+}
+
+size_t RayTest::CountOpen(const std::string& method) const {
+  return std::ranges::count_if(
+      peers_.open, [&](const auto& call) { return call.second.method->name() == method; });
 }
 
 absl::Status RayTest::Outcome(OpenCall call) {

@@ -19,6 +19,11 @@ class RayTest : public ClusterTest {
   RayTest();
   ~RayTest() override;
 
+  // It makes the call, and leaves the loop to the test.
+  OpenCall Begin(const google::protobuf::Message& request);
+  // A raylet's stream to the syncer.
+  OpenCall OpenSyncStream(int node);
+
   // These run the loop while there is work.
   OpenCall Send(const google::protobuf::Message& request,
                 absl::Duration timeout = absl::InfiniteDuration());
@@ -36,6 +41,9 @@ class RayTest : public ClusterTest {
   // The first with this description. It ends the test if there is none.
   const ScriptedPeers::Call& Find(const std::string& description);
   void Answer(const std::string& description, absl::StatusOr<std::string> answer = "");
+
+  // How many calls of a method are open, probes and polls too.
+  size_t CountOpen(const std::string& method) const;
 
   v1::Actor Actor(int number);
   v1::PlacementGroup Group(int number);

@@ -304,6 +304,7 @@ absl::Status ListAllKeys(Context& context, std::optional<absl::string_view> name
   });
   if (is_whole) return absl::OkStatus();
   keys.Clear();
+  context.txn.DependOn(context.durable().applied());
   context.DeferListing([selector, &keys](const state::Views& views) {
     const auto is_live = [&](const auto& table, auto id) { return IsLive(views.Find(table, id)); };
     views[kKeys].Scan(selector, "", [&](const state::Row& row, absl::string_view row_key) {

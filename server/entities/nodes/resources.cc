@@ -48,7 +48,7 @@ absl::Status Get(Context& context, const v1::GetResourcesRequest& request,
                  v1::GetResourcesReply& reply) {
   v1::Node node;
   GCS_RETURN_IF_ERROR(RequireLiveNode(context, request.node_id(), 0, node));
-  *reply.mutable_resources() = ResourcesOf(context.soft, node);
+  *reply.mutable_resources() = ResourcesOf(context.soft.Find(kResources, node.id()), node);
   return absl::OkStatus();
 }
 
@@ -56,8 +56,9 @@ absl::Status List(Context& context, const v1::ListResourcesRequest& request,
                   v1::ListResourcesReply& reply) {
   size_t report_bytes = 0;
   const auto add = [&](const state::Row& row) {
-    report_bytes +=
-        (*reply.add_resources() = ResourcesOf(context.soft, kNodes.Decode(row))).ByteSizeLong();
+    report_bytes += (*reply.add_resources() =
+                         ResourcesOf(context.soft.Find(kResources, row.key()), kNodes.Decode(row)))
+                        .ByteSizeLong();
     return true;
   };
   return ListPage(context.txn,
@@ -72,8 +73,8 @@ FeedOrError Watch(Context& context, const v1::WatchResourcesRequest& request) {
 
 }  // namespace
 
-v1::NodeResources ResourcesOf(state::Transaction& soft, const v1::Node& node) {
-  v1::NodeResources resources = soft.Get(kResources, node.id()).value_or(v1::NodeResources());
+v1::NodeResources ResourcesOf(const state::Row& report, const v1::Node& node) {
+  v1::NodeResources resources = report ? kResources.Decode(report) : v1::NodeResources();
   resources.set_node_id(node.id());
   if (TraitsOf(node.runtime()).reports_totals && resources.report_time_ms() != 0) return resources;
   if (resources.report_time_ms() == 0) *resources.mutable_available() = node.total_resources();
@@ -92,7 +93,7 @@ void UpdateResourceRow(state::Database& soft_tables, const NodeEvent& node) {
     soft.Erase(kResources, node.key());
   } else if (node.begins() ||
              !Equal(node.old_record().total_resources(), node.record().total_resources())) {
-    v1::NodeResources resources = ResourcesOf(soft, node.record());
+    v1::NodeResources resources = ResourcesOf(soft.Find(kResources, node.key()), node.record());
     soft.Put(kResources, node.key(), resources);
   }
   soft.Commit();

@@ -6,8 +6,8 @@
 
 namespace gcs::control {
 
-// The node's last report, brought in line with its totals.
-v1::NodeResources ResourcesOf(state::Transaction& soft, const v1::Node& node);
+// The node's last report, which is its row in kResources or none, brought in line with its totals.
+v1::NodeResources ResourcesOf(const state::Row& report, const v1::Node& node);
 
 void AddResourceRules(Rules& rules);
 // Keeps the node's row in step with its record.

@@ -16,6 +16,8 @@ struct FrontOptions {
   // Whether this server asks its callers for a token.
   bool has_token = false;
   bool has_tls = false;
+  // How many threads share the work on the network.
+  size_t network_threads = 1;
 };
 
 // Of Ray's row in kSettings.

@@ -17,7 +17,7 @@ constexpr char kErrorText[] = "it does not shorten error messages";
 constexpr char kResend[] =
     "it sends calls again by gcs_lease_worker_retry_interval_ms, until their peer is dead";
 constexpr char kChannels[] = "its connections have fixed settings, and use no proxy";
-constexpr char kThreads[] = "it serves all calls on one thread, within its own limits";
+constexpr char kThreads[] = "GCS_IO_THREADS sets its threads, and it has limits of its own";
 constexpr char kSyncer[] = "it paces resource reports by the number of nodes";
 constexpr char kBatches[] = "it writes to its store in batches of its own";
 constexpr char kRedis[] = "it watches Redis by its own timing, and waits out an outage";

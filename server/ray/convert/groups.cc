@@ -2,6 +2,7 @@
 
 #include "ray/group_2_56.pb.h"
 #include "server/entities/common/checks.h"
+#include "server/ray/convert/records.h"
 #include "server/schema/groups.h"
 
 namespace gcs::ray {
@@ -184,15 +185,17 @@ void AddBundles(const v1::GroupBundles& bundles,
     *list.Add() = ToRay(bundles.group_id(), bundle);
 }
 
-std::vector<Group> WaitingGroups(const state::Database& durable, size_t limit) {
+std::vector<Group> WaitingGroups(const state::Views& views, size_t limit) {
   std::vector<Group> groups;
   for (const auto state :
        {v1::PLACEMENT_GROUP_STATE_RESCHEDULING, v1::PLACEMENT_GROUP_STATE_PENDING}) {
     std::vector<state::Row> rows;
-    durable.ForEach(state::Selector{&control::kGroups}
-                        .Where(control::kByState, control::StateValue(state))
-                        .Where(control::kOfRay, control::kYes),
-                    [&](const state::Row& row) { rows.push_back(row); });
+    views[control::kGroups].Scan(
+        state::Selector{&control::kGroups}.Where(control::kByState, control::StateValue(state)), "",
+        [&](const state::Row& row, absl::string_view /*position*/) {
+          if (IsOfRay(row)) rows.push_back(row);
+          return true;
+        });
     std::ranges::sort(rows, std::less(), &state::Row::revision);
     for (const state::Row& row : rows) {
       if (groups.size() < limit) groups.push_back(control::kGroups.Decode(row));

@@ -21,6 +21,6 @@ void AddBundles(const v1::GroupBundles& bundles,
                 google::protobuf::RepeatedPtrField<wire::Bundle>& list);
 
 // Ray's groups that are waiting for nodes, those that have lost some first, and then the oldest.
-std::vector<v1::PlacementGroup> WaitingGroups(const state::Database& durable, size_t limit);
+std::vector<v1::PlacementGroup> WaitingGroups(const state::Views& views, size_t limit);
 
 }  // namespace gcs::ray

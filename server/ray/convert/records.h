@@ -53,12 +53,16 @@ auto TallyIn(Reply& reply) {
 }
 
 // Offers `add` Ray's rows that match, live ones first. A limit below 1 is none.
-Tally ListOfRay(control::Context& context, const state::TableSpec& table, int64_t limit,
+Tally ListOfRay(const state::Views& views, const state::TableSpec& table, int64_t limit,
                 absl::FunctionRef<bool(const state::Row&)> matches,
                 absl::FunctionRef<void(const state::Row&)> add);
 
-// ListOfRay for a table that may be large, and is then listed off the loop. So the functions must
-// touch only their arguments, the request and the reply.
+// Runs `fill`, which goes through these tables: at once while they are small, and otherwise off the
+// loop. So it must touch only its argument, its own copies, the request and the reply.
+void ReadTables(control::Context& context, std::initializer_list<const state::TableSpec*> tables,
+                control::Context::Listing fill);
+
+// ListOfRay within ReadTables.
 void ListManyOfRay(control::Context& context, const state::TableSpec& table, int64_t limit,
                    std::function<bool(const state::Row&)> matches,
                    std::function<void(const state::Views&, const state::Row&)> add,

@@ -41,15 +41,32 @@ const state::TableSpec& TableOf(Channel channel) {
   return control::kNodes;
 }
 
+bool Restate(const state::Views& views, Channel channel, const std::string& key,
+             std::string& position, Publisher::Emit emit) {
+  const state::Selector selector = OfRay(TableOf(channel)).Only(key);
+  const state::Row row = views[*selector.table].Next(selector, position);
+  if (!row) return false;
+  if (!selector.Matches(row)) return true;
+  if (channel == Channel::kActors) {
+    emit(row.key(), ToRay(views, control::kActors.Decode(row)));
+  } else if (channel == Channel::kJobs) {
+    emit(row.key(), ToRay(control::kJobs.Decode(row)));
+  } else if (channel == Channel::kNodes) {
+    emit(row.key(), ToRay(control::kNodes.Decode(row)));
+  } else if (channel == Channel::kNodeAddresses) {
+    emit(row.key(), ToRayAddress(control::kNodes.Decode(row)));
+  } else if (const auto failure = FailureOf(row)) {
+    emit(row.key(), *failure);
+  }
+  return true;
+}
+
 }  // namespace
 
 ChangePublisher::ChangePublisher(const control::Environment& env, const Settings& settings,
                                  Routes& routes, control::MessageBus& bus,
                                  const std::string& log_directory)
-    : env_(env),
-      bus_(bus),
-
-      publisher_(env, settings, std::bind_front(&ChangePublisher::Restate, this)) {
+    : env_(env), bus_(bus), publisher_(env, settings, Restate) {
   if (settings.config.write_events && !log_directory.empty())
     events_.emplace(log_directory + "/events");
   routes.Add(kSoft, &publisher_, &Publisher::Command);
@@ -104,22 +121,6 @@ void ChangePublisher::OnActor(const control::ActorEvent& change) {
       Channel::kActors, actor.id(),
       in_full ? ToRay(env_.durable.views(), actor) : ToRayDelta(env_.durable.views(), actor),
       change.revision);
-}
-
-void ChangePublisher::Restate(Channel channel, const std::string& key, Publisher::Emit emit) const {
-  env_.durable.ForEach(OfRay(TableOf(channel)).Only(key), [&](const state::Row& row) {
-    if (channel == Channel::kActors) {
-      emit(row.key(), ToRay(env_.durable.views(), control::kActors.Decode(row)));
-    } else if (channel == Channel::kJobs) {
-      emit(row.key(), ToRay(control::kJobs.Decode(row)));
-    } else if (channel == Channel::kNodes) {
-      emit(row.key(), ToRay(control::kNodes.Decode(row)));
-    } else if (channel == Channel::kNodeAddresses) {
-      emit(row.key(), ToRayAddress(control::kNodes.Decode(row)));
-    } else if (const auto failure = FailureOf(row)) {
-      emit(row.key(), *failure);
-    }
-  });
 }
 
 void ChangePublisher::Warn(const std::string& job_id, const std::string& key,

@@ -32,8 +32,6 @@ class ChangePublisher {
             const std::string& message);
 
  private:
-  void Restate(Channel channel, const std::string& key, Publisher::Emit emit) const;
-
   void ReportError(const CallPtr<wire::ReportJobErrorRequest, wire::ReportJobErrorReply>& call);
   void PublishError(const std::string& job_id, const std::string& key,
                     const wire::ErrorTableData& error);

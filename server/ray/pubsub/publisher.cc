@@ -10,6 +10,12 @@ constexpr size_t kPublisherIdBytes = 28;
 constexpr size_t kReplyBytes = 16 * kMiB;
 // A poll may overtake its subscriber's first command, but not by this much.
 constexpr absl::Duration kCommandLag = absl::Seconds(10);
+// Of the loop, for the answers to a crowd. Each also brings a new poll, which costs as much again.
+constexpr double kCrowdShare = 0.05;
+// Past so many, each new change is handed out in place of a slice's.
+constexpr size_t kMostBacklog = 100'000;
+// More than a subscriber can have missed.
+constexpr int64_t kRestatedSequences = int64_t{1} << 30;
 
 absl::Status UnknownChannel(int number) {
   return RayError(Code::kInvalidArgument, absl::StrCat("the server has no channel ", number));
@@ -23,8 +29,21 @@ Publisher::Publisher(const control::Environment& env, const Settings& settings, 
       numbers_(settings.release),
       restate_(std::move(restate)),
       id_(env.random.Bytes(kPublisherIdBytes)),
-      answer_(env.loop, [this] { AnswerReady(); }),
+      distribute_(env.loop, "publishing changes",
+                  [this](TimeSlice& slice) {
+                    while (!backlog_.empty() && slice.TakeStep()) DistributeFirst();
+                    return backlog_.empty();
+                  }),
+      restating_(env.loop, "catching a subscriber up"),
+      prompt_(*this, 1),
+      paced_(*this, kCrowdShare),
       check_(env.loop, [this] { CheckSilence(); }) {}
+
+Publisher::Ready::Ready(Publisher& publisher, double share)
+    : task(
+          publisher.env_.loop, "answering polls",
+          [&publisher, this](TimeSlice& slice) { return publisher.AnswerSome(*this, slice); },
+          share) {}
 
 Publisher::Subscriber& Publisher::Hear(const AnyCall& call, const std::string& subscriber_id) {
   const Name name(subscriber_id, call.method().service());
@@ -63,7 +82,8 @@ void Publisher::Command(const CommandCall& call) {
 }
 
 void Publisher::Subscribe(Subscriber& subscriber, const Topic& topic) {
-  subscriber.topics.insert(topic);
+  if (subscriber.topics.insert(topic).second && subscriber.restatement)
+    subscriber.restatement->later_topics.insert(topic);
   audiences_[topic].insert(&subscriber);
 }
 
@@ -98,12 +118,31 @@ void Publisher::Dismiss(const std::string& process_id) {
 }
 
 bool Publisher::HasAudience(Channel channel, absl::string_view key) const {
-  return audiences_.contains({channel, ""}) || audiences_.contains({channel, std::string(key)});
+  // Who subscribes now may still get a change from the backlog, and so needs all that follow it.
+  return !backlog_.empty() || audiences_.contains({channel, ""}) ||
+         audiences_.contains({channel, std::string(key)});
 }
 
 void Publisher::Publish(Channel channel, absl::string_view key, const Message& body,
                         Revision revision) {
-  if (HasAudience(channel, key)) Distribute(channel, numbers_.Wrap(channel, key, body), revision);
+  if (!HasAudience(channel, key)) return;
+  wire::PubMessage message = numbers_.Wrap(channel, key, body);
+  if (revision == 0 || (backlog_.empty() && !IsCrowd({channel, ""})))
+    return Distribute(channel, std::move(message), revision);
+  backlog_.push_back({channel, std::move(message), revision});
+  if (backlog_.size() > kMostBacklog) DistributeFirst();
+  distribute_.Wake();
+}
+
+bool Publisher::IsCrowd(const Topic& topic) const {
+  const auto audience = audiences_.find(topic);
+  return audience != audiences_.end() && audience->second.size() > kCrowd;
+}
+
+void Publisher::DistributeFirst() {
+  Publication& first = backlog_.front();
+  Distribute(first.channel, std::move(first.message), first.revision);
+  backlog_.pop_front();
 }
 
 void Publisher::Relay(const PublishCall& call) {
@@ -119,32 +158,34 @@ void Publisher::Relay(const PublishCall& call) {
   call->Finish();
 }
 
-std::shared_ptr<const EncodedMessage> Publisher::Seal(wire::PubMessage message) {
-  numbers_.SetSequence(++last_sequence_, message);
+std::shared_ptr<const EncodedMessage> Publisher::Seal(wire::PubMessage message,
+                                                      int64_t sequence) const {
+  numbers_.SetSequence(sequence, message);
   wire::GcsSubscriberPollReply reply;
   *reply.add_pub_messages() = std::move(message);
-  return std::make_shared<EncodedMessage>(last_sequence_, reply.SerializeAsString());
+  return std::make_shared<EncodedMessage>(sequence, reply.SerializeAsString());
 }
 
 void Publisher::Distribute(Channel channel, wire::PubMessage message, Revision revision) {
   const Topic whole(channel, "");
   const Topic keyed(channel, message.key_id());
-  const std::shared_ptr<const EncodedMessage> encoded = Seal(std::move(message));
+  const std::shared_ptr<const EncodedMessage> encoded = Seal(std::move(message), ++last_sequence_);
   // No subscriber could receive it, and it would block all that follows.
   if (encoded->bytes.size() + kKiB > config_.max_message_bytes) return;
   for (const Topic* topic : {&whole, &keyed}) {
     const auto audience = audiences_.find(*topic);
     if (audience == audiences_.end()) continue;
+    Ready& ready = audience->second.size() > kCrowd ? paced_ : prompt_;
     for (Subscriber* subscriber : audience->second) {
       const bool has_it = (topic == &keyed && subscriber->topics.contains(whole)) ||
                           (revision != 0 && revision <= subscriber->restated_at);
-      if (!has_it) Deliver(*subscriber, revision != 0, encoded);
+      if (!has_it) Deliver(*subscriber, revision != 0, encoded, ready);
     }
   }
 }
 
 void Publisher::Deliver(Subscriber& subscriber, bool is_record,
-                        const std::shared_ptr<const EncodedMessage>& encoded) {
+                        const std::shared_ptr<const EncodedMessage>& encoded, Ready& ready) {
   if (!is_record) {
     if (subscriber.dormant) return;
     subscriber.messages.Add(encoded);
@@ -156,23 +197,48 @@ void Publisher::Deliver(Subscriber& subscriber, bool is_record,
   } else {
     subscriber.records.Add(encoded);
   }
-  AnswerSoon(subscriber);
+  AnswerSoon(subscriber, ready);
 }
 
-void Publisher::RestateFor(Subscriber& subscriber) {
-  for (const auto& [channel, key] : subscriber.topics) {
-    if (!CarriesRecords(channel)) continue;
-    restate_(channel, key, [&](absl::string_view record_key, const Message& body) {
-      subscriber.records.Add(Seal(numbers_.Wrap(channel, record_key, body)));
-    });
-  }
+void Publisher::BeginRestating(Subscriber& subscriber) {
   subscriber.has_missed_records = false;
-  subscriber.record_limit = kRecordBytes + subscriber.records.bytes();
   subscriber.restated_at = env_.durable.applied();
-  env_.runner.WhenStored(guard_.Wrap([this, name = subscriber.name] {
-    ready_.insert(name);
-    answer_.FireSoon();
+  subscriber.restatement =
+      std::make_unique<Restatement>(env_.durable.views(), last_sequence_, Topic());
+  last_sequence_ += kRestatedSequences;
+  restating_.Add(std::bind_front(&Publisher::RestateSome, this, subscriber.name));
+}
+
+bool Publisher::RestateSome(const Name& name, TimeSlice& slice) {
+  const auto found = subscribers_.find(name);
+  if (found == subscribers_.end() || !found->second.restatement) return true;
+  Subscriber& subscriber = found->second;
+  Restatement& state = *subscriber.restatement;
+  for (auto topic = subscriber.topics.lower_bound(state.topic); topic != subscriber.topics.end();
+       ++topic) {
+    if (state.later_topics.contains(*topic)) continue;
+    if (std::exchange(state.topic, *topic) != *topic) state.position.clear();
+    const auto& [channel, key] = *topic;
+    const auto add = [&](absl::string_view record_key, const Message& body) {
+      state.records.Add(Seal(numbers_.Wrap(channel, record_key, body), ++state.last_sequence));
+    };
+    for (bool has_more = CarriesRecords(channel); has_more;
+         has_more = restate_(state.views, channel, key, state.position, add)) {
+      if (!slice.TakeStep()) return false;
+    }
+  }
+  // If it has fallen behind again meanwhile, its next poll begins anew.
+  if (!subscriber.has_missed_records) {
+    subscriber.record_limit = kRecordBytes + state.records.bytes();
+    for (const auto& later : subscriber.records.messages()) state.records.Add(later);
+    subscriber.records = std::move(state.records);
+  }
+  subscriber.restatement.reset();
+  env_.runner.WhenStored(guard_.Wrap([this, name] {
+    const auto stored = subscribers_.find(name);
+    if (stored != subscribers_.end()) AnswerSoon(stored->second, prompt_);
   }));
+  return true;
 }
 
 void Publisher::Poll(const PollCall& call) {
@@ -189,28 +255,33 @@ void Publisher::Poll(const PollCall& call) {
   Answer(subscriber, /*with_messages=*/false);
   subscriber.poll = call;
   call->OnCancel([&subscriber] { subscriber.poll = nullptr; });
-  AnswerSoon(subscriber);
+  if (subscriber.has_missed_records || !subscriber.records.empty() || !subscriber.messages.empty())
+    AnswerSoon(subscriber, subscriber.has_prompt_news ? prompt_ : paced_);
 }
 
-void Publisher::AnswerSoon(Subscriber& subscriber) {
-  if (!subscriber.poll || std::exchange(subscriber.is_ready, true)) return;
-  ready_.insert(subscriber.name);
-  answer_.FireSoon();
+void Publisher::AnswerSoon(Subscriber& subscriber, Ready& ready) {
+  if (&ready == &prompt_) subscriber.has_prompt_news = true;
+  if (!subscriber.poll || subscriber.ready == &ready || subscriber.ready == &prompt_) return;
+  subscriber.ready = &ready;
+  if (ready.names.empty()) ready.task.Wake();
+  ready.names.push_back(subscriber.name);
 }
 
-void Publisher::AnswerReady() {
-  for (const Name& name : std::exchange(ready_, {})) {
-    const auto found = subscribers_.find(name);
-    if (found == subscribers_.end()) continue;
+bool Publisher::AnswerSome(Ready& ready, TimeSlice& slice) {
+  for (; !ready.names.empty() && slice.TakeStep(); ready.names.pop_front()) {
+    const auto found = subscribers_.find(ready.names.front());
+    if (found == subscribers_.end() || found->second.ready != &ready) continue;
     Subscriber& subscriber = found->second;
-    subscriber.is_ready = false;
-    if (!subscriber.poll) continue;
-    if (subscriber.has_missed_records) RestateFor(subscriber);
-    const bool has_messages = !subscriber.records.empty() || !subscriber.messages.empty();
-    if (has_messages && subscriber.restated_at <= env_.durable.durable()) {
+    subscriber.ready = nullptr;
+    if (!subscriber.poll || subscriber.restatement) continue;
+    if (subscriber.has_missed_records) {
+      BeginRestating(subscriber);
+    } else if ((!subscriber.records.empty() || !subscriber.messages.empty()) &&
+               subscriber.restated_at <= env_.durable.durable()) {
       Answer(subscriber, /*with_messages=*/true);
     }
   }
+  return ready.names.empty();
 }
 
 void Publisher::Answer(Subscriber& subscriber, bool with_messages) {
@@ -232,6 +303,9 @@ void Publisher::Answer(Subscriber& subscriber, bool with_messages) {
     if (count > 0 && reply.size() + encoded.bytes.size() > max_bytes) break;
     reply += encoded.bytes;
   }
+  if (record == subscriber.records.messages().end() &&
+      message == subscriber.messages.messages().end())
+    subscriber.has_prompt_news = false;
   subscriber.last_heard = env_.loop.Monotonic();
   std::exchange(subscriber.poll, nullptr)->FinishEncoded(std::move(reply));
 }
@@ -253,7 +327,7 @@ void Publisher::CheckSilence() {
       unwanted.push_back(name);
     } else {
       subscriber.dormant = true;
-      subscriber.has_missed_records |= !subscriber.records.empty();
+      subscriber.has_missed_records |= !subscriber.records.empty() || subscriber.restatement;
       subscriber.records = subscriber.messages = {};
       dormant.emplace_back(silence, &name);
     }

@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include "base/async/sliced_task.h"
 #include "server/engine/environment.h"
 #include "server/ray/config/settings.h"
 #include "server/ray/pubsub/channels.h"
@@ -21,8 +22,10 @@ class Publisher {
  public:
   using Message = google::protobuf::MessageLite;
   using Emit = absl::FunctionRef<void(absl::string_view key, const Message& body)>;
-  // Emits the record with this key, or all of the channel's for an empty key, as they are applied.
-  using Restate = std::function<void(Channel, const std::string& key, Emit)>;
+  // Goes through the record with this key, or all of the channel's for an empty key. Each call
+  // emits at most one and moves `position` on, or returns false at the end.
+  using Restate = std::function<bool(const state::Views&, Channel, const std::string& key,
+                                     std::string& position, Emit)>;
 
   using CommandCall =
       CallPtr<wire::GcsSubscriberCommandBatchRequest, wire::GcsSubscriberCommandBatchReply>;
@@ -33,6 +36,9 @@ class Publisher {
   static constexpr size_t kRecordBytes = 64 * kMiB;
   // How many silent subscribers are remembered. The polls of a forgotten one fail.
   static constexpr size_t kMaxDormant = 4096;
+  // An audience of more is a crowd, such as all raylets. Its changes are handed out in slices, and
+  // its polls answered at a pace, so that each reply carries more and other subscribers go first.
+  static constexpr size_t kCrowd = 200;
 
   Publisher(const control::Environment& env, const Settings& settings, Restate restate);
 
@@ -52,6 +58,32 @@ class Publisher {
   using Name = std::pair<std::string, const google::protobuf::ServiceDescriptor*>;
   using Topic = std::pair<Channel, std::string>;
 
+  // The records that a subscriber has missed, while they are being collected from a view.
+  struct Restatement {
+    state::Views views;
+    // They are numbered from a range below the changes that have come since.
+    int64_t last_sequence;
+    Topic topic;
+    std::string position{};
+    Mailbox records{};
+    // Those subscribed to meanwhile, for which the view is too old.
+    std::set<Topic> later_topics{};
+  };
+
+  struct Publication {
+    Channel channel;
+    wire::PubMessage message;
+    Revision revision;
+  };
+
+  // The subscribers whose polls may have an answer, in order.
+  struct Ready {
+    Ready(Publisher& publisher, double share);
+
+    std::deque<Name> names;
+    SlicedTask task;
+  };
+
   struct Subscriber {
     Name name;
     std::string sender{};
@@ -62,12 +94,16 @@ class Publisher {
     PollCall poll{};
     absl::Duration last_heard{};
     bool dormant = false;
-    bool is_ready = false;  // Whether it is in `ready_`.
+    // The one that has it, or the quicker one.
+    const Ready* ready = nullptr;
+    // It has yet to be sent something that was not for a crowd.
+    bool has_prompt_news = false;
     bool has_missed_records = false;
     // It had polled this server before, and we do not know it.
     bool forgotten = false;
     // It has been given the records as of this revision, which its poll has to wait for.
     Revision restated_at = 0;
+    std::unique_ptr<Restatement> restatement{};
   };
 
   Subscriber& Hear(const AnyCall& call, const std::string& subscriber_id);
@@ -75,14 +111,17 @@ class Publisher {
   void Unsubscribe(Subscriber& subscriber, const Topic& topic);
   void Remove(const Name& name);
 
-  std::shared_ptr<const EncodedMessage> Seal(wire::PubMessage message);
+  std::shared_ptr<const EncodedMessage> Seal(wire::PubMessage message, int64_t sequence) const;
+  bool IsCrowd(const Topic& topic) const;
+  void DistributeFirst();
   void Distribute(Channel channel, wire::PubMessage message, Revision revision);
   void Deliver(Subscriber& subscriber, bool is_record,
-               const std::shared_ptr<const EncodedMessage>& encoded);
-  void RestateFor(Subscriber& subscriber);
+               const std::shared_ptr<const EncodedMessage>& encoded, Ready& ready);
+  void BeginRestating(Subscriber& subscriber);
+  bool RestateSome(const Name& name, TimeSlice& slice);
 
-  void AnswerSoon(Subscriber& subscriber);
-  void AnswerReady();
+  void AnswerSoon(Subscriber& subscriber, Ready& ready);
+  bool AnswerSome(Ready& ready, TimeSlice& slice);
   void Answer(Subscriber& subscriber, bool with_messages);
   void CheckSilence();
 
@@ -96,8 +135,12 @@ class Publisher {
   // A topic with an empty key is the whole channel.
   std::map<Topic, std::set<Subscriber*>> audiences_;
   std::set<std::pair<std::string, Name>> by_sender_;
-  std::set<Name> ready_;
-  Timer answer_;
+  // Changes of records that have yet to be handed out, in order.
+  std::deque<Publication> backlog_;
+  SlicedTask distribute_;
+  SlicedQueue restating_;
+  Ready prompt_;
+  Ready paced_;
   Timer check_;
   WeakCallbackGuard guard_;
 };

@@ -1,5 +1,7 @@
 #include "server/ray/raylet/grpc_peer_transport.h"
 
+#include <arpa/inet.h>
+
 #include "base/bytes.h"
 #include "grpcpp/create_channel.h"
 #include "grpcpp/generic/generic_stub.h"
@@ -23,49 +25,90 @@ absl::Status ToStatus(const grpc::Status& status) {
 int AsArgument(uint64_t number) { return static_cast<int>(std::min<uint64_t>(number, INT_MAX)); }
 int AsArgument(absl::Duration duration) { return AsArgument(absl::ToInt64Milliseconds(duration)); }
 
+// With a scheme, a host such as "unix" cannot be taken for one. A name is looked up on another
+// thread, which a number is spared.
+std::string TargetOf(const HostPort& address) {
+  in_addr number{};
+  const bool is_number = inet_pton(AF_INET, address.host.c_str(), &number) == 1;
+  return absl::StrCat(is_number ? "ipv4:" : "dns:///", address.ToString());
+}
+
+// All that it does with gRPC, it does on one of the I/O threads.
 class GrpcChannel final : public PeerTransport::Channel {
  public:
-  GrpcChannel(GrpcLoop& loop, const std::string& token, std::shared_ptr<grpc::Channel> channel)
-      : loop_(loop), token_(token), stub_(std::move(channel)) {}
+  using Dial = std::function<std::shared_ptr<grpc::Channel>()>;
+
+  GrpcChannel(rpc::IoThreads& threads, std::string authorization, Dial dial)
+      : threads_(threads), remote_(std::make_unique<Remote>(std::move(authorization))) {
+    threads_.Run(thread_,
+                 [&stub = remote_->stub, dial = std::move(dial)] { stub.emplace(dial()); });
+  }
+  ~GrpcChannel() override {
+    threads_.Run(thread_, [remote = std::move(remote_)] {});
+  }
 
   Handle Call(const google::protobuf::MethodDescriptor& method, const grpc::ByteBuffer& request,
               absl::Duration timeout, PeerTransport::Done done) override {
-    const auto call = std::make_shared<OpenCall>(std::move(done));
-    if (!token_.empty()) call->context.AddMetadata(kAuthorizationKey, Bearer(token_));
-    if (timeout != absl::InfiniteDuration()) {
-      call->context.set_deadline(
-          gpr_time_from_millis(absl::ToInt64Milliseconds(timeout), GPR_TIMESPAN));
-    }
-    call->reader = stub_.PrepareUnaryCall(&call->context, PathOf(method), request, &loop_.queue());
-    call->reader->StartCall();
-    call->reader->Finish(&call->reply, &call->status, loop_.Expect([call](bool /*ok*/) {
-      const PeerTransport::Done done = std::exchange(call->done, nullptr);
-      if (done) call->status.ok() ? done(Flatten(call->reply)) : done(ToStatus(call->status));
-    }));
-    return Handle([weak = std::weak_ptr(call)] {
-      const auto call = weak.lock();
-      if (call && std::exchange(call->done, nullptr)) call->context.TryCancel();
+    auto call = std::make_shared<OpenCall>();
+    // The home loop's, which drops it to cancel the call.
+    auto waiter = std::make_shared<PeerTransport::Done>(std::move(done));
+    auto finish = [&threads = threads_, call, weak = std::weak_ptr(waiter)](bool /*ok*/) {
+      auto answer = [weak, reply = call->Outcome()]() mutable {
+        if (const auto waiting = weak.lock()) std::exchange(*waiting, nullptr)(std::move(reply));
+      };
+      threads.size() == 0 ? answer() : threads.home().Post(std::move(answer));
+    };
+    threads_.Run(thread_, [&loop = threads_.loop(thread_), &remote = *remote_, &method, request,
+                           timeout, &open = *call, finish = std::move(finish)]() mutable {
+      if (!remote.authorization.empty())
+        open.context.AddMetadata(kAuthorizationKey, remote.authorization);
+      if (timeout != absl::InfiniteDuration()) {
+        open.context.set_deadline(
+            gpr_time_from_millis(absl::ToInt64Milliseconds(timeout), GPR_TIMESPAN));
+      }
+      open.reader =
+          remote.stub->PrepareUnaryCall(&open.context, PathOf(method), request, &loop.queue());
+      open.reader->StartCall();
+      open.reader->Finish(&open.reply, &open.status, loop.Expect(std::move(finish)));
+    });
+    return Handle([&threads = threads_, thread = thread_, waiter = std::move(waiter),
+                   weak = std::weak_ptr(call)]() mutable {
+      if (!*std::exchange(waiter, nullptr)) return;
+      threads.Run(thread, [weak] {
+        if (const auto open = weak.lock()) open->context.TryCancel();
+      });
     });
   }
 
  private:
+  // These two belong to the I/O thread.
+  struct Remote {
+    const std::string authorization;
+    std::optional<grpc::GenericStub> stub{};
+  };
   struct OpenCall {
-    PeerTransport::Done done;
-    grpc::ClientContext context{};
-    std::unique_ptr<grpc::GenericClientAsyncResponseReader> reader{};
-    grpc::ByteBuffer reply{};
-    grpc::Status status{};
+    absl::StatusOr<std::string> Outcome() const {
+      if (!status.ok()) return ToStatus(status);
+      return Flatten(reply);
+    }
+
+    grpc::ClientContext context;
+    std::unique_ptr<grpc::GenericClientAsyncResponseReader> reader;
+    grpc::ByteBuffer reply;
+    grpc::Status status;
   };
 
-  GrpcLoop& loop_;
-  const std::string& token_;
-  grpc::GenericStub stub_;
+  rpc::IoThreads& threads_;
+  const size_t thread_ = threads_.NextNumber();
+  std::unique_ptr<Remote> remote_;
 };
 
 class GrpcTransport final : public PeerTransport {
  public:
-  GrpcTransport(GrpcLoop& loop, std::string token, ClientCredentials credentials)
-      : loop_(loop), token_(std::move(token)), credentials_(std::move(credentials)) {}
+  GrpcTransport(rpc::IoThreads& threads, const std::string& token, ClientCredentials credentials)
+      : threads_(threads),
+        authorization_(token.empty() ? "" : Bearer(token)),
+        credentials_(std::move(credentials)) {}
 
   std::shared_ptr<Channel> Connect(const HostPort& address, const RayConfig& config) override {
     grpc::ChannelArguments arguments = DirectChannelArguments();
@@ -77,24 +120,31 @@ class GrpcTransport final : public PeerTransport {
     arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, AsArgument(config.peer_keepalive_period));
     arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, AsArgument(config.peer_keepalive_timeout));
     arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-    // With the scheme, a host such as "unix" cannot be taken for one.
+    // Most channels are for one call to a worker, so their making is most of their cost.
+    for (const char* feature : {GRPC_ARG_ENABLE_CHANNELZ, GRPC_ARG_HTTP2_BDP_PROBE,
+                                GRPC_ARG_ENABLE_PER_MESSAGE_COMPRESSION}) {
+      arguments.SetInt(feature, 0);
+    }
+    arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, kStreamWindowBytes);
     return std::make_shared<GrpcChannel>(
-        loop_, token_,
-        grpc::CreateCustomChannel("dns:///" + address.ToString(), credentials_.Current(),
-                                  arguments));
+        threads_, authorization_,
+        [target = TargetOf(address), credentials = credentials_.Current(), arguments] {
+          return grpc::CreateCustomChannel(target, credentials, arguments);
+        });
   }
 
  private:
-  GrpcLoop& loop_;
-  const std::string token_;
+  rpc::IoThreads& threads_;
+  const std::string authorization_;
   ClientCredentials credentials_;
 };
 
 }  // namespace
 
-std::unique_ptr<PeerTransport> MakeGrpcPeerTransport(GrpcLoop& loop, std::string token,
+std::unique_ptr<PeerTransport> MakeGrpcPeerTransport(rpc::IoThreads& threads,
+                                                     const std::string& token,
                                                      ClientCredentials credentials) {
-  return std::make_unique<GrpcTransport>(loop, std::move(token), std::move(credentials));
+  return std::make_unique<GrpcTransport>(threads, token, std::move(credentials));
 }
 
 }  // namespace gcs::ray

@@ -39,7 +39,7 @@ struct Peers::Pending {
   grpc::ByteBuffer request;
   Sending sending;
   google::protobuf::Message* reply;
-  std::function<void(const absl::Status&)> done;
+  OnEnd done;
   RetryDelay delay;
   Handle attempt{};
   std::optional<Timer> timer{};
@@ -48,15 +48,18 @@ struct Peers::Pending {
 
 Peers::Peers(const control::Environment& env, const RayConfig& config, Raylets& raylets,
              PeerTransport& transport)
-    : env_(env), config_(config), raylets_(raylets), transport_(transport) {}
+    : env_(env),
+      config_(config),
+      raylets_(raylets),
+      transport_(transport),
+      abandoning_(env.loop, "ending the calls to a dead process") {}
 
 Peers::~Peers() = default;
 
 Peers::Ticket Peers::Start(const v1::Address& peer,
                            const google::protobuf::MethodDescriptor& method,
                            const google::protobuf::Message& request, Sending sending,
-                           google::protobuf::Message* reply,
-                           std::function<void(const absl::Status&)> done) {
+                           google::protobuf::Message* reply, OnEnd done) {
   GCS_CHECK(!env_.durable.in_transaction());  // A rule may be undone, and a call cannot.
   const Ticket ticket = ++last_ticket_;
   if (stopped_) return ticket;
@@ -114,7 +117,7 @@ void Peers::OnAnswer(Ticket ticket, const absl::StatusOr<std::string>& answer) {
   }
   if (status.ok()) link.suspect_at.reset();
   if (status.ok() || (IsRefusal(status) ? call.sending.refusals-- <= 0 : !call.sending.insist))
-    return End(ticket, status);
+    return status.ok() ? End(ticket, answer) : End(ticket, status);
 
   if (absl::IsUnauthenticated(status) && !std::exchange(call.was_shut_out, true)) {
     Log(Severity::kError, "a process on node ", Hex(call.key.first),
@@ -145,12 +148,12 @@ void Peers::Suspect(const LinkKey& key) {
       });
 }
 
-void Peers::End(Ticket ticket, const absl::Status& status) {
+void Peers::End(Ticket ticket, const absl::StatusOr<std::string>& answer) {
   const auto found = calls_.find(ticket);
   if (found == calls_.end()) return;
-  const auto done = std::move(found->second->done);
+  const OnEnd done = std::move(found->second->done);
   Cancel(ticket);
-  if (done) done(status);
+  done(answer);
 }
 
 void Peers::Cancel(Ticket ticket) {
@@ -163,7 +166,7 @@ void Peers::Cancel(Ticket ticket) {
 }
 
 void Peers::OnDeath(const std::string& node_id, const std::string& worker_id) {
-  env_.loop.Post(guard_.Wrap([this, key = LinkKey(node_id, worker_id)] { Abandon(key); }));
+  Abandon({node_id, worker_id});
 }
 
 void Peers::Abandon(const LinkKey& key) {
@@ -173,9 +176,14 @@ void Peers::Abandon(const LinkKey& key) {
   while (link != links_.end() &&
          (whole_node ? link->first.first == key.first : link->first == key)) {
     tickets.insert(tickets.end(), link->second->calls.begin(), link->second->calls.end());
-    link = links_.erase(link);
+    ++link;
   }
-  for (const Ticket ticket : tickets) End(ticket, Unavailable("the peer is dead"));
+  if (tickets.empty()) return;
+  abandoning_.Add([this, tickets = std::move(tickets), next = size_t{0}](TimeSlice& slice) mutable {
+    while (next < tickets.size() && slice.TakeStep())
+      End(tickets[next++], Unavailable("the peer is dead"));
+    return next == tickets.size();
+  });
 }
 
 void Peers::Stop() {

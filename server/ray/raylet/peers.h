@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/async/sliced_task.h"
 #include "gcs/v1/actor.pb.h"
 #include "proto/methods.h"
 #include "server/engine/environment.h"
@@ -37,6 +38,7 @@ class Peers {
   using Ticket = uint64_t;
   template <typename Reply>
   using Done = std::function<void(absl::StatusOr<Reply>)>;
+  using OnEnd = std::function<void(const absl::StatusOr<std::string>&)>;
 
   Peers(const control::Environment& env, const RayConfig& config, Raylets& raylets,
         PeerTransport& transport);
@@ -47,15 +49,23 @@ class Peers {
   Ticket Call(const v1::Address& peer, const Request& request, Sending sending, Done<Reply> done) {
     const auto reply = std::make_shared<Reply>();
     return Start(peer, MethodTaking<Request>(), request, sending, reply.get(),
-                 [reply, done = std::move(done)](const absl::Status& status) {
-                   status.ok() ? done(std::move(*reply)) : done(status);
+                 [reply, done = std::move(done)](const absl::StatusOr<std::string>& answer) {
+                   answer.ok() ? done(std::move(*reply)) : done(answer.status());
                  });
+  }
+  // For a reply that is parsed later, if at all.
+  template <typename Request>
+  Ticket CallEncoded(const v1::Address& peer, const Request& request, Sending sending, OnEnd done) {
+    return Start(peer, MethodTaking<Request>(), request, sending, nullptr, std::move(done));
   }
   // For a reply with nothing in it. `done` may be null.
   template <typename Request>
   Ticket Tell(const v1::Address& peer, const Request& request, Sending sending = {},
               std::function<void(const absl::Status&)> done = nullptr) {
-    return Start(peer, MethodTaking<Request>(), request, sending, nullptr, std::move(done));
+    return CallEncoded(peer, request, sending,
+                       [done = std::move(done)](const absl::StatusOr<std::string>& answer) {
+                         if (done) done(answer.status());
+                       });
   }
 
   // Its `done` will not run. A call that has ended is ignored.
@@ -74,13 +84,13 @@ class Peers {
   // `reply` may be null.
   Ticket Start(const v1::Address& peer, const google::protobuf::MethodDescriptor& method,
                const google::protobuf::Message& request, Sending sending,
-               google::protobuf::Message* reply, std::function<void(const absl::Status&)> done);
+               google::protobuf::Message* reply, OnEnd done);
   bool IsDead(const LinkKey& key) const;
   std::shared_ptr<PeerTransport::Channel> Connect(const v1::Address& peer);
   void Try(Ticket ticket);
   void TryLater(Ticket ticket, absl::Duration delay);
   void OnAnswer(Ticket ticket, const absl::StatusOr<std::string>& answer);
-  void End(Ticket ticket, const absl::Status& status);
+  void End(Ticket ticket, const absl::StatusOr<std::string>& answer);
   void Suspect(const LinkKey& key);
   void Abandon(const LinkKey& key);
 
@@ -93,6 +103,7 @@ class Peers {
   // Of the peers that have calls open.
   std::map<LinkKey, std::unique_ptr<Link>> links_;
   std::map<Ticket, std::unique_ptr<Pending>> calls_;
+  SlicedQueue abandoning_;
   WeakCallbackGuard guard_;
 };
 

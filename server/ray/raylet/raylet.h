@@ -1,10 +1,9 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "base/async/event_loop.h"
-#include "ray/node.pb.h"
-#include "ray/resource.pb.h"
 #include "server/ray/convert/wire.h"
 #include "server/ray/raylet/peer_transport.h"
 
@@ -20,24 +19,16 @@ struct Raylet {
     bool was_heard = false;
   } health;
 
-  // ResourceLoadPoller's. Before the first answer, the node counts as empty.
-  struct Load {
-    wire::ResourcesData data;
-    absl::Duration time;
-    bool asking = false;
-  } load;
+  // ResourceLoadPoller's.
+  bool is_asked_for_load = false;
 
-  // Syncer's: the latest message of each type, and what the latest view says of the node's state.
-  struct SyncMessage {
-    std::string node_id;
-    int64_t version = -1;
-    uint64_t number = 0;  // Its place among the news.
-    uint64_t source = 0;  // The stream that brought it.
-    // Ready to be written. Where there are batches, several in a row make one that holds them all.
-    std::string encoded;
-  };
-  std::array<SyncMessage, 2> sync_messages;
-  std::optional<wire::NodeSnapshot> snapshot;
+  // Syncer's.
+  struct Sync {
+    // Of the latest message of each type.
+    std::array<int64_t, 2> versions{-1, -1};
+    // ResourceView::capacity of the latest view.
+    std::optional<uint64_t> capacity;
+  } sync;
 
   // Peers'. Null before the first call.
   std::shared_ptr<PeerTransport::Channel> channel;

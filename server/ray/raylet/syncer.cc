@@ -8,39 +8,30 @@ namespace {
 
 namespace sync = wire::syncer;
 
-// A batch takes no further message once it has this size.
-constexpr size_t kBatchBytes = kMiB;
-// A write costs far more than a message. So after writing to all the streams, news collects for a
-// time that grows with their number: for 1,000, as long as a raylet collects its own.
-constexpr absl::Duration kPausePerStream = absl::Microseconds(100);
+// The views of 5,000 nodes fit.
+constexpr size_t kBatchBytes = 8 * kMiB;
 
-wire::NodeSnapshot ToSnapshot(const sync::ResourceViewSyncMessage& view) {
-  wire::NodeSnapshot snapshot;
-  if (view.is_draining()) {
-    snapshot.set_state(wire::NodeSnapshot::DRAINING);
-  } else if (view.idle_duration_ms() > 0) {
-    snapshot.set_state(wire::NodeSnapshot::IDLE);
-    snapshot.set_idle_duration_ms(view.idle_duration_ms());
-  } else {
-    snapshot.set_state(wire::NodeSnapshot::ACTIVE);
-    *snapshot.mutable_node_activity() = view.node_activity();
-  }
-  return snapshot;
+// As a batch that holds just this message, or else bare.
+grpc::Slice Encode(const sync::RaySyncMessage& message, bool is_batched) {
+  if (!is_batched) return {message.SerializeAsString()};
+  sync::RaySyncMessageBatch batch;
+  *batch.add_messages() = message;
+  return {batch.SerializeAsString()};
 }
 
 }  // namespace
 
-// One raylet's stream. It has no queue, so a slow one just skips what has been replaced.
+// One raylet's stream.
 class Syncer::Stream final : public rpc::ServerCall::Handler {
  public:
-  Stream(Syncer& syncer, rpc::ServerCall& call, std::string node_id)
-      : syncer_(syncer), call_(call), node_id_(std::move(node_id)) {
+  Stream(Syncer& syncer, rpc::ServerCall& call, const std::string& node_id)
+      : syncer_(syncer), call_(call), node_id_(node_id), receiver_(syncer.relay_, call, node_id) {
     if (Stream* old = std::exchange(syncer.streams_[node_id_], this)) {
       old->call_.Finish(Unavailable("the node has opened another stream"));
       syncer.Forget(node_id_);
     }
-
-    call.WriteMetadata({{"node_id", Hex(std::string(kNodeId.size, '\0'))}});
+    call.WriteMetadata(
+        {{"node_id", Hex(std::string(kNodeId.size, '\0'))}, {"grpc-encoding", "deflate"}});
     call.Read();
   }
 
@@ -52,47 +43,19 @@ class Syncer::Stream final : public rpc::ServerCall::Handler {
   }
 
   void OnMessage(grpc::ByteBuffer& bytes) override {
-    sync::RaySyncMessageBatch batch;
-    const absl::Status parsed = syncer_.is_batched_
-                                    ? rpc::ParseRequest(bytes, batch, {SIZE_MAX})
-                                    : rpc::ParseRequest(bytes, *batch.add_messages());
+    const absl::Status parsed = syncer_.AcceptAll(node_id_, bytes);
     if (!parsed.ok()) return call_.Finish(parsed);
-    for (auto& message : *batch.mutable_messages()) syncer_.Accept(*this, std::move(message));
     syncer_.health_.Hear(node_id_);
     call_.Read();
   }
   void OnEndOfMessages() override { call_.Finish(absl::OkStatus()); }
-  void OnWritten() override {
-    writing_ = false;
-    if (sent_through_ >= syncer_.last_number_) return;
-    // Without batches, a pause would collect nothing.
-    syncer_.is_batched_ ? syncer_.FlushSoon() : Flush();
-  }
-
-  uint64_t number() const { return number_; }
-
-  void Flush() {
-    if (writing_) return;
-    const size_t enough = syncer_.is_batched_ ? kBatchBytes : 1;
-    std::string batch;
-    for (auto at = syncer_.news_.upper_bound(sent_through_);
-         at != syncer_.news_.end() && batch.size() < enough; ++at) {
-      const Raylet::SyncMessage& latest = *at->second;
-      if (latest.source != number_ && latest.node_id != node_id_) batch += latest.encoded;
-      sent_through_ = latest.number;
-    }
-    if (batch.empty()) return;
-    writing_ = true;
-    call_.Write(ToBuffer(std::move(batch)));
-  }
+  void OnWritten() override { receiver_.OnWritten(); }
 
  private:
   Syncer& syncer_;
   rpc::ServerCall& call_;
   const std::string node_id_;
-  bool writing_ = true;  // The metadata comes first.
-  const uint64_t number_ = ++syncer_.last_number_;
-  uint64_t sent_through_ = 0;
+  SyncRelay::Receiver receiver_;
 };
 
 Syncer::Syncer(const Shared& shared, HealthChecker& health, Drains& drains)
@@ -100,7 +63,10 @@ Syncer::Syncer(const Shared& shared, HealthChecker& health, Drains& drains)
       is_batched_(shared.settings.release.Has(RayTrait::kBatchedSync)),
       health_(health),
       drains_(drains),
-      flush_(shared.loop, [this] { Flush(); }) {}
+      relay_(shared.loop,
+             {is_batched_,
+              std::min<size_t>(kBatchBytes, shared.settings.config.max_message_bytes / 2 + 1),
+              shared.network_threads}) {}
 
 std::unique_ptr<rpc::ServerCall::Handler> Syncer::Serve(rpc::ServerCall& call) {
   const auto bytes = FromPrintable(absl::StrCat("0x", call.Metadata("node_id")));
@@ -110,55 +76,50 @@ std::unique_ptr<rpc::ServerCall::Handler> Syncer::Serve(rpc::ServerCall& call) {
   return nullptr;
 }
 
-// A raylet that reconnects also sends what it has cached of other nodes, dead ones included.
-void Syncer::Accept(const Stream& source, sync::RaySyncMessage message) {
-  const std::string node_id = message.node_id();
-  Raylet* raylet = FindRaylet(shared_.raylets, node_id);
-  if (raylet == nullptr) return;
-  const bool is_view = message.message_type() == sync::RESOURCE_VIEW;
-  sync::ResourceViewSyncMessage view;
-  if (is_view ? !control::ParseRequest(message.sync_message(), {}, view).ok()
-              : message.message_type() != sync::COMMANDS) {
-    return;
-  }
-  Raylet::SyncMessage& latest = raylet->sync_messages[message.message_type()];
-  if (message.version() <= latest.version) return;
-  latest.version = message.version();
+absl::Status Syncer::AcceptAll(const std::string& teller, grpc::ByteBuffer& bytes) {
   sync::RaySyncMessageBatch batch;
-  *batch.add_messages() = std::move(message);
-  latest.encoded = is_batched_ ? batch.SerializeAsString() : batch.messages(0).SerializeAsString();
-  latest.node_id = node_id;
-  latest.source = source.number();
-  news_.erase(std::exchange(latest.number, ++last_number_));
-  news_[latest.number] = &latest;
-  FlushSoon();
-  if (is_view) Apply(node_id, *raylet, std::move(view));
+  GCS_RETURN_IF_ERROR(is_batched_ ? rpc::ParseRequest(bytes, batch, {SIZE_MAX})
+                                  : rpc::ParseRequest(bytes, *batch.add_messages()));
+  for (const sync::RaySyncMessage& message : batch.messages()) Accept(teller, message);
+  return absl::OkStatus();
 }
 
-void Syncer::Apply(const std::string& node_id, Raylet& raylet, sync::ResourceViewSyncMessage view) {
-  raylet.snapshot = ToSnapshot(view);
-  if (view.is_draining()) drains_.OnDraining(node_id, view.draining_deadline_timestamp_ms());
-  v1::NodeResources report;
-  report.set_node_id(node_id);
-  *report.mutable_total() = std::move(*view.mutable_resources_total());
-  *report.mutable_available() = std::move(*view.mutable_resources_available());
-  report.set_report_time_ms(absl::ToUnixMillis(shared_.loop.Now()));
-  shared_.runner.Apply(
-      [&](control::Context& context) { context.soft.Put(control::kResources, node_id, report); });
+// A raylet that reconnects also sends what it has cached of other nodes, dead ones included. So
+// after a takeover nearly all messages are known, and are dropped before their views are read.
+void Syncer::Accept(const std::string& teller, const sync::RaySyncMessage& message) {
+  Raylet* raylet = FindRaylet(shared_.raylets, message.node_id());
+  if (raylet == nullptr || !sync::MessageType_IsValid(message.message_type())) return;
+  int64_t& version = raylet->sync.versions[message.message_type()];
+  if (message.version() <= version) return;
+  bool is_urgent = false;
+  if (message.message_type() == sync::RESOURCE_VIEW) {
+    std::optional<ResourceView> view = ResourceView::Read(message.sync_message());
+    if (!view) return;
+    is_urgent = std::exchange(raylet->sync.capacity, view->capacity) != view->capacity;
+    Apply(message.node_id(), *view);
+  }
+  version = message.version();
+  relay_.Put({{message.node_id(), message.message_type()}, teller, Encode(message, is_batched_)},
+             is_urgent);
+}
+
+void Syncer::Apply(const std::string& node_id, ResourceView& view) {
+  shared_.reports.SetSnapshot(node_id, view.snapshot);
+  if (view.drain_deadline_ms) drains_.OnDraining(node_id, *view.drain_deadline_ms);
+  v1::NodeResources rest;
+  rest.set_node_id(node_id);
+  rest.set_report_time_ms(absl::ToUnixMillis(shared_.loop.Now()));
+  rest.AppendToString(&view.resources);
+  shared_.runner.Apply([&](control::Context& context) {
+    context.soft.PutBytes(control::kResources, node_id, view.resources);
+  });
 }
 
 void Syncer::Forget(const std::string& node_id) {
   Raylet* raylet = FindRaylet(shared_.raylets, node_id);
   if (raylet == nullptr) return;
-  for (Raylet::SyncMessage& message : raylet->sync_messages)
-    news_.erase(std::exchange(message, {}).number);
-}
-
-void Syncer::FlushSoon() { flush_.FireWithin(next_flush_ - shared_.loop.Monotonic()); }
-
-void Syncer::Flush() {
-  for (const auto& [node_id, stream] : streams_) stream->Flush();
-  next_flush_ = shared_.loop.Monotonic() + streams_.size() * kPausePerStream;
+  raylet->sync = {};
+  for (const int type : {sync::RESOURCE_VIEW, sync::COMMANDS}) relay_.Erase({node_id, type});
 }
 
 }  // namespace gcs::ray

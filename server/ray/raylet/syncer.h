@@ -4,18 +4,16 @@
 #include <memory>
 #include <string>
 
-#include "absl/container/btree_map.h"
-#include "ray/node.pb.h"
 #include "ray/syncer.pb.h"
 #include "server/ray/raylet/drains.h"
 #include "server/ray/raylet/health_checker.h"
-#include "server/transport/server_call.h"
+#include "server/ray/raylet/resource_view.h"
+#include "server/ray/raylet/sync_relay.h"
 
 namespace gcs::ray {
 
-// Passes each raylet's latest view of its resources on to all the others, which choose where tasks
-// run by them, and into the core. It keeps only the latest from each, so a slow stream costs no
-// memory. It belongs to the loop.
+// Takes in each raylet's views of its resources. It passes them on to all the others, which choose
+// where tasks run by them, and into the core. It belongs to the loop.
 class Syncer {
  public:
   static constexpr char kPath[] = "/ray.rpc.syncer.RaySyncer/StartSync";
@@ -30,25 +28,16 @@ class Syncer {
  private:
   class Stream;
 
-  void Accept(const Stream& source, wire::syncer::RaySyncMessage message);
-  void Apply(const std::string& node_id, Raylet& raylet,
-             wire::syncer::ResourceViewSyncMessage view);
-
-  void FlushSoon();
-  void Flush();
+  absl::Status AcceptAll(const std::string& teller, grpc::ByteBuffer& bytes);
+  void Accept(const std::string& teller, const wire::syncer::RaySyncMessage& message);
+  void Apply(const std::string& node_id, ResourceView& view);
 
   const Shared shared_;
   const bool is_batched_;  // Otherwise each read and write is one RaySyncMessage.
   HealthChecker& health_;
   Drains& drains_;
   std::map<std::string, Stream*> streams_;
-
-  // The raylets' latest messages, in the order of their arrival. Each stream is a position in this.
-  absl::btree_map<uint64_t, const Raylet::SyncMessage*> news_;
-  uint64_t last_number_ = 0;  // Streams take theirs from it too.
-  absl::Duration next_flush_;
-
-  Timer flush_;
+  SyncRelay relay_;
 };
 
 }  // namespace gcs::ray

@@ -5,6 +5,8 @@
 #include "server/ray/convert/records.h"
 #include "server/ray/pubsub/channels.h"
 #include "server/schema/actors.h"
+#include "server/schema/nodes.h"
+#include "server/schema/workers.h"
 
 namespace gcs::ray {
 namespace {
@@ -61,6 +63,9 @@ absl::Status GetAll(Context& context, const wire::GetAllActorInfoRequest& reques
   const auto add = [&reply](const state::Views& views, const state::Row& row) {
     *reply.add_actor_table_data() = ToRay(views, kActors.Decode(row));
   };
+  // A cause of death quotes these.
+  context.txn.DependOn(context.durable().changed_at(control::kWorkers));
+  context.txn.DependOn(context.durable().changed_at(control::kNodes));
   ListManyOfRay(context, kActors, request.limit(), matches, add, TallyIn(reply));
   return absl::OkStatus();
 }

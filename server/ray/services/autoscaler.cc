@@ -10,6 +10,8 @@ namespace {
 
 namespace scaler = wire::autoscaler;
 
+constexpr double kCancellingShare = 0.1;
+
 absl::Status ReportConfig(control::Context& context,
                           const scaler::ReportClusterConfigRequest& request,
                           scaler::ReportClusterConfigReply& /*reply*/) {
@@ -32,15 +34,17 @@ void AutoscalerService::Describe(const CallPtr<Request, Reply>& call) {
         *call->reply.mutable_autoscaling_state() = *reported_;
     }
     if (constraint_) *state.add_cluster_resource_constraints() = *constraint_;
-    DescribeCluster(context, shared_.settings, shared_.raylets, now, state);
+    DescribeCluster(context, shared_.settings, shared_.reports, now, state);
     return absl::OkStatus();
   };
-  shared_.routes.Run(*call, kRead, rule,
-                     [call](const absl::Status& status) { call->Finish(status); });
+  shared_.routes.Answer(call, kRead, rule);
 }
 
 AutoscalerService::AutoscalerService(const Shared& shared, ChangePublisher& changes)
-    : shared_(shared), changes_(changes) {
+    : shared_(shared),
+      changes_(changes),
+      cancelling_(shared.loop, "cancelling infeasible tasks",
+                  std::bind_front(&AutoscalerService::CancelInfeasible, this), kCancellingShare) {
   shared.routes.Add(kRead, this,
                     &AutoscalerService::Describe<scaler::GetClusterResourceStateRequest,
                                                  scaler::GetClusterResourceStateReply>);
@@ -62,7 +66,11 @@ void AutoscalerService::Report(const CallPtr<scaler::ReportAutoscalingStateReque
   const int known_infeasible = reported_ ? reported_->infeasible_resource_requests_size() : 0;
   reported_ = state;
   if (shared_.settings.config.cancel_infeasible) {
-    CancelInfeasible();
+    hopeless_.clear();
+    for (const scaler::ResourceRequest& request : state.infeasible_resource_requests())
+      hopeless_.insert(Sorted(request.resources_bundle()));
+    has_changed_in_pass_ = !cancelled_through_.empty();
+    if (!hopeless_.empty()) cancelling_.Wake();
   } else if (state.infeasible_resource_requests_size() > known_infeasible) {
     changes_.Warn(
         "", shared_.settings.session_name, "infeasible_resource_requests",
@@ -73,23 +81,25 @@ void AutoscalerService::Report(const CallPtr<scaler::ReportAutoscalingStateReque
   call->Finish();
 }
 
-void AutoscalerService::CancelInfeasible() {
-  std::set<std::map<std::string, double>> hopeless;
-  for (const scaler::ResourceRequest& request : reported_->infeasible_resource_requests()) {
-    hopeless.insert(Sorted(request.resources_bundle()));
-  }
-  for (const auto& [node_id, raylet] : shared_.raylets) {
+bool AutoscalerService::CancelInfeasible(TimeSlice& slice) {
+  while (slice.TakeStep()) {
+    const auto next = shared_.raylets.upper_bound(cancelled_through_);
+    if (next == shared_.raylets.end()) {
+      cancelled_through_.clear();
+      return !std::exchange(has_changed_in_pass_, false);
+    }
+    const std::string& node_id = cancelled_through_ = next->first;
+    const auto load = shared_.reports.LoadOf(node_id).value_or(RayletReports::Load());
     wire::CancelLeasesWithResourceShapesRequest request;
     for (const wire::ResourceDemand& demand :
-         raylet.load.data.resource_load_by_shape().resource_demands()) {
-      if (demand.num_infeasible_requests_queued() > 0 &&
-          hopeless.contains(Sorted(demand.shape()))) {
+         load.data.resource_load_by_shape().resource_demands()) {
+      if (demand.num_infeasible_requests_queued() > 0 && hopeless_.contains(Sorted(demand.shape())))
         *request.add_resource_shapes()->mutable_resource_shape() = demand.shape();
-      }
     }
     if (!request.resource_shapes().empty())
       shared_.peers.Tell(AddressOfRaylet(node_id), request, {.insist = false});
   }
+  return false;
 }
 
 void AutoscalerService::Constrain(

@@ -24,13 +24,18 @@ class AutoscalerService {
                                wire::autoscaler::RequestClusterResourceConstraintReply>& call);
   void Resize(const CallPtr<wire::autoscaler::ResizeRayletResourceInstancesRequest,
                             wire::autoscaler::ResizeRayletResourceInstancesReply>& call);
-  void CancelInfeasible();
+  bool CancelInfeasible(TimeSlice& slice);
 
   const Shared shared_;
   ChangePublisher& changes_;
   int64_t version_ = 0;
   std::optional<wire::autoscaler::AutoscalingState> reported_;
   std::optional<wire::autoscaler::ClusterResourceConstraint> constraint_;
+  // The shapes that no node will ever have, and the last raylet that was told of them.
+  std::set<std::map<std::string, double>> hopeless_;
+  std::string cancelled_through_;
+  bool has_changed_in_pass_ = false;
+  SlicedTask cancelling_;
 };
 
 }  // namespace gcs::ray

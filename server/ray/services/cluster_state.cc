@@ -16,10 +16,10 @@ namespace scaler = wire::autoscaler;
 // A node has this label while it holds a bundle of the group.
 std::string GroupLabel(absl::string_view group_id) { return "_PG_" + Hex(group_id); }
 
-void DescribeLiveNode(control::Context& context, const Raylet::Load& load, absl::Duration now,
+void DescribeLiveNode(const state::Views& views, RayletReports::Load& load, absl::Duration now,
                       scaler::NodeState& node) {
-  *node.mutable_available_resources() = load.data.resources_available();
-  *node.mutable_total_resources() = load.data.resources_total();
+  *node.mutable_available_resources() = std::move(*load.data.mutable_resources_available());
+  *node.mutable_total_resources() = std::move(*load.data.mutable_resources_total());
   if (load.data.is_draining()) {
     node.set_status(scaler::DRAINING);
   } else if (load.data.idle_duration_ms() > 0) {
@@ -29,14 +29,15 @@ void DescribeLiveNode(control::Context& context, const Raylet::Load& load, absl:
   } else {
     node.set_status(scaler::RUNNING);
   }
-  context.txn.Scan(state::Selector{&control::kGroups}.Where(control::kByNode, node.node_id()), "",
-                   [&](const state::Row& group, absl::string_view /*position*/) {
-                     (*node.mutable_dynamic_labels())[GroupLabel(group.key())];
-                     return true;
-                   });
+  views[control::kGroups].Scan(
+      state::Selector{&control::kGroups}.Where(control::kByNode, node.node_id()), "",
+      [&](const state::Row& group, absl::string_view /*position*/) {
+        (*node.mutable_dynamic_labels())[GroupLabel(group.key())];
+        return true;
+      });
 }
 
-wire::LabelSelector ToRay(const LabelMap& selector) {
+wire::LabelSelector ToSelector(const LabelMap& selector) {
   wire::LabelSelector theirs;
   for (const auto& [key, text] :
        std::map<std::string, std::string>(selector.begin(), selector.end())) {
@@ -82,7 +83,7 @@ scaler::GangResourceRequest ToGang(const v1::PlacementGroup& group,
     }
     scaler::ResourceRequest& selective = *choice.add_resource_requests() = request;
     if (!bundle.label_selector().empty())
-      *selective.add_label_selectors() = ToRay(bundle.label_selector());
+      *selective.add_label_selectors() = ToSelector(bundle.label_selector());
   }
   return gang;
 }
@@ -100,14 +101,13 @@ void AddDemand(const wire::ResourceLoad& load, scaler::ClusterResourceState& sta
   }
 }
 
-}  // namespace
-
-void DescribeCluster(control::Context& context, const Settings& settings, const Raylets& raylets,
-                     absl::Duration now, scaler::ClusterResourceState& state) {
-  ListOfRay(context, control::kNodes, 0, Any, [&](const state::Row& row) {
+void Describe(const state::Views& views, const Settings& settings, const RayletReports& reports,
+              absl::Duration now, scaler::ClusterResourceState& state) {
+  DemandSum demands;
+  ListOfRay(views, control::kNodes, 0, Any, [&](const state::Row& row) {
     const wire::GcsNodeInfo info = ToRay(control::kNodes.Decode(row));
-    const auto raylet = raylets.find(info.node_id());
-    if (control::IsLive(row) && raylet == raylets.end()) return;  // It is not stored yet.
+    std::optional<RayletReports::Load> load = reports.LoadOf(row.key());
+    if (control::IsLive(row) && !load) return;  // It is not stored yet.
     scaler::NodeState& node = *state.add_node_states();
     node.set_node_id(info.node_id());
     node.set_node_ip_address(info.node_manager_address());
@@ -117,20 +117,30 @@ void DescribeCluster(control::Context& context, const Settings& settings, const 
     node.set_node_state_version(state.cluster_resource_state_version());
     node.set_status(scaler::DEAD);
     if (!control::IsLive(row)) return;
-    DescribeLiveNode(context, raylet->second.load, now, node);
+    demands.Add(load->data);
+    DescribeLiveNode(views, *load, now, node);
     *node.mutable_labels() = info.labels();
-    if (const auto& snapshot = raylet->second.snapshot) {
+    if (const auto snapshot = reports.SnapshotOf(row.key())) {
       *node.mutable_node_activity() = snapshot->node_activity();
     }
   });
-  AddDemand(SumOfLoads(raylets), state);
-  for (const v1::PlacementGroup& group :
-       WaitingGroups(context.durable(), settings.config.groups_per_report)) {
-    context.txn.DependOn(group.revision());
+  AddDemand(demands.sum(), state);
+  for (const v1::PlacementGroup& group : WaitingGroups(views, settings.config.groups_per_report)) {
     const auto& data = *state.mutable_placement_group_load()->add_placement_group_data() =
         ToRay(settings.release, group);
     *state.add_pending_gang_resource_requests() = ToGang(group, data);
   }
+}
+
+}  // namespace
+
+void DescribeCluster(control::Context& context, const Settings& settings,
+                     const RayletReports& reports, absl::Duration now,
+                     scaler::ClusterResourceState& state) {
+  ReadTables(context, {&control::kNodes, &control::kGroups},
+             [&settings, reports, now, &state](const state::Views& views) {
+               Describe(views, settings, reports, now, state);
+             });
 }
 
 }  // namespace gcs::ray

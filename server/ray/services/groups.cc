@@ -73,10 +73,12 @@ absl::Status GroupService::GetByName(Context& context,
 absl::Status GroupService::GetAll(Context& context,
                                   const wire::GetAllPlacementGroupRequest& request,
                                   wire::GetAllPlacementGroupReply& reply) const {
-  const Tally tally = ListOfRay(context, kGroups, request.limit(), Any, [&](const state::Row& row) {
-    *reply.add_placement_group_table_data() = ToRay(shared_.settings.release, kGroups.Decode(row));
-  });
-  reply.set_total(tally.total);
+  const auto add = [release = shared_.settings.release, &reply](const state::Views& /*views*/,
+                                                                const state::Row& row) {
+    *reply.add_placement_group_table_data() = ToRay(release, kGroups.Decode(row));
+  };
+  ListManyOfRay(context, kGroups, request.limit(), Any, add,
+                [&reply](const Tally& tally) { reply.set_total(tally.total); });
   return absl::OkStatus();
 }
 

@@ -21,6 +21,7 @@ using control::kJobs;
 
 constexpr absl::Duration kDriverTimeout = absl::Seconds(1);
 constexpr size_t kMaxEarlyEnds = 10'000;
+constexpr int kJobsInATurn = 32;
 
 absl::Status NextId(Context& context, const wire::GetNextJobIDRequest& /*request*/,
                     wire::GetNextJobIDReply& reply) {
@@ -56,23 +57,21 @@ absl::Status List(Context& context, const wire::GetAllJobInfoRequest& request,
   reply.Clear();
   if (request.limit() < 0) return Invalid("Invalid limit ", request.limit(), "; it is negative");
   if (request.has_limit() && request.limit() == 0) return absl::OkStatus();
-  const auto matches = [&](const state::Row& row) {
+  const auto matches = [&request](const state::Row& row) {
     const std::string& wanted = request.job_or_submission_id();
     return !request.has_job_or_submission_id() || wanted == Hex(row.key()) ||
            (!wanted.empty() && wanted == SubmissionId(kJobs.Decode(row).metadata()));
   };
-  ListOfRay(context, kJobs, request.limit(), matches,
-            [&](const state::Row& row) { *reply.add_job_info_list() = ToRay(kJobs.Decode(row)); });
-  if (request.skip_submission_job_info_field()) return absl::OkStatus();
-  for (wire::JobTableData& job : *reply.mutable_job_info_list()) {
-    GCS_RETURN_IF_ERROR(AddSubmission(context, job));
-  }
+  const auto add = [&reply](const state::Views& /*views*/, const state::Row& row) {
+    *reply.add_job_info_list() = ToRay(kJobs.Decode(row));
+  };
+  ListManyOfRay(context, kJobs, request.limit(), matches, add, [](const Tally& /*tally*/) {});
   return absl::OkStatus();
 }
 
 }  // namespace
 
-JobService::JobService(const Shared& shared) : shared_(shared) {
+JobService::JobService(const Shared& shared) : shared_(shared), later_(shared.loop) {
   shared.routes.Add(kWrite, NextId);
   shared.routes.Add(kWrite, this, &JobService::Add);
   shared.routes.Add(kWrite, this, &JobService::MarkFinished);
@@ -115,25 +114,43 @@ void JobService::GetAll(const ListCall& call) {
   shared_.routes.Run(
       *call, kRead, [call](Context& context) { return List(context, call->request, call->reply); },
       [this, call](const absl::Status& status) {
-        if (!status.ok() || call->request.skip_is_running_tasks_field())
-          return call->Finish(status);
-        AskDrivers(call);
+        if (!status.ok()) return call->Finish(status);
+        Complete(call, 0, std::make_shared<Countdown>([call] { call->Finish(); }));
       });
 }
 
-void JobService::AskDrivers(const ListCall& call) {
-  const Countdown answers([call] { call->Finish(); });
-  for (wire::JobTableData& job : *call->reply.mutable_job_info_list()) {
-    const absl::StatusOr<v1::Address> driver = FromRay(job.driver_address());
-    if (job.is_dead()) job.set_is_running_tasks(false);
-    if (job.is_dead() || !driver.ok() || driver->worker_id().empty()) continue;
-    shared_.peers.Call<wire::NumPendingTasksReply>(
-        *driver, wire::NumPendingTasksRequest(), {.timeout = kDriverTimeout, .insist = false},
-        [&job, tick = answers.Add()](const absl::StatusOr<wire::NumPendingTasksReply>& reply) {
-          if (reply.ok()) job.set_is_running_tasks(reply->num_pending_tasks() > 0);
-          tick();
-        });
-  }
+void JobService::Complete(const ListCall& call, int first,
+                          const std::shared_ptr<Countdown>& answers) {
+  auto& jobs = *call->reply.mutable_job_info_list();
+  const int end = std::min(first + kJobsInATurn, jobs.size());
+  const auto add_submissions = [call, &jobs, first, end](Context& context) {
+    for (int i = first; i < end && !call->request.skip_submission_job_info_field(); ++i)
+      GCS_RETURN_IF_ERROR(AddSubmission(context, jobs[i]));
+    return absl::OkStatus();
+  };
+  const auto go_on = [this, call, &jobs, first, end, answers](const absl::Status& status) {
+    if (!status.ok()) return call->Finish(status);
+    for (int i = first; i < end && !call->request.skip_is_running_tasks_field(); ++i)
+      AskDriver(call, jobs[i], *answers);
+    if (end == jobs.size()) return;
+    later_.After(absl::ZeroDuration(), [this, call, end, answers] {
+      if (call->open()) Complete(call, end, answers);
+    });
+  };
+  shared_.routes.Run(*call, kRead, add_submissions, go_on);
+}
+
+void JobService::AskDriver(const ListCall& call, wire::JobTableData& job,
+                           const Countdown& answers) {
+  if (job.is_dead()) return job.set_is_running_tasks(false);
+  const absl::StatusOr<v1::Address> driver = FromRay(job.driver_address());
+  if (!driver.ok() || driver->worker_id().empty()) return;
+  shared_.peers.Call<wire::NumPendingTasksReply>(
+      *driver, wire::NumPendingTasksRequest(), {.timeout = kDriverTimeout, .insist = false},
+      [call, &job, tick = answers.Add()](const absl::StatusOr<wire::NumPendingTasksReply>& reply) {
+        if (reply.ok() && call->open()) job.set_is_running_tasks(reply->num_pending_tasks() > 0);
+        tick();
+      });
 }
 
 }  // namespace gcs::ray

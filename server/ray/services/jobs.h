@@ -2,8 +2,10 @@
 
 #include <deque>
 
+#include "base/async/later.h"
 #include "ray/job.pb.h"
 #include "server/ray/convert/wire.h"
+#include "server/ray/raylet/countdown.h"
 #include "server/ray/raylet/shared.h"
 
 namespace gcs::ray {
@@ -22,12 +24,15 @@ class JobService {
                    wire::AddJobReply& reply) const;
   void MarkFinished(const FinishCall& call);
   void GetAll(const ListCall& call);
-  void AskDrivers(const ListCall& call);
+  // Adds to the listed jobs, a few in each turn, what their keys and their drivers say.
+  void Complete(const ListCall& call, int first, const std::shared_ptr<Countdown>& answers);
+  void AskDriver(const ListCall& call, wire::JobTableData& job, const Countdown& answers);
 
   const Shared shared_;
   // The latest jobs that ended before they were added. A raylet sends AddJob again after
   // UNAVAILABLE, and the end may overtake that.
   std::deque<std::string> early_ends_;
+  Later later_;
 };
 
 }  // namespace gcs::ray

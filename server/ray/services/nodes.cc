@@ -45,8 +45,7 @@ absl::Status Unregister(Context& context, const wire::UnregisterNodeRequest& req
   return absl::OkStatus();
 }
 
-template <typename Request>
-bool HasWantedState(const Request& request, const state::Row& row) {
+bool HasWantedState(const wire::GetAllNodeInfoRequest& request, const state::Row& row) {
   return !request.has_state_filter() ||
          control::IsLive(row) == (request.state_filter() == wire::GcsNodeInfo::ALIVE);
 }
@@ -59,22 +58,6 @@ bool IsSelected(const Selector& selector, const state::Row& row) {
   return selector.has_is_head_node() && selector.is_head_node() == ToRay(node).is_head_node();
 }
 
-absl::Status GetAddresses(Context& context,
-                          const wire::GetAllNodeAddressAndLivenessRequest& request,
-                          wire::GetAllNodeAddressAndLivenessReply& reply) {
-  const std::set<absl::string_view> ids(request.node_ids().begin(), request.node_ids().end());
-  for (const absl::string_view id : ids) GCS_RETURN_IF_ERROR(ReadId(kNodeId, id).status());
-  ListOfRay(
-      context, kNodes, request.limit(),
-      [&](const state::Row& row) {
-        return HasWantedState(request, row) && (ids.empty() || ids.contains(row.key()));
-      },
-      [&](const state::Row& row) {
-        *reply.add_node_info_list() = ToRayAddress(kNodes.Decode(row));
-      });
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 NodeService::NodeService(const Shared& shared, const std::string& cluster_id)
@@ -82,7 +65,7 @@ NodeService::NodeService(const Shared& shared, const std::string& cluster_id)
   shared.routes.Add(kSoft, this, &NodeService::GetClusterId);
   shared.routes.Add(kWrite, Register);
   shared.routes.Add(kWrite, Unregister);
-  shared.routes.Add(kRead, GetAddresses);
+  shared.routes.Add(kRead, this, &NodeService::GetAddresses);
   shared.routes.Add(kRead, this, &NodeService::GetAll);
   shared.routes.Add(kSoft, this, &NodeService::CheckAlive);
   shared.routes.Add(kRead, this, &NodeService::ShutDown);
@@ -93,18 +76,29 @@ absl::Status NodeService::GetAll(Context& context, const wire::GetAllNodeInfoReq
   const auto& selectors = request.node_selectors();
   for (const Selector& one : selectors)
     GCS_RETURN_IF_ERROR(ReadId(kNodeId, one.node_id()).status());
-  const auto matches = [&](const state::Row& row) {
+  const auto matches = [&request, &selectors](const state::Row& row) {
     const auto selects = [&](const Selector& selector) { return IsSelected(selector, row); };
     return HasWantedState(request, row) &&
            (selectors.empty() || std::ranges::any_of(selectors, selects));
   };
-  const Tally tally = ListOfRay(context, kNodes, request.limit(), matches, [&](const auto& row) {
+  const auto add = [reports = shared_.reports, &reply](const state::Views& /*views*/,
+                                                       const state::Row& row) {
     wire::GcsNodeInfo& info = *reply.add_node_info_list() = ToRay(kNodes.Decode(row));
-    const Raylet* raylet = FindRaylet(shared_.raylets, row.key());
-    if (raylet != nullptr && raylet->snapshot) *info.mutable_state_snapshot() = *raylet->snapshot;
-  });
-  TallyIn(reply)(tally);
+    if (auto snapshot = reports.SnapshotOf(row.key()))
+      *info.mutable_state_snapshot() = *std::move(snapshot);
+  };
+  ListManyOfRay(context, kNodes, request.limit(), matches, add, TallyIn(reply));
   return absl::OkStatus();
+}
+
+void NodeService::GetAddresses(const CallPtr<wire::GetAllNodeAddressAndLivenessRequest,
+                                             wire::GetAllNodeAddressAndLivenessReply>& call) {
+  shared_.routes.Answer(call, kRead, [this, &asked = *call](Context& /*context*/) {
+    for (const std::string& id : asked.request.node_ids())
+      GCS_RETURN_IF_ERROR(ReadId(kNodeId, id).status());
+    asked.encoded = addresses_.List(asked.request);
+    return absl::OkStatus();
+  });
 }
 
 // A raylet ends itself on "no", so that is said only of a death that is stored.

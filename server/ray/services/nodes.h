@@ -2,6 +2,7 @@
 
 #include "ray/node.pb.h"
 #include "server/ray/raylet/shared.h"
+#include "server/ray/services/node_addresses.h"
 
 namespace gcs::ray {
 
@@ -11,7 +12,11 @@ class NodeService {
  public:
   NodeService(const Shared& shared, const std::string& cluster_id);
 
+  NodeAddresses& addresses() { return addresses_; }
+
  private:
+  void GetAddresses(const CallPtr<wire::GetAllNodeAddressAndLivenessRequest,
+                                  wire::GetAllNodeAddressAndLivenessReply>& call);
   absl::Status GetAll(control::Context& context, const wire::GetAllNodeInfoRequest& request,
                       wire::GetAllNodeInfoReply& reply) const;
   absl::Status CheckAlive(control::Context& context, const wire::CheckAliveRequest& request,
@@ -22,6 +27,7 @@ class NodeService {
 
   const Shared shared_;
   const std::string cluster_id_;
+  NodeAddresses addresses_;
 };
 
 }  // namespace gcs::ray

@@ -4,7 +4,7 @@
 
 namespace gcs::ray {
 
-// Ray's methods that show the nodes' resources and loads. They only read, on the loop.
+// Ray's methods that show the nodes' resources and loads. They only read.
 class ResourceService {
  public:
   explicit ResourceService(const Shared& shared);
@@ -14,7 +14,7 @@ class ResourceService {
                         wire::GetAllResourceUsageReply& reply) const;
 
   const Settings& settings_;
-  const Raylets& raylets_;
+  const RayletReports& reports_;
 };
 
 }  // namespace gcs::ray

@@ -2,7 +2,10 @@ cc_library(
     name = "telemetry",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    visibility = ["//server/ray:__pkg__"],
+    visibility = [
+        "//server/ray:__pkg__",
+        "//tests:__subpackages__",
+    ],
     deps = [
         "//base/async",
         "//proto:enums",

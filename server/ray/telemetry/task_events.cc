@@ -7,6 +7,7 @@
 #include "server/schema/jobs.h"
 #include "server/schema/tasks.h"
 #include "server/schema/workers.h"
+#include "server/state/walk.h"
 
 namespace gcs::ray {
 namespace {
@@ -15,6 +16,9 @@ using control::kTaskEvents;
 
 // Past this an attempt counts as lost, so that repeated reports cannot make it grow without end.
 constexpr size_t kMaxAttemptBytes = 16 * kMiB;
+constexpr uint64_t kMostLostKeys = 100'000'000;
+// With more reports waiting, a new one is taken in at once, so that they do not pile up.
+constexpr size_t kMostWaitingReports = 64;
 
 std::string KeyOf(const std::string& task_id, int attempt) {
   return control::AttemptKey(task_id, static_cast<uint32_t>(attempt));
@@ -27,7 +31,12 @@ std::string JobOf(absl::string_view task_id) {
 
 }  // namespace
 
-TaskEventService::TaskEventService(const Shared& shared) : shared_(shared), later_(shared.loop) {
+TaskEventService::TaskEventService(const Shared& shared)
+    : shared_(shared),
+      lost_(std::min(shared.settings.config.lost_attempts_per_job, kMostLostKeys)),
+      reports_(shared.loop, "taking in task events"),
+      failures_(shared.loop, "failing unfinished tasks"),
+      later_(shared.loop) {
   shared.routes.Add(kSoft, this, &TaskEventService::AddData);
   shared.routes.Add(kSoft, this, &TaskEventService::AddEvents);
   shared.routes.AllowLarge<wire::AddTaskEventDataRequest>();
@@ -35,37 +44,51 @@ TaskEventService::TaskEventService(const Shared& shared) : shared_(shared), late
 }
 
 void TaskEventService::OnAttemptDropped(const state::Row& row) {
-  const v1::TaskEvents attempt = kTaskEvents.Decode(row);
-  RecordLoss(attempt.job_id(), std::string(row.key()));
-  RecordLostSpans(attempt.job_id(), attempt.spans_size());
+  kTaskEvents.Decode(row, attempt_);
+  RecordLoss(attempt_.job_id(), row.key());
+  RecordLostSpans(attempt_.job_id(), attempt_.spans_size());
 }
 
 void TaskEventService::AddData(
     const CallPtr<wire::AddTaskEventDataRequest, wire::AddTaskEventDataReply>& call) {
   wire::TaskEventData& data = *call->request.mutable_data();
   const absl::StatusOr<std::string> job_id = ReadId(kJobId, data.job_id());
-  if (job_id.ok()) {
-    shared_.runner.Apply([&](control::Context& context) {
-      state::Transaction& soft = context.soft;
-      RecordLostSpans(*job_id, std::max(data.num_profile_events_dropped(), 0));
-      for (const wire::TaskAttempt& attempt : data.dropped_task_attempts()) Drop(soft, attempt);
-      for (wire::TaskEvents& news : *data.mutable_events_by_task()) Add(soft, news);
-    });
-  }
-  call->Finish(job_id.status());
+  if (!job_id.ok()) return call->Finish(job_id.status());
+  RecordLostSpans(*job_id, std::max(data.num_profile_events_dropped(), 0));
+  const int dropped = data.dropped_task_attempts_size();
+  TakeIn(call, dropped + data.events_by_task_size(),
+         [this, &data, dropped](state::Transaction& soft, int part) {
+           if (part < dropped) return Drop(soft, data.dropped_task_attempts(part));
+           wire::TaskEvents news = std::move(*data.mutable_events_by_task(part - dropped));
+           Add(soft, news);
+         });
 }
 
 void TaskEventService::AddEvents(
     const CallPtr<wire::events::AddEventsRequest, wire::events::AddEventsReply>& call) {
-  const wire::events::RayEventsData& data = call->request.events_data();
-  shared_.runner.Apply([&](control::Context& context) {
-    for (const auto& attempt : data.task_events_metadata().dropped_task_attempts())
-      Drop(context.soft, attempt);
-    for (const wire::events::RayEvent& event : data.events()) {
-      if (std::optional<wire::TaskEvents> news = ToTaskEvents(event)) Add(context.soft, *news);
-    }
-  });
-  call->Finish();
+  wire::events::RayEventsData& data = *call->request.mutable_events_data();
+  const int dropped = data.task_events_metadata().dropped_task_attempts_size();
+  TakeIn(call, dropped + data.events_size(),
+         [this, &data, dropped](state::Transaction& soft, int part) {
+           if (part < dropped)
+             return Drop(soft, data.task_events_metadata().dropped_task_attempts(part));
+           const wire::events::RayEvent event = std::move(*data.mutable_events(part - dropped));
+           if (std::optional<wire::TaskEvents> news = ToTaskEvents(event)) Add(soft, *news);
+         });
+}
+
+void TaskEventService::TakeIn(const std::shared_ptr<AnyCall>& call, int parts,
+                              std::function<void(state::Transaction&, int part)> take) {
+  SlicedWork work = [this, call, charge = std::move(call->charge), parts, take = std::move(take),
+                     next = 0](TimeSlice& slice) mutable {
+    shared_.runner.Apply([&](control::Context& context) {
+      while (next < parts && slice.TakeStep()) take(context.soft, next++);
+    });
+    if (next == parts) call->Finish();
+    return next == parts;
+  };
+  reports_.Add(std::move(work));
+  while (reports_.size() > kMostWaitingReports) reports_.RunSliceNow(shared_.loop);
 }
 
 void TaskEventService::Add(state::Transaction& soft, wire::TaskEvents& news) {
@@ -73,7 +96,7 @@ void TaskEventService::Add(state::Transaction& soft, wire::TaskEvents& news) {
   const std::string job_id = news.job_id();
   const std::string key = KeyOf(news.task_id(), news.attempt_number());
   if (const auto loss = by_job_.find(job_id);
-      loss != by_job_.end() && loss->second.keys.contains(key)) {
+      loss != by_job_.end() && !loss->second.closed && lost_.Contains(key)) {
     return RecordLostSpans(job_id, news.profile_events().events_size());
   }
   if (news.has_task_info() && news.attempt_number() == 0 &&
@@ -94,21 +117,15 @@ void TaskEventService::Drop(state::Transaction& soft, const wire::TaskAttempt& a
 }
 
 TaskEventService::JobLoss* TaskEventService::Ledger(const std::string& job_id) {
+  if (const auto found = by_job_.find(job_id); found != by_job_.end()) return &found->second;
   return shared_.durable.Find(control::kJobs, job_id) ? &by_job_[job_id] : nullptr;
 }
 
-void TaskEventService::RecordLoss(const std::string& job_id, const std::string& key) {
+void TaskEventService::RecordLoss(const std::string& job_id, absl::string_view key) {
   JobLoss* loss = Ledger(job_id);
-  if (loss != nullptr && loss->keys.contains(key)) return;
+  if (loss != nullptr && !loss->closed && !lost_.Insert(key)) return;
   ++total_.attempts;
-  if (loss == nullptr) return;
-  ++loss->attempts;
-  if (loss->closed) return;
-  loss->keys.insert(loss->order.emplace_back(key));
-  for (; loss->order.size() > shared_.settings.config.lost_attempts_per_job;
-       loss->order.pop_front()) {
-    loss->keys.erase(loss->order.front());
-  }
+  if (loss != nullptr) ++loss->attempts;
 }
 
 void TaskEventService::RecordLostSpans(const std::string& job_id, int count) {
@@ -142,7 +159,7 @@ void TaskEventService::OnJobEnded(const v1::Job& job) {
     FailUnfinished(state::Selector{&kTaskEvents}.Where(control::kByOwnerJob, job_id), end_ms,
                    absl::StrCat("Job finishes (", Hex(job_id),
                                 ") as driver exits, with this task unfinished."));
-    if (JobLoss* loss = Ledger(job_id)) *loss = {*loss, {}, {}, /*closed=*/true};
+    if (JobLoss* loss = Ledger(job_id)) loss->closed = true;
   });
 }
 
@@ -155,18 +172,25 @@ void TaskEventService::FailUnfinished(const state::Selector& selector, int64_t t
   update.mutable_error_info()->set_error_type(wire::WORKER_DIED);
   update.mutable_error_info()->set_error_message(why);
 
-  shared_.runner.Apply([&](control::Context& context) {
-    state::Transaction& soft = context.soft;
-    std::string position;
-    while (const state::Row row = soft.Peek(kTaskEvents).Next(selector, position)) {
-      if (!IsOfRay(row)) continue;
-      v1::TaskEvents attempt = kTaskEvents.Decode(row);
-      failure.set_task_id(attempt.task_id());
-      failure.set_attempt_number(static_cast<int>(attempt.attempt()));
-      failure.set_job_id(attempt.job_id());
-      Merge(failure, SIZE_MAX, attempt);
-      soft.Put(kTaskEvents, row.key(), attempt);
-    }
+  SlicedWork fail = [this, failure, walk = state::Walk(selector)](TimeSlice& slice) mutable {
+    bool has_finished = false;
+    shared_.runner.Apply([&](control::Context& context) {
+      has_finished = walk.Resume(slice, context.soft, [&](const state::Row& row) {
+        if (!IsOfRay(row)) return;
+        kTaskEvents.Decode(row, attempt_);
+        failure.set_task_id(attempt_.task_id());
+        failure.set_attempt_number(static_cast<int>(attempt_.attempt()));
+        failure.set_job_id(attempt_.job_id());
+        Merge(failure, SIZE_MAX, attempt_);
+        context.soft.Put(kTaskEvents, row.key(), attempt_);
+      });
+    });
+    return has_finished;
+  };
+  // A report that has come already may say that a task has finished.
+  reports_.Add([this, fail = std::move(fail)](TimeSlice& /*slice*/) mutable {
+    failures_.Add(std::move(fail));
+    return true;
   });
 }
 

@@ -1,11 +1,9 @@
 #pragma once
 
 #include <array>
-#include <deque>
-#include <map>
 #include <string>
 
-#include "absl/container/flat_hash_set.h"
+#include "absl/container/flat_hash_map.h"
 #include "base/async/later.h"
 #include "gcs/v1/job.pb.h"
 #include "gcs/v1/task.pb.h"
@@ -13,6 +11,7 @@
 #include "ray/task_events.pb.h"
 #include "server/ray/convert/wire.h"
 #include "server/ray/raylet/shared.h"
+#include "server/ray/telemetry/recent_keys.h"
 
 namespace gcs::ray {
 
@@ -42,9 +41,6 @@ class TaskEventService {
 
  private:
   struct JobLoss : Loss {
-    // The keys of the lost attempts, and the order in which they are forgotten.
-    absl::flat_hash_set<std::string> keys;
-    std::deque<std::string> order;
     // The job ended a while ago, so no more reports are expected.
     bool closed = false;
   };
@@ -53,11 +49,15 @@ class TaskEventService {
   void AddData(const CallPtr<wire::AddTaskEventDataRequest, wire::AddTaskEventDataReply>& call);
   void AddEvents(const CallPtr<wire::events::AddEventsRequest, wire::events::AddEventsReply>& call);
 
+  // Takes in a report of so many parts, in slices, and then finishes its call.
+  void TakeIn(const std::shared_ptr<AnyCall>& call, int parts,
+              std::function<void(state::Transaction&, int part)> take);
+
   // These two skip what has a malformed id.
   void Add(state::Transaction& soft, wire::TaskEvents& news);
   void Drop(state::Transaction& soft, const wire::TaskAttempt& attempt);
 
-  void RecordLoss(const std::string& job_id, const std::string& key);
+  void RecordLoss(const std::string& job_id, absl::string_view key);
   void RecordLostSpans(const std::string& job_id, int count);
   // Null for a job that is not known.
   JobLoss* Ledger(const std::string& job_id);
@@ -66,9 +66,13 @@ class TaskEventService {
 
   const Shared shared_;
   Loss total_;
-  std::map<std::string, JobLoss> by_job_;
+  absl::flat_hash_map<std::string, JobLoss> by_job_;
+  // The keys of lost attempts, of all jobs together.
+  RecentKeys lost_;
   std::array<uint64_t, wire::TaskType_ARRAYSIZE> counts_{};
   v1::TaskEvents attempt_;  // Reused, to save allocations.
+  SlicedQueue reports_;
+  SlicedQueue failures_;
   Later later_;
 };
 

@@ -53,6 +53,26 @@ class Routes {
         {kind, std::move(rule), std::move(done), std::move(call.charge), call.deadline});
   }
 
+  // Runs a rule that fills in the call's reply, or sets `encoded`, and then finishes the call.
+  template <typename Rule>
+  void Answer(const std::shared_ptr<AnyCall>& call, v1::MethodKind kind, Rule rule) {
+    const auto run = [call, rule](control::Context& context) {
+      AnyCall& any = *call;
+      any.any_reply().Clear();
+      absl::Status status = rule(context);
+      // So that few large replies at a time are held decoded.
+      if (control::IsLarge(context.deferred_bytes())) {
+        context.Defer(0, [&any] { any.encoded = any.TakeReply(); });
+      }
+      return status;
+    };
+    Run(*call, kind, run, [call](const absl::Status& status) {
+      if (call->encoded) return call->FinishEncoded(*std::move(call->encoded));
+      if (!status.ok()) call->any_reply().Clear();
+      call->Finish(status);
+    });
+  }
+
   // Null if there is none.
   const Route* Find(const google::protobuf::Descriptor* request) const {
     const auto found = routes_.find(request);
@@ -72,19 +92,8 @@ class Routes {
   template <typename Request, typename Reply, typename Rule>
   void AddRule(v1::MethodKind kind, Rule rule) {
     AddRoute<Request, Reply>(kind, [this, kind, rule](const CallPtr<Request, Reply>& call) {
-      const auto run = [call, rule](control::Context& context) {
-        call->reply.Clear();
-        absl::Status status = rule(context, call->request, call->reply);
-        // So that one large reply at a time is held decoded.
-        if (control::IsLarge(context.deferred_bytes())) {
-          context.Defer(0, [&any = *call] { any.encoded = any.TakeReply(); });
-        }
-        return status;
-      };
-      Run(*call, kind, run, [call](const absl::Status& status) {
-        if (call->encoded) return call->FinishEncoded(*std::move(call->encoded));
-        if (!status.ok()) call->reply.Clear();
-        call->Finish(status);
+      Answer(call, kind, [call, rule](control::Context& context) {
+        return rule(context, call->request, call->reply);
       });
     });
   }

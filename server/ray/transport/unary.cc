@@ -4,6 +4,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "base/async/loop_monitor.h"
 #include "base/check.h"
 #include "base/log.h"
 #include "net/grpc_bytes.h"
@@ -92,6 +93,7 @@ class UnaryCalls::Handler final : public rpc::ServerCall::Handler, private AnyCa
   }
 
   void OnMessage(grpc::ByteBuffer& message) override {
+    const LoopMonitor::Task task(method_.descriptor->full_name());
     call_->charge = {};
     if (!Take(owner_.env_.runner.Admit(method_.route->kind, message.Length()))) return;
     const control::RequestLimits& limits = method_.route->limits;

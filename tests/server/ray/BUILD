@@ -1,6 +1,19 @@
 load("//tests:test.bzl", "gcs_test")
 
 gcs_test(
+    name = "large_work_test",
+    deps = [
+        "//proto:ray_actor",
+        "//proto:ray_raylet",
+        "//proto:ray_task_events",
+        "//server/app:core",
+        "//server/ray/convert",
+        "//server/ray/telemetry",
+        "//tests/support:cluster",
+    ],
+)
+
+gcs_test(
     name = "limits_test",
     deps = [
         "//accessors",
@@ -46,5 +59,16 @@ gcs_test(
         "//server/ray/config",
         "//server/ray/convert",
         "//tests/support",
+    ],
+)
+
+gcs_test(
+    name = "syncer_test",
+    deps = [
+        "//accessors",
+        "//proto:ray_syncer",
+        "//server/ray/convert",
+        "//server/ray/raylet",
+        "//tests/support:cluster",
     ],
 )

@@ -29,8 +29,13 @@ class PublisherTest : public ClusterTest {
     settings_.config.subscriber_timeout = absl::Seconds(1);
     settings_.config.message_buffer_bytes = 1'000;
     publisher_.emplace(core().env(), settings_,
-                       [this](Channel, const std::string&, Publisher::Emit emit) {
-                         for (const auto& [key, job] : jobs_) emit(key, job);
+                       [this](const state::Views&, Channel, const std::string&,
+                              std::string& position, Publisher::Emit emit) {
+                         const auto next = jobs_.upper_bound(position);
+                         if (next == jobs_.end()) return false;
+                         ++restated_;
+                         emit(position = next->first, next->second);
+                         return true;
                        });
   }
 
@@ -92,6 +97,7 @@ class PublisherTest : public ClusterTest {
   std::string subscriber_ = std::string(28, 's');
   std::string publisher_id_;
   int64_t acknowledged_ = 0;
+  int restated_ = 0;
   std::map<std::string, wire::JobTableData> jobs_;
   Settings settings_;
   std::deque<TestLine> lines_;
@@ -147,6 +153,77 @@ TEST_F(PublisherTest, AnOverflowIsReplacedByTheLatestStateOnceThatIsStored) {
   storage_.Release();
   loop_.RunUntilIdle();
   EXPECT_THAT(Read(poll), ElementsAre("a=last"));
+}
+
+TEST_F(PublisherTest, ManyRecordsAreRestatedInSlicesAndBeforeTheChangesSince) {
+  Must(Subscribe(numbers::GCS_JOB_CHANNEL));
+  loop_.Advance(absl::Seconds(2));
+  ChangeJob("0", "old");
+  for (int i = 1000; i < 2000; ++i) jobs_[absl::StrCat(i)].set_entrypoint("old");
+  const auto call = NewCall<Publisher::PollCall>();
+  publisher_->Poll(call);
+  while (restated_ == 0) loop_.Step();
+  EXPECT_LE(restated_, TimeSlice::kMostSteps);
+  jobs_["0"].set_entrypoint("new");
+  publisher_->Publish(Channel::kJobs, "0", jobs_["0"], core().env().durable.applied() + 1);
+  loop_.RunUntilIdle();
+  const std::vector<std::string> read = Read(lines_.back());
+  ASSERT_EQ(read.size(), 1002);
+  EXPECT_EQ(read.front(), "0=old");
+  EXPECT_EQ(read.back(), "0=new");
+}
+
+TEST_F(PublisherTest, WhatIsSubscribedToWhileRecordsAreRestatedIsNotRestatedFromBefore) {
+  Must(Subscribe(numbers::GCS_JOB_CHANNEL));
+  loop_.Advance(absl::Seconds(2));
+  for (int i = 1000; i < 2000; ++i) ChangeJob(absl::StrCat(i), "old");
+  publisher_->Poll(NewCall<Publisher::PollCall>());
+  const TestLine& poll = lines_.back();
+  while (restated_ == 0) loop_.Step();
+  Must(Subscribe(numbers::GCS_JOB_CHANNEL, "new"));
+  loop_.RunUntilIdle();
+  EXPECT_EQ(Read(poll).size(), 1000);
+}
+
+TEST_F(PublisherTest, WhoGetsAChangeFromBeforeItSubscribedAlsoGetsThoseAfterIt) {
+  for (size_t i = 0; i <= Publisher::kCrowd; ++i) {
+    subscriber_ = absl::StrCat(absl::Dec(i, absl::kZeroPad14), absl::Dec(i, absl::kZeroPad14));
+    Must(Subscribe(numbers::GCS_ACTOR_CHANNEL));
+  }
+  Must(Subscribe(numbers::GCS_JOB_CHANNEL, "a"));
+  const auto publish = [&](const std::string& text) {
+    jobs_["a"].set_entrypoint(text);
+    publisher_->Publish(Channel::kJobs, "a", jobs_["a"], 1);
+  };
+  publisher_->Publish(Channel::kActors, "x", wire::ActorTableData(), 1);
+  publish("1");
+  publisher_->Dismiss(subscriber_);
+  publish("2");
+  Must(Subscribe(numbers::GCS_JOB_CHANNEL, "a"));
+  loop_.RunUntilIdle();
+  EXPECT_THAT(Poll(), ElementsAre("a=1", "a=2"));
+}
+
+TEST_F(PublisherTest, ACrowdGetsEveryChangeAndKeepsNoOtherSubscriberWaiting) {
+  std::vector<const TestLine*> polls;
+  for (size_t i = 0; i < 4 * Publisher::kCrowd; ++i) {
+    subscriber_ = absl::StrCat(absl::Dec(i, absl::kZeroPad14), absl::Dec(i, absl::kZeroPad14));
+    Must(Subscribe(numbers::GCS_JOB_CHANNEL));
+    polls.push_back(&StartPoll());
+  }
+  subscriber_ = std::string(28, 'z');
+  Must(Subscribe(numbers::GCS_JOB_CHANNEL, "b"));
+  const TestLine& single = StartPoll();
+  for (const char* key : {"a", "b"}) publisher_->Publish(Channel::kJobs, key, jobs_[key], 1);
+  while (!single.status) loop_.Step();
+  EXPECT_LE(
+      std::ranges::count_if(polls, [](const TestLine* poll) { return poll->status.has_value(); }),
+      TimeSlice::kMostSteps);
+  loop_.RunUntilIdle();
+  for (const TestLine* poll : polls) {
+    acknowledged_ = 0;
+    ASSERT_THAT(Read(*poll), ElementsAre("a=", "b="));
+  }
 }
 
 TEST_F(PublisherTest, OldMessagesMakeWayForNewOnes) {

@@ -17,8 +17,11 @@ class PlacementTest : public testing::Test {
     NodeCapacity& host = hosts_.emplace_back();
     host.node.set_id(id);
     host.node.mutable_labels()->insert(labels.begin(), labels.end());
-    (*host.report.mutable_total())["CPU"] = total;
-    (*host.report.mutable_available())["CPU"] = available;
+    v1::NodeResources report;
+    report.set_node_id(id);
+    report.mutable_total()->insert({{"CPU", total}, {std::string(200, 'r'), 9}, {"CPUs", 9}});
+    report.mutable_available()->insert({{"CPU", available}, {"", 9}});
+    host.SetReport({id, 0, report.SerializeAsString()});
     candidates_.push_back({&host});
   }
   v1::Bundle& AddBundle(double cpus, const Pairs& selector = {}) {
@@ -29,7 +32,7 @@ class PlacementTest : public testing::Test {
   }
   Placement With(v1::PlacementStrategy strategy) {
     group_.set_strategy(strategy);
-    return Place(group_, candidates_);
+    return Place(group_, Shape(group_), candidates_);
   }
 
   Group group_;
@@ -80,6 +83,30 @@ TEST_F(PlacementTest, StrictSpreadMovesABundleToMakeWayForAChoosyOne) {
   AddBundle(2);
   AddBundle(1, {{"disk", "ssd"}});
   EXPECT_THAT(With(v1::PLACEMENT_STRATEGY_STRICT_SPREAD).node_ids, ElementsAre("small", "roomy"));
+}
+
+TEST_F(PlacementTest, EqualBundlesDoNotCrowdOutOneBetweenThem) {
+  AddHost("a", 2, 2, {{"zone", "a"}});
+  AddHost("b", 1, 1, {{"zone", "b"}});
+  for (const char* zones : {"in(a,b)", "a", "in(a,b)"}) AddBundle(1, {{"zone", zones}});
+  EXPECT_THAT(With(v1::PLACEMENT_STRATEGY_PACK).node_ids, ElementsAre("a", "a", "b"));
+}
+
+TEST_F(PlacementTest, TheOrderOfTheBundlesIsPartOfTheShape) {
+  for (const char* zones : {"in(a,b)", "a"}) AddBundle(1, {{"zone", zones}});
+  const std::string key = Shape(group_).key;
+  group_.mutable_bundles()->SwapElements(0, 1);
+  EXPECT_NE(Shape(group_).key, key);
+}
+
+TEST_F(PlacementTest, AReportGivesEachResourceHoweverManyAreAskedFor) {
+  AddHost("a", 4, 3);
+  for (int i = 0; i < 10; ++i) {
+    EXPECT_EQ(hosts_[0].Total(std::to_string(i)), 0);
+    EXPECT_EQ(hosts_[0].Available("CPU"), Amounts::Scale(3));
+  }
+  EXPECT_EQ(hosts_[0].Total(std::string(200, 'r')), Amounts::Scale(9));
+  EXPECT_EQ(hosts_[0].Available("CPUs"), 0);
 }
 
 TEST_F(PlacementTest, AGroupStaysWithinOneDomain) {

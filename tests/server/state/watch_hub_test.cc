@@ -96,6 +96,24 @@ TEST_F(WatchHubTest, ARowThatLeavesTheFilterIsADelete) {
   EXPECT_THAT(Pull(*green), ElementsAre("SYNCED", "PUT k"));
 }
 
+TEST_F(WatchHubTest, AChangeReachesJustTheFeedsWhosePrefixOrFilterItMatches) {
+  std::vector<std::pair<Selector, std::unique_ptr<Feed>>> feeds;
+  for (const Selector& selector :
+       {Selector{&kThings}, Selector{&kThings, "a"}, Selector{&kThings, "ab"},
+        Selector{&kThings, "ab"}, Selector{&kThings, "abcd"}, Selector{&kThings, "b"},
+        Selector{&kThings}.Only("ab"), Coloured("red"), Coloured("green")}) {
+    Pull(*feeds.emplace_back(selector, Watch(selector)).second);
+  }
+  for (const char* name : {"ab", "abc", "a", "b", "abcde", "abd", "c"}) {
+    Put(name, name[1] == 'b' ? "red" : "green");
+    for (const auto& [selector, feed] : feeds) {
+      const bool matches = selector.Matches(database_.Find(kThings, name));
+      EXPECT_EQ(Pull(*feed).size(), matches ? 1 : 0) << name << " for " << selector.prefix;
+    }
+    feeds.erase(feeds.begin() + 2);
+  }
+}
+
 TEST_F(WatchHubTest, ResumingAtAndAroundTheOldestKeptRevisionWhichIsADelete) {
   for (const char* name : {"k1", "k2", "k3", "k4"}) Put(name);
   const Revision dropped = Erase("k1");

@@ -10,7 +10,7 @@ namespace gcs::rpc {
 namespace {
 
 struct Forwarding final : Protocol {
-  explicit Forwarding(GrpcLoop& loop) : forwarder(loop, Must(ClientCredentials::Load({}))) {}
+  explicit Forwarding(IoThreads& threads) : forwarder(threads, Must(ClientCredentials::Load({}))) {}
 
   bool Serves(absl::string_view /*path*/) const override { return true; }
   std::unique_ptr<ServerCall::Handler> Serve(ServerCall& call) override {
@@ -26,7 +26,8 @@ TEST(ForwarderTest, TheCallToTheLeaderHasItsCallersDeadline) {
   const int port = ReservePort(silent_leader);
   ASSERT_EQ(listen(silent_leader.get(), 1), 0);
   GrpcLoop loop(std::make_unique<grpc::CompletionQueue>());
-  Forwarding standby(loop);
+  IoThreads threads(loop);
+  Forwarding standby(threads);
   standby.forwarder.SetLeader(absl::StrCat("127.0.0.1:", port));
 
   FakeCall call(loop, standby, "/gcs.v1.KeyValueService/Put", {.timeout = absl::Milliseconds(50)});
