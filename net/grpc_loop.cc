@@ -31,8 +31,9 @@ constexpr int kStepsPerTurn = 6;
 constexpr int kNetworkWeight = 4;
 // It reads ahead after each slice of work, for so long at most.
 constexpr absl::Duration kLongestReading = absl::Milliseconds(8);
-// gRPC looks at one socket for each poll, which may complete nothing though others would.
-constexpr int kEmptyPolls = 4;
+// gRPC looks at one socket for each poll, which may complete nothing though others would. While
+// connections are being made, most polls are such.
+constexpr int kEmptyPolls = 32;
 
 gpr_timespec DeadlineAfter(absl::Duration timeout) {
   if (timeout == absl::InfiniteDuration()) return gpr_inf_future(GPR_CLOCK_MONOTONIC);

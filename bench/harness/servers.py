@@ -106,6 +106,8 @@ def _slowest_probes(figures: Figures, probes: list[Figures]) -> Figures:
     for phase in (name.removesuffix("_start") for name in figures if name.endswith("_start")):
         start = figures[f"{phase}_start"]
         end = start + figures[f"{phase}_s"]
+        # A short phase may fall between two probes.
+        end = next((p["start"] for p in probes if p["start"] > end), end)
         waits = [p["seconds"] for p in probes if start - p["seconds"] <= p["start"] <= end]
         slowest[f"{phase}_probe_ms"] = 1000 * max(waits, default=0)
     return slowest

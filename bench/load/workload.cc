@@ -55,11 +55,12 @@ absl::Status RunPhase(const Arguments& arguments, const std::string& phase,
   const double start = absl::ToDoubleSeconds(MonotonicNow());
   const Meter meter(arguments);
   GCS_RETURN_IF_ERROR(Within(phase, work()));
+  const double cpu = meter.server_cpu_seconds();
   Print({{phase + "_start", start},
          {phase + "_s", meter.seconds()},
-         {phase + "_cpu_s", meter.server_cpu_seconds()},
-         {phase + "_cores", meter.server_cpu_seconds() / meter.seconds()},
-         {phase + "_loop_percent", 100 * meter.loop_cpu_seconds() / meter.server_cpu_seconds()},
+         {phase + "_cpu_s", cpu},
+         {phase + "_cores", cpu / meter.seconds()},
+         {phase + "_loop_percent", cpu > 0 ? 100 * meter.loop_cpu_seconds() / cpu : 0},
          {phase + "_mebibytes", meter.server_mebibytes()}});
   return absl::OkStatus();
 }

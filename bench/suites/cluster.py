@@ -135,26 +135,26 @@ def ageing(report: Report) -> None:
         _measure(report, starts, "ray-ageing", count, rows, count=count)
 
 
-def _take_over(count: int, patience_s: int) -> Figures:
+def _take_over(count: int) -> Figures:
     with (
         servers.new_store("Redis") as store,
         servers.gcsd_on(store, servers.TOKEN) as leader,
         servers.gcsd_on(store, servers.TOKEN) as standby,
     ):
-        return standby.load_phases(
+        *_, times = standby.load_lines(
             "ray-takeover",
-            patience_s,
             count=count,
             window="10s",
             leader_pid=leader.process.pid,
             leader_address=f"127.0.0.1:{leader.port}",
         )
+        return times
 
 
 def cluster_takeover(report: Report) -> None:
     report.heading_of_sides("From the leader's SIGKILL, with busy raylets", ["gcsd"])
     for count in (200, 2_000):
-        (times,) = report.interleave(partial(_take_over, count, report.patience_s))
+        (times,) = report.interleave(partial(_take_over, count))
         for name, work in (
             ("new_actor_s", "A new actor is alive"),
             ("cached_views_s", "All raylets have sent what they had cached"),
