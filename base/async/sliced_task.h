@@ -18,7 +18,10 @@ class TimeSlice {
   explicit TimeSlice(const EventLoop& loop) : loop_(loop), end_(loop.Monotonic() + kLength) {}
 
   // Whether there is room for another step. There always is for the first.
-  bool TakeStep() { return ++steps_ == 1 || (steps_ <= kMostSteps && loop_.Monotonic() < end_); }
+  bool TakeStep() {
+    ++steps_;
+    return steps_ == 1 || (steps_ <= kMostSteps && loop_.Monotonic() < end_);
+  }
 
  private:
   const EventLoop& loop_;
