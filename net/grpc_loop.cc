@@ -2,6 +2,8 @@
 
 #include <grpc/support/time.h>
 
+#include <atomic>
+
 #include "absl/time/clock.h"
 #include "base/async/loop_monitor.h"
 #include "base/async/sliced_task.h"
@@ -11,15 +13,18 @@ namespace {
 
 // The queue asks each tag that comes from the core what to hand on.
 struct Completion final : grpc::internal::CompletionQueueTag {
-  Completion(GrpcLoop& owner, GrpcLoop::Done done, bool is_urgent)
-      : owner(owner), done(std::move(done)), is_urgent(is_urgent) {}
+  Completion(GrpcLoop& loop, GrpcLoop::Done done, bool is_urgent)
+      : done(std::move(done)), is_urgent(is_urgent) {
+    owner.store(&loop, std::memory_order_release);
+  }
 
   bool FinalizeResult(void** tag, bool* /*ok*/) override {
     *tag = this;
     return true;
   }
 
-  GrpcLoop& owner;
+  // Atomic for ThreadSanitizer, which does not see the queue's own locks.
+  std::atomic<GrpcLoop*> owner;
   GrpcLoop::Done done;
   const bool is_urgent;
 };
@@ -207,11 +212,11 @@ bool GrpcLoop::Poll(absl::Duration timeout) {
   }
   if (!completed || tag == this) return completed;
   std::unique_ptr<Completion> completion(static_cast<Completion*>(tag));
+  GrpcLoop& owner = *completion->owner.load(std::memory_order_acquire);
   const bool is_urgent = completion->is_urgent;
-  GrpcLoop& owner = completion->owner;
   auto finish = [completion = std::move(completion), ok] {
     completion->done(ok);
-    --completion->owner.expected_;
+    --completion->owner.load(std::memory_order_relaxed)->expected_;
   };
   if (&owner != this) {
     owner.PostInTurn(std::move(finish));
