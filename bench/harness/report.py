@@ -50,9 +50,7 @@ class Report:
         return results
 
     def heading(self, title: str) -> None:
-        print(f"\n## {title}\n")
-        self._row("Work", "Size", "gcsd", "Other", "Times better")
-        self._row(*["---"] * 5)
+        self.heading_of_sides(title, ("gcsd", "Other", "Times better"))
 
     def heading_of_sides(self, title: str, sides: Sequence[str]) -> None:
         print(f"\n## {title}\n")

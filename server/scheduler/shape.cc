@@ -44,6 +44,7 @@ std::vector<Unplaced> UnplacedBundles(const v1::PlacementGroup& group) {
   return unplaced;
 }
 
+// Unlike AppendDelimited, it takes texts over 64 KiB, as the key of a bundle may be.
 void AppendText(absl::string_view text, std::string& key) {
   absl::StrAppend(&key, text.size(), ":", text);
 }

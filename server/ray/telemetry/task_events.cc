@@ -17,7 +17,7 @@ using control::kTaskEvents;
 // Past this an attempt counts as lost, so that repeated reports cannot make it grow without end.
 constexpr size_t kMaxAttemptBytes = 16 * kMiB;
 constexpr uint64_t kMostLostKeys = 100'000'000;
-// With more reports waiting, a new one is taken in at once, so that they do not pile up.
+// With more reports waiting, the oldest is taken in at once, so that they do not pile up.
 constexpr size_t kMostWaitingReports = 64;
 
 std::string KeyOf(const std::string& task_id, int attempt) {
