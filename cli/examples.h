@@ -98,6 +98,7 @@ inline constexpr const char* kExamples[] = {
     "gcsctl blob delete file://$PWD/backup --yes",
     "gcsctl ray enable --python venv/bin/python",
     "gcsctl ray status --python venv/bin/python",
+    "gcsctl ray export --store redis://cache --to 'redis://cache?namespace=stock'",
     "gcsctl ray disable --python venv/bin/python",
     "gcsctl bench put --count 10000 --value-size 1000",
     "gcsctl bench get --count 1000 --in-flight 1",

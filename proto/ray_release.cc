@@ -22,10 +22,13 @@ struct Difference {
   Minor last = {INT_MAX, 0};
   // Set if the trait changes the encoding of a message that the server stores.
   const char* stored = nullptr;
+  // Whether a server that differs in the trait could not serve the release.
+  bool changes_speech = true;
 };
 
 constexpr Difference kDifferences[] = {
     {.trait = RayTrait::kNodeAddressChannel, .first = {2, 51}},
+    {.trait = RayTrait::kDrainEvents, .first = {2, 51}, .changes_speech = false},
     {.trait = RayTrait::kStructuredSelectors, .first = {2, 52}, .stored = "label selector"},
     {.trait = RayTrait::kKillsThroughRaylet, .first = {2, 52}},
     {.trait = RayTrait::kTokens, .first = {2, 52}},
@@ -33,10 +36,14 @@ constexpr Difference kDifferences[] = {
     {.trait = RayTrait::kBatchedSync, .first = {2, 53}},
     {.trait = RayTrait::kNamedTensorTransport, .first = {2, 54}, .stored = "tensor transport"},
     {.trait = RayTrait::kAgentPortInNodeRecord, .first = {2, 54}},
+    {.trait = RayTrait::kKubernetesTokens, .first = {2, 55}, .changes_speech = false},
     {.trait = RayTrait::kReleasesBundlesTogether, .first = {2, 56}},
     {.trait = RayTrait::kImpliedGpuDomain, .first = {2, 56}, .last = {2, 56}},
     {.trait = RayTrait::kRenumberedChannels, .first = {2, 57}},
-    {.trait = RayTrait::kTokenByDefault, .first = {2, 61}},
+    {.trait = RayTrait::kWorkerEvents, .first = {2, 58}, .changes_speech = false},
+    // A server that Ray did not start has flags of its own for tokens.
+    {.trait = RayTrait::kTokenByDefault, .first = {2, 61}, .changes_speech = false},
+    {.trait = RayTrait::kPassiveHead, .first = {2, 61}, .changes_speech = false},
 };
 
 struct Known {
@@ -116,8 +123,7 @@ absl::Status RayRelease::CheckReadsStoreOf(const RayRelease& writer) const {
 
 absl::Status RayRelease::CheckIsServedAs(const RayRelease& leader) const {
   const auto differs = [&](const Difference& row) {
-    // A server that Ray did not start has flags of its own for tokens.
-    return row.trait != RayTrait::kTokenByDefault && Has(row.trait) != leader.Has(row.trait);
+    return row.changes_speech && Has(row.trait) != leader.Has(row.trait);
   };
   if (std::ranges::none_of(kDifferences, differs)) return absl::OkStatus();
   return FailedPrecondition(

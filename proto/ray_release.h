@@ -17,6 +17,8 @@ inline constexpr char kRayServerDirectory[] = "core/src/ray/gcs";
 enum class RayTrait {
   // A channel carries just the addresses of nodes. Its body took the sequence id's field number.
   kNodeAddressChannel,
+  // The start of a drain is an export event.
+  kDrainEvents,
   // A task's label selector is a message. Before, it was a map of texts.
   kStructuredSelectors,
   // The raylet is asked to stop an actor. Before, the actor's worker was.
@@ -31,14 +33,20 @@ enum class RayTrait {
   kNamedTensorTransport,
   // A node's record has the port of its metrics agent. Before, a flag gave the head's.
   kAgentPortInNodeRecord,
+  // Kubernetes can judge tokens, and gives each process its own.
+  kKubernetesTokens,
   // One call frees all of a group's bundles on a node.
   kReleasesBundlesTogether,
   // A group that selects GB200 or GB300 accelerators stays within one GPU domain, unasked.
   kImpliedGpuDomain,
   // A channel was removed, and those after it moved up.
   kRenumberedChannels,
+  // Workers have export events.
+  kWorkerEvents,
   // A token is required unless RAY_AUTH_MODE=disabled, and then none may be presented.
   kTokenByDefault,
+  // A head whose server refuses its writes waits as a spare.
+  kPassiveHead,
 };
 
 // A version of Ray. Support goes by its first two numbers, since patches leave the protocol alone.

@@ -1,13 +1,16 @@
 #include "base/program.h"
 #include "server/app/flags.h"
 #include "server/app/logging.h"
+#include "server/app/ray_export.h"
 #include "server/app/ray_flags.h"
 #include "server/app/server.h"
 
 namespace {
 
 int Run(const absl::StatusOr<gcs::ServerSettings>& settings) {
-  const absl::Status status = settings.ok() ? gcs::RunServer(*settings) : settings.status();
+  absl::Status status = settings.status();
+  if (status.ok())
+    status = settings->export_to ? gcs::RunRayExport(*settings) : gcs::RunServer(*settings);
   if (!status.ok()) gcs::Log(gcs::Severity::kError, status.message());
   gcs::FlushLog();
   return status.ok() ? 0 : 1;

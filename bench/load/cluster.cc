@@ -45,7 +45,7 @@ void AddRaylets(Cluster& cluster) {
   }
   grpc_server_start(server);
   const auto router = [&by_port](rpc::ServerCall& call) {
-    const absl::string_view host = static_cast<rpc::GrpcCall&>(call).authority();
+    const absl::string_view host = call.authority();
     return std::make_unique<Reader>(call, *by_port.at(host.substr(host.rfind(':') + 1)));
   };
   auto& calls =

@@ -16,7 +16,8 @@ struct Arguments {
 
 void AddJobCommands(App& app) {
   const Columns columns = {
-      "id", "state", "name", "namespace", {"start_time_ms", "AGE"}, {"end_time_ms", "ENDED"}};
+      "id",        "state", "name", "namespace", {"start_time_ms", "AGE"}, {"end_time_ms", "ENDED"},
+      "end_reason"};
   Arguments& a = app.Make<Arguments>();
   Command jobs = app.root().Add("jobs", "Jobs");
   app.AddList<v1::Job>(jobs, "list", "List jobs", columns,

@@ -1,4 +1,5 @@
 #include <iostream>
+#include <sstream>
 
 #include "absl/strings/str_join.h"
 #include "base/terminal_text.h"
@@ -6,6 +7,7 @@
 #include "cli/commands/commands.h"
 #include "cli/ray/installation.h"
 #include "cli/ray/protocol.h"
+#include "cli/ray/subprocess.h"
 
 namespace gcs::cli {
 namespace {
@@ -16,6 +18,8 @@ struct Arguments {
   std::string python;
   std::string gcsd;
   bool force = false;
+  std::string store;
+  std::string to;
 };
 
 template <typename... Parts>
@@ -91,6 +95,24 @@ absl::Status Report(const RayInstallation& ray, const Arguments& a, const Output
   return absl::OkStatus();
 }
 
+// Only the server's program reads stores. It explains a failure itself.
+absl::Status Export(const Arguments& a, const Output& output) {
+  if (a.store.empty() || a.to.empty()) return Invalid("it needs --store and --to");
+  GCS_ASSIGN_OR_RETURN(const std::string gcsd, ChooseGcsd(a));
+  GCS_ASSIGN_OR_RETURN(const std::string lines,
+                       OutputOf(gcsd, {"gcsd", "--store=" + a.store, "--export-ray=" + a.to}));
+  std::map<std::string, uint64_t> counts;
+  std::istringstream words(lines);
+  for (std::string name; words >> name;) words >> counts[name];
+  output.PrintResult({{"nodes", counts["nodes"]},
+                      {"jobs", counts["jobs"]},
+                      {"workers", counts["workers"]},
+                      {"actors", counts["actors"]},
+                      {"groups", counts["groups"]},
+                      {"keys", counts["keys"]}});
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 void AddRayCommands(App& app) {
@@ -117,6 +139,13 @@ void AddRayCommands(App& app) {
   add("status", "Show which it starts, and whether that is up to date",
       [](const auto& /*found*/) { return absl::OkStatus(); })
       .Optional("--gcsd", "The program to compare with. Default: the one beside gcsctl",
+                Into(a.gcsd));
+  app.AddLocal(ray, "export", "Write a stopped cluster to Redis for Ray's own server",
+               [&app, &a] { return Export(a, app.output()); })
+      .Optional("--store", "The store of gcsd, as its --store", Into(a.store))
+      .Optional("--to", "redis://HOST:PORT?namespace=NAME, with a namespace that is new",
+                Into(a.to))
+      .Optional("--gcsd", "The program that reads it. Default: the one beside gcsctl",
                 Into(a.gcsd));
 }
 

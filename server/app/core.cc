@@ -117,12 +117,13 @@ absl::StatusOr<ray::Front*> Core::AddRay(ray::PeerTransport& transport,
   ray_ = std::make_unique<ray::Front>(basis, std::move(settings), options);
   ray_reactions_ = WireRay(record_events_, tables_.durable, *ray_);
   scheduler_->sender.SetRuntime(v1::NODE_RUNTIME_RAY, ray_->runtime);
+  admin_.describe_runtime = [this](v1::ServerStatus& status) { ray_->Describe(status); };
   return ray_.get();
 }
 
-void Core::Resign() {
+void Core::Resign(Work done) {
   committer_.backend().Resign();
-  if (ray_) ray_->Stop();
+  ray_ ? ray_->Stop(std::move(done)) : done();
 }
 
 void Core::JoinCluster() {

@@ -66,8 +66,9 @@ class Core final : private storage::Owner {
                                      const ray::FrontOptions& options);
   // Names this server as the leader in its status.
   void OnServing(const std::string& address) { role_.leader = address; }
-  // Lets a standby take over at once. Nothing more is stored, and no peer is called.
-  void Resign();
+  // Lets a standby take over at once. Nothing more is stored, and no peer is called. `done` is as
+  // for ray::Front::Stop.
+  void Resign(Work done);
 
   const control::Environment& env() const { return env_; }
   control::Tables& tables() { return tables_; }

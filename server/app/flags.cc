@@ -2,11 +2,13 @@
 
 #include <iostream>
 
+#include "absl/strings/str_split.h"
 #include "base/command_line.h"
 #include "base/environment.h"
 #include "base/files.h"
 #include "base/status.h"
 #include "server/checkpoints/flags.h"
+#include "server/kubernetes/tokens.h"
 
 namespace gcs {
 namespace {
@@ -105,8 +107,23 @@ void AddOwnFlags(Command& command, ServerSettings& settings) {
                   return count <= kMaxIoThreads ? absl::OkStatus()
                                                 : Invalid("use 0 to ", kMaxIoThreads);
                 });
+  command.Optional("--head-timeout",
+                   "The silence after which a spare replaces Ray's head. Default: 3s",
+                   IntoTerm(settings.ray.head_timeout));
+  command.Optional("--secrets-dir", "Where Kubernetes mounts tokens. Default: /var/run/secrets",
+                   Into(settings.secrets_directory));
   checkpoints::AddFlags(command, settings.checkpoints);
   AddOptions(command, settings.options);
+}
+
+absl::Status LeaveTokensToKubernetes(const std::string& cluster, ServerSettings& settings) {
+  if (cluster.empty()) return absl::OkStatus();
+  const std::vector<std::string> parts = absl::StrSplit(cluster, '/');
+  if (parts.size() != 2 || parts[0].empty() || parts[1].empty())
+    return Invalid("use NAMESPACE/NAME");
+  GCS_ASSIGN_OR_RETURN(settings.listen.authority,
+                       kubernetes::Tokens::OfPod({parts[0], parts[1]}, settings.secrets_directory));
+  return absl::OkStatus();
 }
 
 absl::Status CheckAccess(const ServerSettings& settings, bool is_open) {
@@ -115,7 +132,7 @@ absl::Status CheckAccess(const ServerSettings& settings, bool is_open) {
     return Invalid("--read-token-file needs a --token-file with another token");
   }
   if (!listen.peer_ca.empty() && listen.tls.empty()) return Invalid("--tls-ca needs --tls-cert");
-  if (is_open || !listen.token.empty() || !listen.tls.ca.empty()) return absl::OkStatus();
+  if (is_open || listen.AsksForToken() || !listen.tls.ca.empty()) return absl::OkStatus();
   const auto refuse = [](const HostPort& address, const char* power) {
     return Invalid("anyone who reaches ", address.ToString(), " could ", power,
                    "; use --token-file or --tls-client-ca, or --allow-unauthenticated");
@@ -127,16 +144,21 @@ absl::Status CheckAccess(const ServerSettings& settings, bool is_open) {
   return absl::OkStatus();
 }
 
+void CompleteLogin(const std::string& password_file, storage::RedisUrl& redis) {
+  if (redis.password_file.empty()) redis.password_file = password_file;
+  if (redis.password.empty() && redis.password_file.empty()) {
+    redis.password = GetEnvironment("GCS_REDIS_PASSWORD").value_or("");
+  }
+}
+
 }  // namespace
 
 void CompleteStore(const std::string& password_file, ServerSettings& settings) {
+  if (settings.export_to) CompleteLogin(password_file, *settings.export_to);
   auto* redis = std::get_if<storage::RedisUrl>(&settings.store);
   if (redis == nullptr) return;
+  CompleteLogin(password_file, *redis);
   redis->timing.doubts_empty_store = settings.checkpoints.restore_from.has_value();
-  if (redis->password_file.empty()) redis->password_file = password_file;
-  if (redis->password.empty() && redis->password_file.empty()) {
-    redis->password = GetEnvironment("GCS_REDIS_PASSWORD").value_or("");
-  }
   redis->imports_ray = GetEnvironment("GCS_IMPORT_RAY") == "1";
 }
 
@@ -149,6 +171,7 @@ absl::Status ReadOwnVariables(ServerSettings& settings) {
 std::variant<ServerSettings, int> ParseServerFlags(int argc, const char* const* argv) {
   ServerSettings settings;
   std::string password_file;
+  std::string ray_cluster;
   bool is_open = false;
   // `gcsctl ray` knows this program by its description.
   Command command("gcsd", "The Global Control Store's server.");
@@ -175,11 +198,24 @@ std::variant<ServerSettings, int> ParseServerFlags(int argc, const char* const* 
       .Optional("--wait-for-store", "How long to wait at the start for a Redis that is not there",
                 Into(settings.store_patience));
   AddAccess(command, settings.listen, is_open);
+  command
+      .Optional("--kubernetes-auth",
+                "NAMESPACE/NAME of a RayCluster, whose tokens Kubernetes is to judge",
+                Into(ray_cluster))
+      .Optional("--export-ray", "What `gcsctl ray export` runs, with the URL of its --to",
+                [&](const std::string& text) {
+                  GCS_ASSIGN_OR_RETURN(const storage::StoreUrl url, storage::ParseStoreUrl(text));
+                  const auto* redis = std::get_if<storage::RedisUrl>(&url);
+                  if (redis == nullptr) return Invalid("Ray's own server needs a Redis");
+                  settings.export_to = *redis;
+                  return absl::OkStatus();
+                });
   command.Note(
       "Each flag can also be set in the environment, such as --token-file as GCS_TOKEN_FILE.\n\n"
       "Example:\n  gcsd --store=disk:/var/lib/gcsd --http=127.0.0.1:7380");
   if (const std::optional<int> exit_code = command.Parse(argc, argv)) return *exit_code;
   absl::Status status = command.ReadEnvironment(kVariablePrefix);
+  status.Update(Within("--kubernetes-auth", LeaveTokensToKubernetes(ray_cluster, settings)));
   status.Update(CheckAccess(settings, is_open));
   status.Update(checkpoints::Check(settings.checkpoints));
   if (!status.ok()) {

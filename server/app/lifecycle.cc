@@ -2,6 +2,8 @@
 
 #include "base/log.h"
 #include "server/ray/front.h"
+#include "server/ray/heads/joiner.h"
+#include "server/ray/heads/roster.h"
 #include "server/ray/raylet/access_check.h"
 
 namespace gcs {
@@ -11,6 +13,8 @@ constexpr absl::Duration kUnreachablePause = absl::Milliseconds(250);
 // A leader that hands over first lets its answer leave, and then gives the standbys a head start.
 constexpr absl::Duration kLastAnswers = absl::Milliseconds(20);
 constexpr absl::Duration kHeadStart = absl::Seconds(1);
+// It delays each head that replaces a vanished one. Its node's registration is checked at length.
+constexpr absl::Duration kRivalPatience = absl::Seconds(1);
 
 }  // namespace
 
@@ -54,7 +58,8 @@ void ServerLifecycle::OpenStore() {
   if (!Enter(State::kCheckingAccess)) return;
   core_ = *std::move(core);
   platform_.OnLoaded(*core_);
-  CheckAccess();
+  if (state_ == State::kStopped) return;
+  options_.checks_access ? CheckAccess() : StandBy();
 }
 
 void ServerLifecycle::AwaitStore(const absl::Status& obstacle) {
@@ -73,9 +78,20 @@ void ServerLifecycle::AwaitStore(const absl::Status& obstacle) {
 
 void ServerLifecycle::CheckAccess() {
   access_check_ = std::make_unique<ray::AccessCheck>(
-      core_->env(), peers_, options_.ray, [this] { StandBy(); },
+      core_->env(), peers_, options_.ray, [this] { CheckRivalHead(); },
       [this](const absl::Status& why) { Stop(Within("this server will not lead", why)); });
   access_check_->Start();
+}
+
+void ServerLifecycle::CheckRivalHead() {
+  const std::optional<v1::Node> rival = ray::FindRivalHead(core_->env().durable, options_.ray);
+  if (!rival) return StandBy();
+  rival_check_ = std::make_unique<ray::RayletWatch>(
+      loop_, peers_, *rival, ray::RayletWatch::Options{kRivalPatience},
+      [this, rival](bool is_well) {
+        rival_check_.reset();
+        is_well ? Stop(ray::RefuseSecondHead(*rival, options_.ray.settings->release)) : StandBy();
+      });
 }
 
 void ServerLifecycle::StandBy() {
@@ -86,7 +102,7 @@ void ServerLifecycle::StandBy() {
 }
 
 void ServerLifecycle::OnLeaderSeen(const std::string& address) {
-  if (state_ == State::kStandingBy) access_check_->OnLeaderSeen();
+  if (state_ == State::kStandingBy && access_check_) access_check_->OnLeaderSeen();
   if (state_ == State::kStandingBy) platform_.OnLeaderSeen(address);
 }
 
@@ -118,8 +134,8 @@ void ServerLifecycle::Stop(const absl::Status& why) {
   ending_ = why;
   open_.Stop();
   if (access_check_) access_check_->Stop();
-  if (core_) core_->Resign();
-  platform_.OnStopped();
+  rival_check_.reset();
+  core_ ? core_->Resign([this] { platform_.OnStopped(); }) : platform_.OnStopped();
 }
 
 absl::Status ServerLifecycle::trouble() const {

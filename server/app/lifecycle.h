@@ -6,7 +6,8 @@
 
 namespace gcs::ray {
 class AccessCheck;
-}
+class RayletWatch;
+}  // namespace gcs::ray
 
 namespace gcs {
 
@@ -23,7 +24,8 @@ class ServerLifecycle {
   enum class State {
     // It waits for the store to let it in, and loads it.
     kOpeningStore,
-    // It makes sure that it could talk to the cluster. Until then it cannot take the lead.
+    // It makes sure that it could talk to the cluster, and that the head which has started it would
+    // not evict another. Until then it cannot take the lead.
     kCheckingAccess,
     // It follows the leader, or fills an empty store.
     kStandingBy,
@@ -64,6 +66,8 @@ class ServerLifecycle {
     absl::Duration store_patience{};
     // Between tries for a store that is there but busy.
     absl::Duration busy_pause = absl::Milliseconds(250);
+    // False for a server that will not talk to raylets.
+    bool checks_access = true;
   };
 
   // It begins on the loop's next turn. All but the options must outlive it.
@@ -89,6 +93,7 @@ class ServerLifecycle {
   void OpenStore();
   void AwaitStore(const absl::Status& obstacle);
   void CheckAccess();
+  void CheckRivalHead();
   void StandBy();
   void OnLeaderSeen(const std::string& address);
   void TakeOver();
@@ -112,6 +117,7 @@ class ServerLifecycle {
   Timer step_down_;
   std::unique_ptr<Core> core_;
   std::unique_ptr<ray::AccessCheck> access_check_;
+  std::unique_ptr<ray::RayletWatch> rival_check_;
 };
 
 }  // namespace gcs

@@ -43,8 +43,9 @@ absl::Status ProcessPlatform::Run(ServerLifecycle::Options options, SignalWatche
       port_, rpc::GrpcServer::Listen(settings_.listen, [this] { return lifecycle_->trouble(); }));
   GCS_ASSIGN_OR_RETURN(auto credentials, ClientCredentials::Load(settings_.listen.OutboundTls()));
   address_ = AdvertisedAddress(settings_.advertised, port_->address());
-  peers_ = ray::MakeGrpcPeerTransport(port_->io_threads(), settings_.listen.token,
-                                      std::move(credentials));
+  peers_ = ray::MakeGrpcPeerTransport(
+      port_->io_threads(), [this] { return settings_.listen.OutboundToken(); },
+      std::move(credentials));
   options.ray.network_threads = std::max<size_t>(port_->io_threads().size(), 1);
   lifecycle_.emplace(port_->loop(), random_, Core::Background{messages_, listings_}, *peers_,
                      static_cast<Platform&>(*this), std::move(options));

@@ -8,7 +8,7 @@
 #include "server/checkpoints/restorer.h"
 #include "server/checkpoints/writer.h"
 #include "server/http/loop_inspector.h"
-#include "server/ray/head.h"
+#include "server/ray/heads/joiner.h"
 #include "server/ray/raylet/peer_transport.h"
 #include "server/transport/grpc_server.h"
 

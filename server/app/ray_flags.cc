@@ -1,5 +1,7 @@
 #include "server/app/ray_flags.h"
 
+#include <unistd.h>
+
 #include <filesystem>
 #include <map>
 
@@ -15,7 +17,10 @@
 #include "server/app/flags.h"
 #include "server/app/ray_log.h"
 #include "server/checkpoints/flags.h"
+#include "server/kubernetes/tokens.h"
 #include "server/ray/config/token.h"
+#include "server/ray/convert/wire.h"
+#include "server/ray/transport/head_tag.h"
 
 namespace gcs {
 namespace {
@@ -106,10 +111,12 @@ absl::StatusOr<storage::StoreUrl> ChooseDisk(const std::string& path) {
   std::error_code ignored;
   const fs::path ours = fs::path(path) / "gcsd";
   if (fs::exists(fs::path(path) / "tables", ignored) && !fs::exists(ours, ignored)) {
-    return FailedPrecondition(path,
-                              " holds the databases of Ray's own server, which cannot be "
-                              "imported; choose another directory, or create ",
-                              ours.string(), " to start a new cluster beside them");
+    return FailedPrecondition(
+        path,
+        " holds the databases of Ray's own server, whose RocksDB 10 writes a format that gcsd "
+        "cannot read. To go on with that cluster, run `gcsctl ray disable`. To start a new one, "
+        "and deploy its actors and applications again, choose another directory or create ",
+        ours.string());
   }
   return storage::DiskUrl{ours};
 }
@@ -132,6 +139,28 @@ absl::StatusOr<storage::StoreUrl> ChooseStore(Flags& flags, const ray::RayConfig
   redis.addresses = {{flags["redis_address"]}};
   GCS_ASSIGN_OR_RETURN(redis.addresses[0].port, ReadPort(flags, "redis_port", 6379));
   return redis;
+}
+
+// KubeRay sets the two variables.
+absl::Status LeaveTokensToKubernetes(ServerSettings& settings) {
+  const kubernetes::Cluster cluster{GetEnvironment("RAY_CLUSTER_NAMESPACE").value_or(""),
+                                    GetEnvironment("RAY_CLUSTER_NAME").value_or("")};
+  if (cluster.name_space.empty() || cluster.name.empty())
+    return FailedPrecondition("RAY_CLUSTER_NAMESPACE and RAY_CLUSTER_NAME are not set");
+  GCS_ASSIGN_OR_RETURN(settings.listen.authority,
+                       kubernetes::Tokens::OfPod(cluster, settings.secrets_directory));
+  return absl::OkStatus();
+}
+
+absl::Status IdentifyHead(Flags& flags, ServerSettings& settings) {
+  settings.ray.head_host = flags["node_ip_address"];
+  settings.ray.head_id = FromPrintable("0x" + flags["node_id"]).value_or("");
+  if (!settings.ray.settings->ElectsHead()) return absl::OkStatus();
+  GCS_RETURN_IF_ERROR(
+      Within("--node-id", ray::RequireId(ray::kNodeId, settings.ray.head_id).status()));
+  settings.listen.head_host = settings.ray.head_host;
+  settings.listen.head_tag = ray::HeadTag{settings.ray.head_id, getpid()}.ToString();
+  return absl::OkStatus();
 }
 
 control::Options ChooseOptions(const ray::RayConfig& config) {
@@ -177,11 +206,15 @@ absl::StatusOr<ServerSettings> ParseRayFlags(int argc, const char* const* argv) 
   }
   settings.options = ChooseOptions(ray.config);
   GCS_RETURN_IF_ERROR(ReadOwnVariables(settings));
+  if (ray::UsesKubernetes(ray))
+    GCS_RETURN_IF_ERROR(Within("RAY_ENABLE_K8S_TOKEN_AUTH", LeaveTokensToKubernetes(settings)));
   GCS_RETURN_IF_ERROR(checkpoints::Check(settings.checkpoints));
   CompleteStore("", settings);
   settings.store_patience =
       ray.config.redis_connect_pause * static_cast<double>(ray.config.redis_connect_tries);
-  settings.ray = {ray, flags["log_dir"]};
+  settings.ray.settings = ray;
+  settings.ray.log_directory = flags["log_dir"];
+  GCS_RETURN_IF_ERROR(IdentifyHead(flags, settings));
   if (!flags["session_dir"].empty()) {
     settings.port_file = absl::StrCat(flags["session_dir"], "/gcs_server_port_", flags["node_id"]);
   }

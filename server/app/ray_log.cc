@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <cstdio>
 #include <memory>
 #include <nlohmann/json.hpp>
 
@@ -14,6 +13,7 @@
 #include "base/environment.h"
 #include "base/files.h"
 #include "base/log.h"
+#include "base/rotation.h"
 #include "base/status.h"
 #include "proto/ray_release.h"
 #include "server/app/logging.h"
@@ -81,12 +81,8 @@ class RayLog {
 
   // The number goes last: before the suffix, Ray uses it for the logs of a restarted server.
   void Rotate() const {
-    const auto name = [&](uint64_t age) {
-      return age == 0 ? path_ : absl::StrCat(path_, ".", age);
-    };
-    std::remove(name(backups_).c_str());
-    for (uint64_t age = backups_; age > 0; --age)
-      std::rename(name(age - 1).c_str(), name(age).c_str());
+    RotateFiles([&](int age) { return age == 0 ? path_ : absl::StrCat(path_, ".", age); },
+                static_cast<int>(backups_));
     Redirect(STDOUT_FILENO, path_).IgnoreError();
   }
 

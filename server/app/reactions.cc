@@ -58,18 +58,26 @@ struct RayReactions {
     } else if (node.begins() && front.raylets.try_emplace(node.id()).second) {
       front.health.Watch(node.id());
       front.loads.Watch(node.record());
-      front.gauges.OnNodeAppeared(node.record());
+      front.metrics.OnNodeAppeared(node.record());
+      front.exports.OnNodeAppeared(node.record());
+      front.heads.OnNodeAppeared(node.record());
     }
   }
   void OnNode(const NodeEvent& node) const {
     TrackNode(node);
-    if (node.ends()) front.peers.OnDeath(node.id());
+    if (node.ends()) {
+      front.peers.OnDeath(node.id());
+      front.metrics.records().OnNodeEnded();
+    }
+    front.exports.OnNode(node);
     if (node.begins() || node.ends()) front.changes.OnNode(node);
     if (node.before) front.drains.OnNodeChanged(node);
   }
 
   void OnWorker(const WorkerEvent& worker) const {
+    front.exports.OnWorker(worker);
     if (!worker.ends()) return;
+    front.metrics.records().OnWorkerEnded(worker.record());
     front.peers.OnDeath(worker.record().node_id(), worker.id());
     front.changes.OnWorkerEnded(worker);
     front.task_events.OnWorkerEnded(worker.after);
@@ -89,6 +97,8 @@ struct RayReactions {
     front.runtime.OnActor(actor);
     if (!actor.after) return;
     front.changes.OnActor(actor);
+    front.exports.OnActor(actor);
+    front.metrics.records().OnActor(actor);
     front.actors.AnswerCreators(actor.after);
     if (front.usage) front.usage->OnActor(actor);
   }
@@ -97,9 +107,10 @@ struct RayReactions {
   void OnJob(const JobEvent& job) const {
     TrackJob(job);
     if (job.begins() || job.ends()) front.changes.OnJob(job);
+    front.exports.OnJob(job);
     if (job.ends()) {
       front.task_events.OnJobEnded(job.record());
-      front.gauges.OnJobFinished();
+      front.metrics.records().OnJobFinished();
     }
     if (!job.after) front.task_events.OnJobDropped(job.id());
   }
@@ -107,10 +118,12 @@ struct RayReactions {
   void OnGroup(const GroupEvent& group) const {
     if (!group.after) return;
     front.groups.AnswerWaiters(group.after);
+    front.metrics.records().OnGroup(group);
     if (front.usage) front.usage->OnGroup(group);
   }
 
   void OnTaskAttempt(const state::Change& attempt) const {
+    if (!attempt.before) front.task_events.OnAttemptAdded();
     if (!attempt.after) front.task_events.OnAttemptDropped(attempt.before);
   }
 

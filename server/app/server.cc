@@ -10,7 +10,7 @@ namespace {
 ServerLifecycle::Options FirstOptions(const ServerSettings& settings) {
   ServerLifecycle::Options options{
       .core = settings.options, .ray = settings.ray, .store_patience = settings.store_patience};
-  options.ray.has_token = !settings.listen.token.empty();
+  options.ray.has_token = settings.listen.AsksForToken();
   options.ray.has_tls = !settings.listen.tls.empty();
   // Waiting for a directory's lock is how a server stands by there.
   if (std::holds_alternative<storage::DiskUrl>(settings.store))
@@ -26,7 +26,8 @@ absl::Status RunServer(const ServerSettings& first_settings) {
   http::LoopInspector inspector;
   std::unique_ptr<http::HttpServer> http;
   if (settings.http) {
-    GCS_ASSIGN_OR_RETURN(http, http::HttpServer::Start(*settings.http, settings.listen, inspector));
+    GCS_ASSIGN_OR_RETURN(http, http::HttpServer::Start(*settings.http, settings.listen,
+                                                       settings.ray.head_id, inspector));
   }
 
   for (std::optional<ServerLifecycle::Options> options = FirstOptions(settings);;) {

@@ -26,6 +26,10 @@ struct ServerSettings {
   // If set, the port is written there once the server is serving or forwarding.
   std::string port_file;
   bool logs_json = false;
+  // Where Kubernetes mounts a pod's tokens.
+  std::string secrets_directory = "/var/run/secrets";
+  // If set, the server does not serve, but writes its Ray cluster there for Ray's own.
+  std::optional<storage::RedisUrl> export_to;
 };
 
 }  // namespace gcs

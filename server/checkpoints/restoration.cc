@@ -31,7 +31,7 @@ std::optional<typename Table::Record> FirstIn(Context& context, const Table& tab
 // Jobs come first, since the death of a driver's node would cancel its job's tasks.
 bool EndOne(Context& context) {
   if (auto job = FirstIn(context, kJobs, v1::JOB_STATE_RUNNING)) {
-    FinishJob(context, *job, kCause);
+    FinishJob(context, *job, v1::JOB_END_REASON_RESTORED, kCause);
     context.txn.Erase(kCleanups, MarkerKey(Cleanup::kJob, job->id()));
     StartCleanup(context, Cleanup::kRestoredJob, job->id());
   } else if (auto node = FirstIn(context, kNodes, v1::NODE_STATE_ALIVE)) {

@@ -21,6 +21,8 @@ struct CallTally {
 
   std::array<uint64_t, static_cast<size_t>(absl::StatusCode::kUnauthenticated) + 1> by_code{};
   Histogram microseconds;
+  // With those that are still open. It is counted only for Ray's methods.
+  uint64_t arrived = 0;
 };
 
 // What the server counts for its status and its metrics. No decision rests on it.

@@ -42,8 +42,8 @@ void ReplyToProbe(const absl::Status& status, Response& response) {
 
 class Server final : public HttpServer {
  public:
-  Server(rpc::ListenOptions access, LoopInspector& inspector)
-      : access_(std::move(access)), inspector_(inspector) {}
+  Server(rpc::ListenOptions access, std::string head_id, LoopInspector& inspector)
+      : access_(std::move(access)), head_id_(std::move(head_id)), inspector_(inspector) {}
 
   ~Server() override {
     if (!thread_.joinable()) return;
@@ -106,11 +106,13 @@ class Server final : public HttpServer {
       });
     }
     server_.Get("/healthz", [this](const Request& /*request*/, Response& response) {
-      const absl::Status status = CheckReady(inspector_, /*must_lead=*/false);
+      const absl::Status status = CheckReady(inspector_, {});
       ReplyToProbe(absl::IsDeadlineExceeded(status) ? status : absl::OkStatus(), response);
     });
     server_.Get("/readyz", [this](const Request& request, Response& response) {
-      const absl::Status status = CheckReady(inspector_, request.has_param("leader"));
+      Demands demands{.must_lead = request.has_param("leader")};
+      if (request.has_param("head")) demands.live_node = head_id_;
+      const absl::Status status = CheckReady(inspector_, demands);
       const bool may_know_why = status.ok() || Admit(request).ok();
       ReplyToProbe(may_know_why ? status : Unavailable("not ready"), response);
     });
@@ -144,14 +146,20 @@ class Server final : public HttpServer {
       return absl::UnauthenticatedError("this server asks for a client certificate");
     }
     const std::string presented = request.get_header_value("Authorization");
-    if (access_.token.empty() || PresentsToken(presented, access_.token) ||
+    if (!access_.AsksForToken() || PresentsToken(presented, access_.token) ||
         PresentsToken(presented, access_.read_token)) {
       return absl::OkStatus();
+    }
+    if (access_.authority && !presented.empty()) {
+      const bool is_good =
+          access_.authority->Recall(presented) == rpc::TokenAuthority::Memory::kGood;
+      return is_good ? absl::OkStatus() : access_.authority->Review(presented);
     }
     return absl::UnauthenticatedError("the token is missing or wrong");
   }
 
   const rpc::ListenOptions access_;
+  const std::string head_id_;
   LoopInspector& inspector_;
   BoundedServer server_;
   std::atomic<bool> has_ended_ = false;
@@ -162,8 +170,9 @@ class Server final : public HttpServer {
 
 absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(const HostPort& address,
                                                               const rpc::ListenOptions& access,
+                                                              const std::string& head_id,
                                                               LoopInspector& inspector) {
-  auto server = std::make_unique<Server>(access, inspector);
+  auto server = std::make_unique<Server>(access, head_id, inspector);
   GCS_RETURN_IF_ERROR(server->Listen(address));
   return server;
 }

@@ -3,20 +3,25 @@
 #include "base/async/loop_monitor.h"
 #include "server/entities/admin/admin.h"
 #include "server/entities/admin/state_counts.h"
+#include "server/schema/nodes.h"
 
 namespace gcs::http {
 namespace {
 
-absl::Status Readiness(const LoopInspector::ServerView& server, bool must_lead) {
+absl::Status Readiness(const LoopInspector::ServerView& server, const Demands& demands) {
   const control::Role& role = server.admin.role;
   if (const absl::Status problem = role.backend().health().problem; !problem.ok()) {
     return Unavailable("the storage is in trouble: ", problem.message());
+  }
+  if (demands.live_node &&
+      !control::IsLive(server.admin.tables.durable.Find(control::kNodes, *demands.live_node))) {
+    return Unavailable("it was not started by Ray's active head");
   }
   if (server.serves) {
     return role.HoldsLease() ? absl::OkStatus() : Unavailable("its lease on the store has lapsed");
   }
   if (role.leader.empty()) return Unavailable("it does not serve yet, and sees no leader");
-  return must_lead ? Unavailable("it is a standby of ", role.leader) : absl::OkStatus();
+  return demands.must_lead ? Unavailable("it is a standby of ", role.leader) : absl::OkStatus();
 }
 
 }  // namespace
@@ -29,7 +34,7 @@ absl::StatusOr<Report> Report::Take(LoopInspector& inspector) {
   };
   const auto look = [](const LoopInspector::ServerView& server) {
     const control::Admin& admin = server.admin;
-    Report report{admin.DescribeServer(), Readiness(server, /*must_lead=*/false)};
+    Report report{admin.DescribeServer(), Readiness(server, {})};
     for (const auto& [method, tally] : admin.stats.calls) {
       if (tally.by_code != control::CallTally().by_code) report.calls[method] = tally;
     }
@@ -49,9 +54,9 @@ absl::StatusOr<Report> Report::Take(LoopInspector& inspector) {
   return std::move(seen.report);
 }
 
-absl::Status CheckReady(LoopInspector& inspector, bool must_lead) {
-  const auto look = [must_lead](const auto& server) {
-    return std::tuple(Readiness(server, must_lead));
+absl::Status CheckReady(LoopInspector& inspector, const Demands& demands) {
+  const auto look = [demands](const auto& server) {
+    return std::tuple(Readiness(server, demands));
   };
   GCS_ASSIGN_OR_RETURN(const auto readiness, inspector.Through(look));
   return std::get<0>(readiness);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,8 +29,15 @@ struct Report {
   std::map<std::string, Counts> states{};
 };
 
-// OK if calls that come here will be answered: by this server or, unless it `must_lead`, through
-// it.
-absl::Status CheckReady(LoopInspector& inspector, bool must_lead);
+// What a probe asks of a server besides taking calls.
+struct Demands {
+  bool must_lead = false;
+  // The id of a node that has to be alive.
+  std::optional<std::string> live_node{};
+};
+
+// OK if calls that come here will be answered, by this server or through it, and the demands are
+// met.
+absl::Status CheckReady(LoopInspector& inspector, const Demands& demands);
 
 }  // namespace gcs::http

@@ -2,7 +2,8 @@
 
 #include "net/token.h"
 #include "server/entities/kv/keys.h"
-#include "server/ray/head.h"
+#include "server/ray/convert/keys.h"
+#include "server/ray/heads/joiner.h"
 #include "server/ray/services/actor_queries.h"
 #include "server/ray/services/workers.h"
 #include "server/schema/bookkeeping.h"
@@ -34,8 +35,10 @@ Front::Front(const Basis& basis, Settings settings, const FrontOptions& options)
       peers(basis.env, this->settings.config, raylets, basis.transport),
       shared{basis.env, this->settings, routes, raylets, reports, peers, options.network_threads},
       changes(basis.env, this->settings, routes, basis.messages, options.log_directory),
-      nodes(shared, basis.cluster_id),
-      gauges(shared, basis.listings),
+      heads(shared, basis.transport, options),
+      nodes(shared, heads, basis.cluster_id),
+      exports(shared, basis.transport, options.log_directory),
+      metrics({shared, basis.stats, health, task_events, exports}, basis.listings),
       cluster_id_(basis.cluster_id),
       started_by_ray_(options.settings.has_value()),
       refuses_tokens_(!options.has_token && this->settings.release.Has(RayTrait::kTokenByDefault)) {
@@ -52,6 +55,17 @@ void Front::Start(std::function<void(const absl::Status&)> done) {
     return Seed(context, settings, cluster_id_);
   };
   shared.runner.Submit({kWrite, seed, std::move(done)});
+}
+
+void Front::Stop(Work done) {
+  peers.Stop();
+  heads.Stop();
+  exports.Close(std::move(done));
+}
+
+void Front::Describe(v1::ServerStatus& status) const {
+  v1::RayHeads described = heads.Describe();
+  if (described.ByteSizeLong() > 0) *status.mutable_ray_heads() = std::move(described);
 }
 
 bool Front::Serves(absl::string_view path) const {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "server/ray/config/front_options.h"
+#include "server/ray/events/export_events.h"
+#include "server/ray/heads/heads.h"
 #include "server/ray/raylet/actor_ref_watcher.h"
 #include "server/ray/raylet/resource_load_poller.h"
 #include "server/ray/raylet/syncer.h"
@@ -12,7 +14,7 @@
 #include "server/ray/services/nodes.h"
 #include "server/ray/services/resources.h"
 #include "server/ray/services/runtime_env_gc.h"
-#include "server/ray/telemetry/gauges.h"
+#include "server/ray/telemetry/metrics_reporter.h"
 #include "server/ray/telemetry/task_queries.h"
 #include "server/ray/telemetry/usage.h"
 #include "server/ray/transport/unary.h"
@@ -46,8 +48,10 @@ class Front final : public rpc::Protocol {
 
   bool Serves(absl::string_view path) const override;
   std::unique_ptr<rpc::ServerCall::Handler> Serve(rpc::ServerCall& call) override;
-  // Ends its calls to peers, now and from now on.
-  void Stop() { peers.Stop(); }
+  // Ends its calls to peers, now and from now on. `done` runs once the last export events have
+  // left too, which may be before this returns.
+  void Stop(Work done);
+  void Describe(v1::ServerStatus& status) const;
 
   // Its parts, which reactions.cc tells of each change.
   const Settings settings;
@@ -65,6 +69,7 @@ class Front final : public rpc::Protocol {
   ActorRefWatcher actor_refs{shared};
   RuntimeEnvGc runtime_envs{shared};
   KeyService keys{shared};
+  Heads heads;
   NodeService nodes;
   JobService jobs{shared};
   ActorService actors{shared, changes, runtime};
@@ -73,7 +78,8 @@ class Front final : public rpc::Protocol {
   AutoscalerService autoscaler{shared, changes};
   TaskEventService task_events{shared};
   TaskQueries task_queries{routes, task_events};
-  Gauges gauges;
+  ExportEvents exports;
+  MetricsReporter metrics;
   std::optional<Usage> usage;  // If Ray has started this server.
 
  private:

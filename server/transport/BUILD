@@ -16,11 +16,13 @@ cc_library(
         "listen_options.h",
         "protocol.h",
         "server_call.h",
+        "token_authority.h",
     ],
     visibility = [
         "//bench/load:__pkg__",
         "//server/app:__pkg__",
         "//server/http:__pkg__",
+        "//server/kubernetes:__pkg__",
         "//server/native:__pkg__",
         "//server/ray/raylet:__pkg__",
         "//server/ray/transport:__pkg__",
@@ -60,6 +62,7 @@ cc_library(
             "listen_options.h",
             "protocol.h",
             "server_call.h",
+            "token_authority.h",
         ],
     ),
     visibility = [

@@ -179,7 +179,7 @@ std::unique_ptr<ServerCall::Handler> Forwarder::Forward(ServerCall& call) {
 }
 
 void Forwarder::Call(const std::string& path, const grpc::ByteBuffer& request,
-                     const std::string& token,
+                     const std::string& token, const std::string& head_tag,
                      std::function<void(const absl::StatusOr<std::string>&)> done) {
   struct Attempt {
     grpc::GenericStub stub;
@@ -191,6 +191,7 @@ void Forwarder::Call(const std::string& path, const grpc::ByteBuffer& request,
   const auto call = std::make_shared<Attempt>(grpc::GenericStub(Channel()));
   call->context.AddMetadata(kForwardedKey, "1");
   if (!token.empty()) call->context.AddMetadata(kAuthorizationKey, Bearer(token));
+  if (!head_tag.empty()) call->context.AddMetadata(kHeadKey, head_tag);
   call->context.set_deadline(gpr_time_from_millis(kOwnCallTimeoutMs, GPR_TIMESPAN));
   call->reader = call->stub.PrepareUnaryCall(&call->context, path, request,
                                              &threads_.queue_for_outgoing_calls());

@@ -33,8 +33,10 @@ class Forwarder {
 
   // These two need a leader.
   std::unique_ptr<ServerCall::Handler> Forward(ServerCall& call);
-  // A unary call of the standby's own, which yields the encoded reply. `token` may be empty.
+  // A unary call of the standby's own, which yields the encoded reply. The token and the
+  // tag may be empty.
   void Call(const std::string& path, const grpc::ByteBuffer& request, const std::string& token,
+            const std::string& head_tag,
             std::function<void(const absl::StatusOr<std::string>&)> done);
 
  private:

@@ -12,7 +12,7 @@ namespace gcs::rpc {
 namespace {
 
 constexpr absl::string_view kProbes[] = {"/grpc.health.v1.Health/Check",
-                                         "/gcs.v1.NodeService/Heartbeat",
+                                         "/gcs.v1.NodeInfoService/Heartbeat",
                                          "/ray.rpc.NodeInfoGcsService/CheckAlive"};
 
 struct DestroyBuffer {
@@ -144,6 +144,7 @@ std::string GrpcCall::peer() const {
 }
 
 absl::string_view GrpcCall::Metadata(absl::string_view key) const {
+  if (!head_tag_.empty() && key == kHeadKey) return head_tag_;
   for (size_t i = 0; i < metadata_.count; ++i) {
     if (ToView(metadata_.metadata[i].key) == key) return ToView(metadata_.metadata[i].value);
   }
@@ -152,6 +153,8 @@ absl::string_view GrpcCall::Metadata(absl::string_view key) const {
 
 GrpcCall::MetadataList GrpcCall::metadata() const {
   MetadataList list;
+  if (!head_tag_.empty())
+    list.emplace(kHeadKey, grpc::string_ref(head_tag_.data(), head_tag_.size()));
   for (size_t i = 0; i < metadata_.count; ++i) {
     list.emplace(grpc::StringRefFromSlice(&metadata_.metadata[i].key),
                  grpc::StringRefFromSlice(&metadata_.metadata[i].value));

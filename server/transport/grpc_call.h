@@ -27,11 +27,11 @@ class GrpcCall final : public ServerCall, public std::enable_shared_from_this<Gr
   void TurnAway(const char* reason);
 
   bool is_probe() const { return is_probe_; }
-  // The host and port that the caller has dialled.
-  absl::string_view authority() const;
 
   absl::string_view path() const override;
   std::string peer() const override;
+  absl::string_view authority() const override;
+  void MarkAsOfHead(const std::string& tag) override { head_tag_ = tag; }
   absl::string_view Metadata(absl::string_view key) const override;
   MetadataList metadata() const override;
   absl::Duration TimeLeft() const override;
@@ -64,6 +64,7 @@ class GrpcCall final : public ServerCall, public std::enable_shared_from_this<Gr
   grpc_call* call_ = nullptr;
   grpc_call_details details_{};
   grpc_metadata_array metadata_{};
+  absl::string_view head_tag_;
   grpc_byte_buffer* incoming_ = nullptr;
   std::optional<grpc::ByteBuffer> unread_;
   // What gRPC points into while it sends them.

@@ -16,10 +16,12 @@
 #include "proto/methods.h"
 #include "server/native/handlers.h"
 #include "server/transport/acceptor.h"
+#include "server/transport/own_callers.h"
 #include "server/transport/port_listener.h"
 #include "server/transport/protocol.h"
 #include "server/transport/standard_services.h"
 #include "server/transport/standby.h"
+#include "server/transport/token_reviews.h"
 
 namespace gcs::rpc {
 namespace {
@@ -44,6 +46,9 @@ class Server final : public GrpcServer {
   absl::Status Start(const ListenOptions& options) {
     GCS_ASSIGN_OR_RETURN(listener_, PortListener::Bind(address_, options.keepalive_timeout));
     address_.port = listener_->port();
+    if (!options.head_tag.empty()) {
+      GCS_ASSIGN_OR_RETURN(own_callers_, OwnCallers::Of({options.head_host, address_.port}));
+    }
     GCS_ASSIGN_OR_RETURN(credentials_, ServerCredentials(options.tls));
     GCS_ASSIGN_OR_RETURN(auto outbound, ClientCredentials::Load(options.OutboundTls()));
     grpc::ServerBuilder builder;
@@ -78,6 +83,10 @@ class Server final : public GrpcServer {
     standby_.emplace(*threads_, std::move(outbound),
                      Standby::Routers{router_, std::bind_front(&Server::RouteStatus, this)},
                      trouble_);
+    if (options.authority) {
+      reviews_.emplace(*loop_, *options.authority,
+                       [this](ServerCall& call) { return Admit(call, Access::kFull); });
+    }
     listener_->Start([this](int listening, int connection) {
       grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters parameters;
       parameters.listener_fd = listening;
@@ -103,10 +112,10 @@ class Server final : public GrpcServer {
 
   void OnLeaderSeen(const std::string& address) override { standby_->OnLeaderSeen(address); }
 
-  void CallLeader(const google::protobuf::Message& request,
+  void CallLeader(const google::protobuf::Message& request, const std::string& head_tag,
                   std::function<void(const absl::StatusOr<std::string>&)> done) override {
     standby_->forwarder().Call(PathOf(MethodTaking(*request.GetDescriptor())), ToBuffer(request),
-                               options_.token, std::move(done));
+                               options_.OutboundToken(), head_tag, std::move(done));
   }
 
   void Serve(Protocol& other) override {
@@ -138,9 +147,9 @@ class Server final : public GrpcServer {
     if (--parts_running_ == 0) loop_->Stop();
   }
 
-  // Nothing if the caller may not come in.
+  // Nothing unless the server itself knows the token.
   std::optional<Access> AccessOf(const ServerCall& call) const {
-    if (options_.token.empty() || absl::StartsWith(call.path(), kHealthPrefix))
+    if (!options_.AsksForToken() || absl::StartsWith(call.path(), kHealthPrefix))
       return Access::kFull;
     const absl::string_view presented = call.Metadata(kAuthorizationKey);
     const bool may_read = PresentsToken(presented, options_.read_token);
@@ -155,12 +164,17 @@ class Server final : public GrpcServer {
 
   std::unique_ptr<ServerCall::Handler> Route(ServerCall& call) {
     const std::optional<Access> access = AccessOf(call);
-    if (!access) {
-      // Ray's clients know it by these words.
-      return Refuse(call, absl::UnauthenticatedError(
-                              "InvalidAuthToken: Authentication token is missing or incorrect"));
+    if (access) return Admit(call, *access);
+    if (reviews_ && !call.Metadata(kAuthorizationKey).empty()) return reviews_->Route(call);
+    return Refuse(call, WrongToken());
+  }
+
+  std::unique_ptr<ServerCall::Handler> Admit(ServerCall& call, Access access) {
+    if (own_callers_ && call.Metadata(kForwardedKey).empty() &&
+        own_callers_->Include(call.authority(), call.peer())) {
+      call.MarkAsOfHead(options_.head_tag);
     }
-    if (protocol_ != nullptr) return RouteAsLeader(call, *access);
+    if (protocol_ != nullptr) return RouteAsLeader(call, access);
     if (standby_->forwarder().open_calls() < options_.max_calls ||
         absl::StartsWith(call.path(), kHealthPrefix) || call.path() == kSessionPath) {
       return standby_->Route(call);
@@ -210,6 +224,7 @@ class Server final : public GrpcServer {
   const ListenOptions options_;
   HostPort address_;
   const std::function<absl::Status()> trouble_;
+  std::optional<OwnCallers> own_callers_;
   Protocol* protocol_ = nullptr;  // Null until the server leads.
   std::shared_ptr<grpc::ServerCredentials> credentials_;
   grpc::AsyncGenericService service_;
@@ -222,6 +237,7 @@ class Server final : public GrpcServer {
   // gRPC's server and the Acceptor, each of which may still give the loop work.
   int parts_running_ = 2;
   std::optional<Standby> standby_;
+  std::optional<TokenReviews> reviews_;
   Dispatcher* dispatcher_ = nullptr;
   absl::flat_hash_map<std::string, Method*> methods_;
   ServiceNames services_;

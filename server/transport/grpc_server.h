@@ -34,8 +34,9 @@ class GrpcServer {
   // From now on the server can tell its status.
   virtual void Attach(Dispatcher& dispatcher) = 0;
   virtual void OnLeaderSeen(const std::string& address) = 0;
-  // Makes a unary call to the leader that was last seen, and yields the encoded reply.
-  virtual void CallLeader(const google::protobuf::Message& request,
+  // Makes a unary call to the leader that was last seen, and yields the encoded reply. The tag
+  // may be empty.
+  virtual void CallLeader(const google::protobuf::Message& request, const std::string& head_tag,
                           std::function<void(const absl::StatusOr<std::string>&)> done) = 0;
   // The server leads. Call it once, after Attach.
   virtual void Serve(Protocol& other) = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -7,6 +8,7 @@
 #include "base/host_port.h"
 #include "base/limits.h"
 #include "net/tls.h"
+#include "server/transport/token_authority.h"
 
 namespace gcs::rpc {
 
@@ -17,13 +19,23 @@ struct ListenOptions {
     return {peer_ca.empty() ? tls.ca : peer_ca, tls.certificate, tls.key};
   }
 
+  bool AsksForToken() const { return !token.empty() || authority; }
+  // What those calls present. Empty for none.
+  std::string OutboundToken() const { return authority ? authority->OwnToken() : token; }
+
   HostPort address{"127.0.0.1", 7379};
   // If the first is set, every call but a health check must present one of them.
   std::string token{};
   std::string read_token{};
+  // If set, it judges every other token.
+  std::shared_ptr<TokenAuthority> authority{};
   TlsFiles tls{};
   // What the certificates of those that the server calls must be signed by.
   std::string peer_ca{};
+  // Set for the server of a head that may be passive: the address that its own processes dial, and
+  // what their calls are marked with.
+  std::string head_host{};
+  std::string head_tag{};
   // How many calls of gcs.v1 may be open outside sessions, and how many may be forwarded.
   uint64_t max_calls = 100'000;
   // How many IoThreads there are, if not as many as suit the cores.

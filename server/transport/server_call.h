@@ -13,6 +13,9 @@
 
 namespace gcs::rpc {
 
+// The metadata by which a server marks the calls of the Ray head that has started it.
+inline constexpr char kHeadKey[] = "gcs-head";
+
 // What the writes of some calls cost, on whichever threads they run.
 struct WriteMeter {
   // Those that still wait for a thread.
@@ -42,6 +45,10 @@ class ServerCall {
   // Such as "/gcs.v1.AdminService/GetStatus".
   virtual absl::string_view path() const = 0;
   virtual std::string peer() const = 0;
+  // The host and port that the caller has dialled.
+  virtual absl::string_view authority() const = 0;
+  // From now on the call's metadata has this under kHeadKey. The text must outlive the call.
+  virtual void MarkAsOfHead(const std::string& tag) = 0;
   // Empty if absent.
   virtual absl::string_view Metadata(absl::string_view key) const = 0;
   virtual MetadataList metadata() const = 0;

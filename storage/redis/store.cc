@@ -30,6 +30,10 @@ void AddPairs(const Batch& batch, Command& command) {
   }
 }
 
+std::string KeyIn(const RedisUrl& url, const char* name) {
+  return absl::StrCat("RAY", url.name_space, "@{RAY", url.name_space, "@KV}:", name);
+}
+
 class RedisStore final : public SharedStore {
  public:
   explicit RedisStore(const RedisUrl& url)
@@ -142,10 +146,6 @@ class RedisStore final : public SharedStore {
 
  private:
   // Ray's clean-up deletes by this prefix, and the tag puts us in the Cluster slot of Ray's KV.
-  std::string Key(absl::string_view name) const {
-    return absl::StrCat(ray_prefix_, "{", ray_prefix_, "KV}:", name);
-  }
-
   absl::Status AskForPage(const std::string& cursor) {
     return redis_.SendNow({"HSCAN", records_, cursor, "COUNT", absl::StrCat(scan_count_)});
   }
@@ -186,15 +186,17 @@ class RedisStore final : public SharedStore {
 
   const RedisUrl url_;
   const std::string ray_prefix_;
-  const std::string head_ = Key("head");
-  const std::string records_ = Key("records");
-  const std::string log_ = Key("log");
-  const std::string staged_ = Key("staged");
+  const std::string head_ = KeyIn(url_, "head");
+  const std::string records_ = KeyIn(url_, "records");
+  const std::string log_ = KeyIn(url_, "log");
+  const std::string staged_ = KeyIn(url_, "staged");
   RedisConnection redis_;
   size_t scan_count_ = 16;
 };
 
 }  // namespace
+
+std::string RedisHeadKey(const RedisUrl& url) { return KeyIn(url, "head"); }
 
 absl::StatusOr<std::unique_ptr<SharedStore>> OpenRedisStore(const RedisUrl& url) {
   auto store = std::make_unique<RedisStore>(url);

@@ -12,4 +12,7 @@ namespace gcs::storage {
 // is refused. It writes nothing, and logs a warning if Redis might evict the store's keys.
 absl::StatusOr<std::unique_ptr<SharedStore>> OpenRedisStore(const RedisUrl& url);
 
+// The key that exists if the namespace holds a store.
+std::string RedisHeadKey(const RedisUrl& url);
+
 }  // namespace gcs::storage

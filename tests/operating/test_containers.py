@@ -6,10 +6,12 @@ import pytest
 
 from harness.programs import CHECKOUT, run
 
-INSTRUCTIONS = {"FROM", "WORKDIR", "COPY", "RUN"}
+INSTRUCTIONS = {"FROM", "WORKDIR", "COPY", "RUN", "ENTRYPOINT"}
 
 
-@pytest.mark.parametrize("name", ["Containerfile", "packaging/ray.Containerfile"])
+@pytest.mark.parametrize(
+    "name", ["Containerfile", "packaging/gcsd.Containerfile", "packaging/ray.Containerfile"]
+)
 def test_a_containerfile_is_well_formed(name):
     lines = re.findall(r"^([^#\s]\S*) *(.*)$", (CHECKOUT / name).read_text(), re.MULTILINE)
     assert lines[0][0] == "FROM"
@@ -17,7 +19,7 @@ def test_a_containerfile_is_well_formed(name):
     for instruction, rest in lines:
         assert instruction in INSTRUCTIONS
         if instruction == "FROM":
-            image = re.fullmatch(r"(?:scratch|[\w/]+:\d[\w.]*)(?: AS (\w+))?", rest)
+            image = re.fullmatch(r"(?:scratch|[\w/]+:\d[\w.-]*)(?: AS (\w+))?", rest)
             assert image, f"{rest} has no version"
             stages.append(image[1])
         elif instruction == "COPY":

@@ -61,6 +61,9 @@ def pytest_collection_modifyitems(config, items):
     unmet = {
         "gcsd_only": config.getoption("server") != "gcsd",
         "ray_stop": os.environ.get("GCS_TEST_OWN_PROCESS_TABLE") != "1",
+        "namespaces": os.environ.get("GCS_TEST_OWN_PROCESS_TABLE") != "1",
+        "kubernetes": "KUBERAY_SOURCE" not in os.environ,
+        "upgrade": "GCS_RELEASED" not in os.environ,
     }
     for item in items:
         for marker in item.iter_markers():

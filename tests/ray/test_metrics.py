@@ -1,4 +1,4 @@
-"""The gauges that Ray's Grafana boards take from its server."""
+"""The metrics that Ray's Grafana boards and operators' alerts take from its server."""
 
 import os
 import re

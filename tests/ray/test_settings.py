@@ -36,11 +36,15 @@ def test_each_entry_of_this_release_is_honoured_or_warned_of_or_not_the_servers(
 
 
 def test_each_that_is_not_honoured_gets_one_line():
-    config = {"enable_ray_event": True, "enable_export_api_write": False, "publish_batch_size": 9}
+    config = {
+        "scheduler_avoid_gpu_nodes": True,
+        "emit_event_to_log_file": False,
+        "publish_batch_size": 9,
+    }
     flags = [f"--gcs_server_port={free_port()}", "--node-ip-address=127.0.0.1"]
     flags.append(f"--config_list={base64.b64encode(json.dumps(config).encode()).decode()}")
-    env = {"RAY_enable_ray_event": "1", "RAY_gcs_resource_broadcast_max_batch_size": "100"}
+    env = {"RAY_scheduler_avoid_gpu_nodes": "1", "RAY_gcs_resource_broadcast_max_batch_size": "100"}
     with Child([services.GCS_SERVER_EXECUTABLE, *flags], env) as server:
         server.wait_for_output("serving memory")
         warned_of = re.findall(r" W .*\) (\w+) has no effect", server.output())
-    assert warned_of == ["enable_ray_event", "RAY_gcs_resource_broadcast_max_batch_size"]
+    assert warned_of == ["scheduler_avoid_gpu_nodes", "RAY_gcs_resource_broadcast_max_batch_size"]

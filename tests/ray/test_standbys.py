@@ -2,7 +2,6 @@
 
 import re
 import signal
-from concurrent.futures import ThreadPoolExecutor
 from subprocess import CalledProcessError
 
 import pytest
@@ -11,51 +10,16 @@ from ray._common.utils import reset_ray_address
 from ray._private import services
 from ray.experimental import internal_kv
 
-from harness.children import Child, head_flags, node_flags, ray_start, run_driver
+from harness.children import Child, head_flags, ray_start, run_driver
 from harness.cluster import NAMESPACE, Cluster, free_port
 from harness.programs import Counter, use_cluster
 from harness.server import Server
-from harness.standbys import Balancer, Standby, watched_redis
+from harness.standbys import Balancer, Standby, Workload, join, port_of, watched_redis
 from harness.waiting import get, wait_for_value, wait_until
 
 pytestmark = pytest.mark.gcsd_only
 
 SESSION_FIELD = "@namespace_session:session_name"
-
-
-def join(address, resource):
-    return ray_start(f"--address={address}", f'--resources={{"{resource}": 100}}', *node_flags())
-
-
-def port_of(address):
-    return int(address.rpartition(":")[2])
-
-
-class Workload:
-    """Creates named actors on two nodes, and a key for each, until it is stopped."""
-
-    def __init__(self):
-        self.created = []
-        self._is_stopping = False
-        self._running = ThreadPoolExecutor(1).submit(self._run)
-
-    def _run(self):
-        while not self._is_stopping:
-            name = f"actor-{len(self.created)}"
-            resources = {"ab"[len(self.created) % 2]: 1}
-            actor = Counter.options(name=name, lifetime="detached", resources=resources).remote()
-            assert get(actor.add.remote()) == 1
-            internal_kv._internal_kv_put(name.encode(), b"made")
-            self.created.append(name)
-
-    def wait_for_progress(self):
-        goal = len(self.created) + 3
-        wait_until(lambda: len(self.created) >= goal or self._running.done())
-        assert not self._running.done(), self._running.exception()
-
-    def stop(self):
-        self._is_stopping = True
-        self._running.result()
 
 
 @pytest.mark.core

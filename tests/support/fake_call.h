@@ -32,6 +32,8 @@ class FakeCall final : public rpc::ServerCall {
 
   absl::string_view path() const override { return path_; }
   std::string peer() const override { return "test"; }
+  absl::string_view authority() const override { return "test"; }
+  void MarkAsOfHead(const std::string& tag) override { options_.metadata[rpc::kHeadKey] = tag; }
   absl::string_view Metadata(absl::string_view key) const override;
   MetadataList metadata() const override {
     return {options_.metadata.begin(), options_.metadata.end()};
@@ -52,7 +54,7 @@ class FakeCall final : public rpc::ServerCall {
 
   EventLoop& loop_;
   const std::string path_;
-  const Options options_;
+  Options options_;
   const absl::Duration deadline_;
   std::deque<std::string> unread_;
   bool is_reading_ = false;

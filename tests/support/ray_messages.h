@@ -37,6 +37,14 @@ inline wire::RegisterNodeRequest NewRaylet(int node, double cpus) {
   return request;
 }
 
+// Its agent has the port 1000 more than its number.
+inline wire::RegisterNodeRequest NewHead(int node) {
+  wire::RegisterNodeRequest request = NewRaylet(node, 0);
+  request.mutable_node_info()->set_is_head_node(true);
+  request.mutable_node_info()->set_metrics_agent_port(1000 + node);
+  return request;
+}
+
 inline wire::AddJobRequest NewJob(int job) {
   wire::AddJobRequest request;
   request.mutable_data()->set_job_id(IdOf(kJobId, job));

@@ -44,6 +44,17 @@ RayTest::OpenCall RayTest::SendEncoded(const google::protobuf::Descriptor& type,
   return call;
 }
 
+RayTest::OpenCall RayTest::SendAsHead(int node, const google::protobuf::Message& request,
+                                      absl::Duration timeout) {
+  const HeadTag tag{IdOf(kNodeId, node), /*server_pid=*/node};
+  const auto call =
+      calls_.emplace(calls_.end(), loop_, *front_, PathOf(MethodTaking(*request.GetDescriptor())),
+                     FakeCall::Options{{{rpc::kHeadKey, tag.ToString()}}, timeout});
+  call->Send(request.SerializeAsString());
+  loop_.RunUntilIdle();
+  return call;
+}
+
 RayTest::OpenCall RayTest::Begin(const google::protobuf::Message& request) {
   const auto call =
       calls_.emplace(calls_.end(), loop_, *front_, PathOf(MethodTaking(*request.GetDescriptor())),
@@ -65,6 +76,11 @@ void RayTest::GiveUp(OpenCall call) {
 size_t RayTest::CountOpen(const std::string& method) const {
   return std::ranges::count_if(
       peers_.open, [&](const auto& call) { return call.second.method->name() == method; });
+}
+
+bool RayTest::IsOpen(const std::string& description) {
+  return std::ranges::any_of(
+      peers_.open, [&](const auto& call) { return Describe(call.second) == description; });
 }
 
 absl::Status RayTest::Outcome(OpenCall call) {

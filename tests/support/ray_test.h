@@ -29,6 +29,9 @@ class RayTest : public ClusterTest {
                 absl::Duration timeout = absl::InfiniteDuration());
   OpenCall SendEncoded(const google::protobuf::Descriptor& type, std::string request,
                        absl::Duration timeout = absl::InfiniteDuration());
+  // From one of the own processes of the head with this number.
+  OpenCall SendAsHead(int node, const google::protobuf::Message& request,
+                      absl::Duration timeout = absl::InfiniteDuration());
   void GiveUp(OpenCall call);
 
   // As StatusIn. It ends the test if the call is still open.
@@ -44,6 +47,8 @@ class RayTest : public ClusterTest {
 
   // How many calls of a method are open, probes and polls too.
   size_t CountOpen(const std::string& method) const;
+
+  bool IsOpen(const std::string& description);
 
   v1::Actor Actor(int number);
   v1::PlacementGroup Group(int number);

@@ -11,6 +11,7 @@ readonly CLOUD_PACKAGES=(
   pytest==9.2.0 "moto[s3]==5.2.7" flask==3.1.3 flask-cors==6.0.5 gcp-storage-emulator==2026.7.19
 )
 readonly OPERATING_PACKAGES=(pytest==9.2.0 grpcio-tools==1.86.0 playwright==1.66.1)
+readonly KUBERAY=v1.8.0
 
 passed=0
 failed=0
@@ -126,12 +127,19 @@ test_current_grpc() {
   bazel-bin/examples/demo bazel-bin/server/gcsd "$prefix-build/task_node"
 }
 
+need_haproxy() {
+  need_program haproxy
+  # shellcheck disable=SC2046
+  need $(apt-cache depends haproxy | awk '$1 == "Depends:" && $2 ~ /^lib/ { print $2 }')
+}
+
 need_ray() { need_python "$CACHE/ray/$1" "ray[default,serve]==$1" "${TEST_PACKAGES[@]}"; }
 
 # Ray gets the portable gcsd, as it does from the wheel.
 test_ray() {
   local environment=$CACHE/ray/$1 server=gcsd switch=enable
   need openssl procps redis-server
+  need_haproxy
   need_ray "$1"
   shift
   if [[ ${1:-} == --stock ]]; then
@@ -142,7 +150,29 @@ test_ray() {
   build //proto:ray_descriptors
   "$scratch/portable/bin/gcsctl" ray "$switch" --python "$environment/bin/python" >/dev/null
   GCS_RAY_DESCRIPTORS=$(realpath bazel-bin/proto/ray_descriptors.binpb) \
+    PATH=$CACHE/haproxy/usr/sbin:$PATH \
     run_pytest "$environment" tests/ray --server="$server" "$@"
+}
+
+# Against a real API server, with KubeRay's operator built from its module.
+test_kubernetes() {
+  local prefix=$CACHE/kubernetes module=github.com/ray-project/kuberay/ray-operator@$KUBERAY
+  need_conda "$prefix" kubernetes-server=1.34 kubernetes-client=1.34 etcd
+  GOBIN=$prefix/bin go install "$module"
+  KUBERAY_SOURCE=$(go env GOMODCACHE)/$module PATH=$PATH:$prefix/bin \
+    test_ray "${RAY_RELEASES[-1]}" -m kubernetes "$@"
+}
+
+# Builds the gcsd of the commit $1, and upgrades a running cluster from that.
+test_upgrade() {
+  local folder=$CACHE/released/$1
+  if [[ ! -x $folder/gcsd ]]; then
+    mkdir -p "$scratch/released"
+    git archive "$1" | tar -x -C "$scratch/released"
+    (cd "$scratch/released" && build //server:gcsd && install -D bazel-bin/server/gcsd "$folder/gcsd" &&
+      bazel clean --expunge)
+  fi
+  GCS_RELEASED=$folder/gcsd test_ray "${RAY_RELEASES[-1]}" -m upgrade "${@:2}"
 }
 
 test_every_ray() {

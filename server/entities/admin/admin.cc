@@ -113,6 +113,7 @@ v1::ServerStatus Admin::DescribeServer() const {
   DescribeTables(tables.soft, /*durable=*/false, status);
   DescribeSubscribers(stats, status);
   if (checkpoints != nullptr) *status.mutable_checkpoints() = checkpoints->status();
+  if (describe_runtime) describe_runtime(status);
   return status;
 }
 

@@ -21,6 +21,8 @@ struct Admin {
   std::function<void()> step_down;
   // Null unless this server leads and writes checkpoints.
   Checkpoints* checkpoints = nullptr;
+  // Adds what only a runtime's front knows. Null unless this server leads.
+  std::function<void(v1::ServerStatus&)> describe_runtime = nullptr;
 };
 
 void AddAdminRules(Rules& rules, const Admin& admin);

@@ -35,6 +35,7 @@ absl::Status Add(Context& context, const v1::AddJobRequest& request, v1::AddJobR
   job.set_state(v1::JOB_STATE_RUNNING);
   job.set_runtime(v1::NODE_RUNTIME_NATIVE);
   job.clear_has_actors();
+  job.clear_end_reason();
   job.clear_end_message();
   job.clear_end_time_ms();
   reply.set_revision(context.txn.revision());
@@ -47,7 +48,8 @@ absl::Status MarkFinished(Context& context, const v1::MarkJobFinishedRequest& re
   v1::Job job;
   GCS_RETURN_IF_ERROR(
       Require(context.txn, kJobs, "job", request.job_id(), job, request.if_revision()));
-  if (job.state() == v1::JOB_STATE_RUNNING) FinishJob(context, job, request.message());
+  if (job.state() == v1::JOB_STATE_RUNNING)
+    FinishJob(context, job, v1::JOB_END_REASON_MARKED, request.message());
   reply.set_revision(job.revision());
   return absl::OkStatus();
 }
@@ -87,7 +89,8 @@ absl::StatusOr<uint32_t> IssueJobNumber(Context& context) {
   return number;
 }
 
-void FinishJob(Context& context, v1::Job& job, std::string message) {
+void FinishJob(Context& context, v1::Job& job, v1::JobEndReason reason, std::string message) {
+  job.set_end_reason(reason);
   job.set_state(v1::JOB_STATE_FINISHED);
   job.set_end_message(std::move(message));
   job.set_end_time_ms(context.now_ms);
@@ -107,7 +110,8 @@ void RecountActorsOfJob(Context& context, absl::string_view job_id) {
 
 void FinishJobOfDeadNode(Context& context, absl::string_view node_id, const state::Row& job) {
   v1::Job record = kJobs.Decode(job);
-  FinishJob(context, record, absl::StrCat("its driver's node ", Quoted(node_id), " died"));
+  FinishJob(context, record, v1::JOB_END_REASON_NODE_DIED,
+            absl::StrCat("its driver's node ", Quoted(node_id), " died"));
 }
 
 }  // namespace gcs::control

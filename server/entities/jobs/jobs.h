@@ -16,7 +16,7 @@ absl::StatusOr<uint32_t> IssueJobNumber(Context& context);
 absl::Status AdmitJob(Context& context, v1::Job& job);
 
 // Stores the record.
-void FinishJob(Context& context, v1::Job& job, std::string message);
+void FinishJob(Context& context, v1::Job& job, v1::JobEndReason reason, std::string message);
 
 // Keeps `has_actors` right after one of the job's actors was added or destroyed.
 void RecountActorsOfJob(Context& context, absl::string_view job_id);

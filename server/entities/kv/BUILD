@@ -5,6 +5,7 @@ cc_library(
     visibility = [
         "//server/app:__pkg__",
         "//server/maintenance:__pkg__",
+        "//server/ray/convert:__pkg__",
         "//server/ray/migrate:__pkg__",
         "//server/ray/services:__pkg__",
         "//server/ray:__pkg__",

@@ -7,6 +7,7 @@ cc_library(
         "//server/checkpoints:__pkg__",
         "//server/entities/tasks:__pkg__",
         "//server/maintenance:__pkg__",
+        "//server/ray/heads:__pkg__",
         "//server/ray/raylet:__pkg__",
         "//server/ray/services:__pkg__",
     ],

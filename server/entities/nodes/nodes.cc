@@ -135,10 +135,15 @@ void TrackNodeDeadlines(state::Database& durable, Deadlines& deadlines) {
   });
 }
 
-absl::Status AdmitNode(Context& context, v1::Node& node) {
-  GCS_RETURN_IF_ERROR(AwaitCleanup(context, Cleanup::kNode, node.id()));
+absl::Status CheckNode(const v1::Node& node) {
   GCS_RETURN_IF_ERROR(CheckLabels(node.labels()));
   GCS_RETURN_IF_ERROR(CheckQuantities(node.total_resources()));
+  return CheckSize("the node", node.ByteSizeLong(), TraitsOf(node.runtime()).max_record_bytes);
+}
+
+absl::Status AdmitNode(Context& context, v1::Node& node) {
+  GCS_RETURN_IF_ERROR(AwaitCleanup(context, Cleanup::kNode, node.id()));
+  GCS_RETURN_IF_ERROR(CheckNode(node));
   return PutChecked(context.txn, kNodes, "the node", node.id(), node);
 }
 

@@ -12,6 +12,7 @@ void AddNodeRules(Rules& rules);
 void TrackNodeDeadlines(state::Database& durable, Deadlines& deadlines);
 void OnNodeSilent(Context& context, absl::string_view node_id);
 
+absl::Status CheckNode(const v1::Node& node);
 // Checks and stores a node whose id is new, from either front.
 absl::Status AdmitNode(Context& context, v1::Node& node);
 

@@ -13,6 +13,11 @@ struct FrontOptions {
   // Those of the Ray that started this server. Without them, the stored ones or the defaults apply.
   std::optional<Settings> settings{};
   std::string log_directory{};
+  // The node of the head that has started this server. Older releases do not tell its id.
+  std::string head_id{};
+  std::string head_host{};
+  // How long the head may be silent before a spare replaces it.
+  absl::Duration head_timeout = absl::Seconds(3);
   // Whether this server asks its callers for a token.
   bool has_token = false;
   bool has_tls = false;

@@ -4,6 +4,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/bytes.h"
 #include "base/status.h"
@@ -17,6 +18,8 @@ using Json = nlohmann::json;
 // Stands before a stored version that the first release of gcsd cannot serve. That one would take
 // the cluster over regardless, but it stops at a version that it cannot parse, and quotes it.
 constexpr absl::string_view kNeedsNewerServer = "upgrade gcsd to serve Ray ";
+// Likewise, for every release of gcsd that has no spare heads.
+constexpr absl::string_view kNeedsSpareHeads = "upgrade gcsd to serve the spare heads of Ray ";
 
 template <typename Visit>
 void ForEachEntry(RayConfig& config, Visit visit) {
@@ -42,6 +45,7 @@ void ForEachEntry(RayConfig& config, Visit visit) {
   visit("subscriber_timeout_ms", config.subscriber_timeout);
   visit("publish_batch_size", config.messages_per_poll);
   visit("publisher_entity_buffer_max_bytes", config.message_buffer_bytes);
+  visit("ENABLE_GCS_LEADER_ELECTION", config.leader_election);
   visit("enable_autoscaler_v2", config.autoscaler_v2);
   visit("enable_infeasible_task_early_exit", config.cancel_infeasible);
   visit("max_placement_group_load_report_size", config.groups_per_report);
@@ -71,6 +75,11 @@ void ForEachEntry(RayConfig& config, Visit visit) {
   visit("enable_metrics_collection", config.collect_metrics);
   visit("enable_open_telemetry", config.open_telemetry);
   visit("event_log_reporter_enabled", config.write_events);
+  visit("enable_ray_event", config.send_events);
+  visit("ray_events_report_interval_ms", config.events_period);
+  visit("ray_event_recorder_max_queued_events", config.queued_events);
+  visit("enable_export_api_write", config.write_export_files);
+  visit("enable_export_api_write_config", config.export_files);
   visit("event_stats", config.log_calls);
   visit("event_stats_print_interval_ms", config.log_calls_period);
   visit("testing_asio_delay_us", config.test_delays);
@@ -91,6 +100,12 @@ absl::Status FromJson(const Json& value, std::string& entry) {
   return absl::OkStatus();
 }
 
+absl::Status FromJson(const Json& value, std::vector<std::string>& entry) {
+  if (!value.is_array()) return Invalid("it is not a list");
+  for (const Json& item : value) GCS_RETURN_IF_ERROR(FromJson(item, entry.emplace_back()));
+  return absl::OkStatus();
+}
+
 template <typename Knob>
 absl::Status FromJson(const Json& value, Knob& entry) {
   if (!value.is_number() && !value.is_boolean()) return Invalid("it is not a number or a boolean");
@@ -101,6 +116,11 @@ absl::Status FromJson(const Json& value, Knob& entry) {
 
 absl::Status FromText(const std::string& text, std::string& entry) {
   entry = text;
+  return absl::OkStatus();
+}
+
+absl::Status FromText(const std::string& text, std::vector<std::string>& entry) {
+  entry = absl::StrSplit(text, absl::ByAnyChar(", "), absl::SkipEmpty());
   return absl::OkStatus();
 }
 
@@ -144,6 +164,7 @@ absl::StatusOr<Settings> Settings::Make(RayRelease release, std::string session_
   settings.release = std::move(release);
   settings.session_name = std::move(session_name);
   settings.config_list = std::move(config_list);
+  settings.has_spare_heads = settings.ElectsHead();
   return settings;
 }
 
@@ -161,11 +182,30 @@ std::vector<std::string> Settings::ListUnsupported(const Environment& environmen
     lines.push_back(absl::StrCat(is_entry ? setting.name : variable,
                                  " has no effect on this server: ", setting.reason));
   }
+  if (config.leader_election && !ElectsHead()) {
+    lines.push_back(
+        absl::StrCat("RAY_ENABLE_GCS_LEADER_ELECTION has no effect on this server: Ray ",
+                     release.text(), " cannot keep a head passive"));
+  }
   return lines;
 }
 
+// Ray's processes wait seven minutes on a connection to a silent head. They cannot ping more often
+// than each minute, since those that started with Ray's defaults would close the connection.
+std::string Settings::ConfigForRaylets() const {
+  if (!has_spare_heads) return config_list;
+  Json entries = config_list.empty() ? Json() : ParseJson(config_list);
+  for (const auto& [name, value] : {std::pair("grpc_client_keepalive_time_ms", 60'000),
+                                    std::pair("grpc_client_keepalive_timeout_ms", 20'000)}) {
+    if (!entries.contains(name) && !variables_.contains(absl::StrCat("RAY_", name)))
+      entries[name] = value;
+  }
+  return entries.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
 std::string Settings::Encode() const {
-  const absl::string_view mark = release.Has(RayTrait::kBatchedSync) ? "" : kNeedsNewerServer;
+  absl::string_view mark = release.Has(RayTrait::kBatchedSync) ? "" : kNeedsNewerServer;
+  if (has_spare_heads) mark = kNeedsSpareHeads;
   const Json stored = {{"release", absl::StrCat(mark, release.text())},
                        {"metrics_agent_port", absl::StrCat(metrics_agent_port)},
                        {"session_name", session_name},
@@ -182,13 +222,16 @@ absl::StatusOr<Settings> Settings::Decode(absl::string_view stored) {
   };
   absl::Status damaged = DataLoss("Ray's stored settings are damaged");
   if (!all.contains("environment")) return damaged;
-  const std::string version = text_in(all, "release").value_or("");
+  const std::string marked = text_in(all, "release").value_or("");
+  absl::string_view version = marked;
+  const bool has_spare_heads = absl::ConsumePrefix(&version, kNeedsSpareHeads);
   GCS_ASSIGN_OR_RETURN(RayRelease release,
                        RayRelease::Parse(absl::StripPrefix(version, kNeedsNewerServer)));
   const auto variable = [&](const std::string& name) { return text_in(all["environment"], name); };
   GCS_ASSIGN_OR_RETURN(Settings settings,
                        Make(std::move(release), text_in(all, "session_name").value_or(""),
                             text_in(all, "config_list").value_or(""), variable));
+  settings.has_spare_heads = has_spare_heads;
   const std::string port = text_in(all, "metrics_agent_port").value_or("0");
   if (!absl::SimpleAtoi(port, &settings.metrics_agent_port)) return damaged;
   return settings;

@@ -41,6 +41,7 @@ struct RayConfig {
   uint64_t messages_per_poll = 5'000;
   uint64_t message_buffer_bytes = 1024 * kMiB;
 
+  bool leader_election = false;
   bool autoscaler_v2 = false;
   bool cancel_infeasible = false;
   uint64_t groups_per_report = 1'000;
@@ -73,6 +74,12 @@ struct RayConfig {
   bool collect_metrics = true;
   bool open_telemetry = true;  // The default is the release's.
   bool write_events = true;
+  bool send_events = false;
+  absl::Duration events_period = absl::Milliseconds(100);
+  uint64_t queued_events = 10'000;
+  bool write_export_files = false;
+  // Those that are written in any case, such as EXPORT_ACTOR.
+  std::vector<std::string> export_files{};
   bool log_calls = true;
   absl::Duration log_calls_period = absl::Minutes(1);
   std::string test_delays{};
@@ -92,6 +99,12 @@ class Settings {
   // A line for each entry or variable that asks something of the server which it does not do.
   std::vector<std::string> ListUnsupported(const Environment& environment) const;
 
+  // Whether the head may be a spare.
+  bool ElectsHead() const { return config.leader_election && release.Has(RayTrait::kPassiveHead); }
+
+  // What the raylets are given: `config_list`, and with spare heads a quicker keepalive.
+  std::string ConfigForRaylets() const;
+
   static absl::StatusOr<Settings> Decode(absl::string_view stored);
   std::string Encode() const;
 
@@ -101,6 +114,8 @@ class Settings {
   RayConfig config;
   // That of the head node, for a release whose nodes do not tell theirs.
   int metrics_agent_port = 0;
+  // The store may have passive heads, so a gcsd that does not know of those must not lead.
+  bool has_spare_heads = false;
 
  private:
   // The variables that set a knob.

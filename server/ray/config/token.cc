@@ -39,19 +39,28 @@ bool UsesToken(const Settings& settings) {
   return mode == "token" && settings.release.Has(RayTrait::kTokens);
 }
 
+bool UsesKubernetes(const Settings& settings) {
+  return UsesToken(settings) && settings.config.kubernetes_auth &&
+         settings.release.Has(RayTrait::kKubernetesTokens);
+}
+
 absl::StatusOr<std::string> LoadToken(const Settings& settings) {
   const bool is_default = settings.release.Has(RayTrait::kTokenByDefault);
   const std::string mode = absl::AsciiStrToLower(settings.config.auth_mode);
-  if (mode.empty() ? !is_default : mode == "disabled") return "";
+  if (mode.empty() ? !is_default : mode == "disabled") {
+    if (!settings.config.kubernetes_auth) return "";
+    return Invalid("RAY_ENABLE_K8S_TOKEN_AUTH needs RAY_AUTH_MODE=token");
+  }
   if (!settings.release.Has(RayTrait::kTokens)) {
     Log(Severity::kWarning, "RAY_AUTH_MODE has no effect, since Ray ", settings.release.text(),
         " has no tokens: anyone who reaches this server can use it");
     return "";
   }
-  // Any other token would have to be taken to Kubernetes, and ours changes under us.
   if (mode == "k8s" || settings.config.kubernetes_auth) {
+    if (UsesKubernetes(settings)) return "";
     return Invalid(mode == "k8s" ? "RAY_AUTH_MODE=k8s" : "RAY_ENABLE_K8S_TOKEN_AUTH",
-                   " is not supported; use a token of Ray's own");
+                   " is not supported here; Kubernetes's tokens need Ray 2.55 or later, with "
+                   "RAY_AUTH_MODE=token and RAY_ENABLE_K8S_TOKEN_AUTH=true");
   }
   if (!mode.empty() && mode != "token") {
     absl::Status unknown = Invalid("RAY_AUTH_MODE is ", Quoted(mode), "; use token or disabled");

@@ -3,11 +3,9 @@
 namespace gcs::ray {
 namespace {
 
-constexpr char kEvents[] = "it sends no export events";
 constexpr char kEventLog[] =
     "its only event is a node's death, which always goes to its event file and its log";
-constexpr char kElection[] = "it has no passive head; its standbys forward to the leader";
-constexpr char kInternals[] = "its own metrics are at GCS_HTTP, and it writes no debug dump";
+constexpr char kInternals[] = "it reports a fixed set of metrics, and writes no debug dump";
 constexpr char kFaults[] = "it injects no failures into calls";
 constexpr char kActors[] = "raylets place its actors";
 constexpr char kGroups[] =
@@ -26,14 +24,8 @@ constexpr char kLogs[] = "its log follows RAY_ROTATION_MAX_BYTES and RAY_ROTATIO
 constexpr bool kSwitch = true;
 
 constexpr UnsupportedSetting kSettings[] = {
-    {"enable_ray_event", kEvents, kSwitch},
-    {"enable_export_api_write", kEvents, kSwitch},
-    {"enable_export_api_write_config", kEvents},
-    {"ray_events_report_interval_ms", kEvents},
-    {"ray_event_recorder_max_queued_events", kEvents},
     {"emit_event_to_log_file", kEventLog, kSwitch},
     {"event_level", kEventLog},
-    {"ENABLE_GCS_LEADER_ELECTION", kElection, kSwitch},
     {"debug_dump_period_milliseconds", kInternals},
     {"emit_main_service_metrics", kInternals, kSwitch},
     {"enable_grpc_metrics_collection_for", kInternals},

@@ -32,6 +32,7 @@ cc_library(
         "//server/engine",
         "//server/entities/actors",
         "//server/entities/common",
+        "//server/entities/kv",
         "//server/schema",
         "//server/state",
         "//third_party:absl",

@@ -15,6 +15,13 @@ inline bool HasIndexKey(const state::Row& row, state::Index index, absl::string_
   return row.HasIndexKeyStartingWith(state::IndexKey(index, value));
 }
 
+// Whether the change puts its record into this state.
+inline bool Enters(const state::Change& change, int state) {
+  const std::string value = control::StateValue(state);
+  return HasIndexKey(change.after, control::kByState, value) &&
+         !HasIndexKey(change.before, control::kByState, value);
+}
+
 inline state::Selector OfRay(const state::TableSpec& table) {
   return state::Selector{&table}.Where(control::kOfRay, control::kYes);
 }

@@ -47,6 +47,7 @@ enum class Code {
   kSchedulingCancelled = 19,
   kAlreadyExists = 20,
   kInvalidArgument = 34,
+  kGcsPassive = 38,
 };
 
 // An error that reaches Ray under this code.

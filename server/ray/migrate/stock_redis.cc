@@ -9,16 +9,14 @@
 #include "base/log.h"
 #include "server/ray/convert/groups.h"
 #include "server/ray/migrate/import.h"
+#include "server/ray/migrate/stock_layout.h"
 #include "storage/redis/connection.h"
 
 namespace gcs::ray {
 namespace {
 
-constexpr absl::string_view kNamespaceMark = "@namespace_";
-
-std::string KeyOf(const storage::RedisUrl& url, absl::string_view table) {
-  return absl::StrCat("RAY", url.name_space, "@", table);
-}
+using stock::KeyOf;
+using stock::kNamespaceMark;
 
 class StockReader {
  public:
@@ -75,40 +73,43 @@ class StockReader {
 };
 
 // The release that the cluster's head has recorded, or else `fallback`.
-absl::StatusOr<RayRelease> WriterOf(StockReader& stock, const RayRelease& fallback) {
+absl::StatusOr<RayRelease> WriterOf(StockReader& reader, const RayRelease& fallback) {
   GCS_ASSIGN_OR_RETURN(const std::string text,
-                       stock.Field("KV", "@namespace_cluster:CLUSTER_METADATA"));
+                       reader.Field(stock::kKeys, stock::FieldOf("cluster", "CLUSTER_METADATA")));
   const auto metadata = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
   if (!metadata.contains("ray_version") || !metadata["ray_version"].is_string()) return fallback;
   return RayRelease::Parse(metadata["ray_version"].get<std::string>());
 }
 
-absl::Status ImportAll(StockReader& stock, const RayRelease& release,
+absl::Status ImportAll(StockReader& reader, const RayRelease& release,
                        const control::Environment& env) {
-  GCS_ASSIGN_OR_RETURN(const RayRelease writer, WriterOf(stock, release));
+  GCS_ASSIGN_OR_RETURN(const RayRelease writer, WriterOf(reader, release));
   GCS_RETURN_IF_ERROR(writer.CheckNotTooOld());
   GCS_RETURN_IF_ERROR(release.CheckReadsStoreOf(writer));
   const auto import = [&](const auto& record) { return Import(env, record); };
-  GCS_RETURN_IF_ERROR(stock.ScanRecords<wire::GcsNodeInfo>("NODE", import));
-  GCS_RETURN_IF_ERROR(stock.ScanRecords<wire::JobTableData>("JOB", import));
-  GCS_RETURN_IF_ERROR(stock.ScanRecords<wire::WorkerTableData>("WORKERS", import));
+  GCS_RETURN_IF_ERROR(reader.ScanRecords<wire::GcsNodeInfo>(stock::kNodes, import));
+  GCS_RETURN_IF_ERROR(reader.ScanRecords<wire::JobTableData>(stock::kJobs, import));
+  GCS_RETURN_IF_ERROR(reader.ScanRecords<wire::WorkerTableData>(stock::kWorkers, import));
   GCS_RETURN_IF_ERROR(
-      stock.Scan("PLACEMENT_GROUP", [&](absl::string_view /*id*/, absl::string_view value) {
+      reader.Scan(stock::kGroups, [&](absl::string_view /*id*/, absl::string_view value) {
         GCS_ASSIGN_OR_RETURN(const auto group, ParseGroup(writer, std::string(value)));
         return import(group);
       }));
-  GCS_RETURN_IF_ERROR(stock.ScanRecords<wire::ActorTableData>("ACTOR", [&](const auto& actor) {
-    GCS_ASSIGN_OR_RETURN(const std::string spec, stock.Field("ACTOR_TASK_SPEC", actor.actor_id()));
-    return Import(env, actor, spec);
-  }));
-  GCS_RETURN_IF_ERROR(stock.Scan("KV", [&](absl::string_view field, absl::string_view value) {
-    const size_t colon = field.find(':');
-    if (!absl::StartsWith(field, kNamespaceMark) || colon == field.npos)
-      return ImportKey(env, "", field, value);
-    return ImportKey(env, field.substr(0, colon).substr(kNamespaceMark.size()),
-                     field.substr(colon + 1), value);
-  }));
-  GCS_ASSIGN_OR_RETURN(const uint64_t last_job_number, stock.Counter("JobCounter"));
+  GCS_RETURN_IF_ERROR(
+      reader.ScanRecords<wire::ActorTableData>(stock::kActors, [&](const auto& actor) {
+        GCS_ASSIGN_OR_RETURN(const std::string spec,
+                             reader.Field(stock::kActorSpecs, actor.actor_id()));
+        return Import(env, actor, spec);
+      }));
+  GCS_RETURN_IF_ERROR(
+      reader.Scan(stock::kKeys, [&](absl::string_view field, absl::string_view value) {
+        const size_t colon = field.find(':');
+        if (!absl::StartsWith(field, kNamespaceMark) || colon == field.npos)
+          return ImportKey(env, "", field, value);
+        return ImportKey(env, field.substr(0, colon).substr(kNamespaceMark.size()),
+                         field.substr(colon + 1), value);
+      }));
+  GCS_ASSIGN_OR_RETURN(const uint64_t last_job_number, reader.Counter(stock::kJobCounter));
   FinishImport(env, last_job_number);
   return absl::OkStatus();
 }
@@ -117,23 +118,24 @@ absl::Status ImportAll(StockReader& stock, const RayRelease& release,
 
 absl::StatusOr<bool> ImportFromStock(const storage::RedisUrl& url, const RayRelease& release,
                                      const control::Environment& env, std::string& cluster_id) {
-  StockReader stock(url);
+  StockReader reader(url);
   GCS_ASSIGN_OR_RETURN(const std::string stock_id,
-                       stock.Field("KV", "@namespace_cluster:ray_cluster_id"));
+                       reader.Field(stock::kKeys, stock::FieldOf("cluster", "ray_cluster_id")));
   if (stock_id.empty()) return false;
   if (!url.imports_ray) {
     return FailedPrecondition(
         "an import of Ray's own data is unfinished; set GCS_IMPORT_RAY=1 again");
   }
   cluster_id = stock_id;
-  GCS_RETURN_IF_ERROR(Within("cannot import Ray's data", ImportAll(stock, release, env)));
+  GCS_RETURN_IF_ERROR(Within("cannot import Ray's data", ImportAll(reader, release, env)));
   Log(Severity::kInfo, "imported the data of Ray's own server, which stays where it is");
   return true;
 }
 
 absl::Status MirrorSessionName(const storage::RedisUrl& url, const std::string& name) {
   return storage::RedisConnection(url)
-      .RunAnywhere({"HSET", KeyOf(url, "KV"), "@namespace_session:session_name", name})
+      .RunAnywhere(
+          {"HSET", KeyOf(url, stock::kKeys), stock::FieldOf("session", "session_name"), name})
       .status();
 }
 

@@ -4,6 +4,8 @@ cc_library(
     hdrs = glob(["*.h"]),
     visibility = [
         "//server/app:__pkg__",
+        "//server/ray/events:__pkg__",
+        "//server/ray/heads:__pkg__",
         "//server/ray/services:__pkg__",
         "//server/ray/telemetry:__pkg__",
         "//server/ray:__pkg__",

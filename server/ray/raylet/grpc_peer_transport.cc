@@ -38,8 +38,8 @@ class GrpcChannel final : public PeerTransport::Channel {
  public:
   using Dial = std::function<std::shared_ptr<grpc::Channel>()>;
 
-  GrpcChannel(rpc::IoThreads& threads, std::string authorization, Dial dial)
-      : threads_(threads), remote_(std::make_unique<Remote>(std::move(authorization))) {
+  GrpcChannel(rpc::IoThreads& threads, TokenSource token, Dial dial)
+      : threads_(threads), remote_(std::make_unique<Remote>(std::move(token))) {
     threads_.Run(thread_,
                  [&stub = remote_->stub, dial = std::move(dial)] { stub.emplace(dial()); });
   }
@@ -60,8 +60,8 @@ class GrpcChannel final : public PeerTransport::Channel {
     };
     threads_.Run(thread_, [&loop = threads_.loop(thread_), &remote = *remote_, &method, request,
                            timeout, &open = *call, finish = std::move(finish)]() mutable {
-      if (!remote.authorization.empty())
-        open.context.AddMetadata(kAuthorizationKey, remote.authorization);
+      if (const std::string token = remote.token(); !token.empty())
+        open.context.AddMetadata(kAuthorizationKey, Bearer(token));
       if (timeout != absl::InfiniteDuration()) {
         open.context.set_deadline(
             gpr_time_from_millis(absl::ToInt64Milliseconds(timeout), GPR_TIMESPAN));
@@ -83,7 +83,7 @@ class GrpcChannel final : public PeerTransport::Channel {
  private:
   // These two belong to the I/O thread.
   struct Remote {
-    const std::string authorization;
+    const TokenSource token;
     std::optional<grpc::GenericStub> stub{};
   };
   struct OpenCall {
@@ -105,10 +105,8 @@ class GrpcChannel final : public PeerTransport::Channel {
 
 class GrpcTransport final : public PeerTransport {
  public:
-  GrpcTransport(rpc::IoThreads& threads, const std::string& token, ClientCredentials credentials)
-      : threads_(threads),
-        authorization_(token.empty() ? "" : Bearer(token)),
-        credentials_(std::move(credentials)) {}
+  GrpcTransport(rpc::IoThreads& threads, TokenSource token, ClientCredentials credentials)
+      : threads_(threads), token_(std::move(token)), credentials_(std::move(credentials)) {}
 
   std::shared_ptr<Channel> Connect(const HostPort& address, const RayConfig& config) override {
     grpc::ChannelArguments arguments = DirectChannelArguments();
@@ -127,7 +125,7 @@ class GrpcTransport final : public PeerTransport {
     }
     arguments.SetInt(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, kStreamWindowBytes);
     return std::make_shared<GrpcChannel>(
-        threads_, authorization_,
+        threads_, token_,
         [target = TargetOf(address), credentials = credentials_.Current(), arguments] {
           return grpc::CreateCustomChannel(target, credentials, arguments);
         });
@@ -135,16 +133,15 @@ class GrpcTransport final : public PeerTransport {
 
  private:
   rpc::IoThreads& threads_;
-  const std::string authorization_;
+  const TokenSource token_;
   ClientCredentials credentials_;
 };
 
 }  // namespace
 
-std::unique_ptr<PeerTransport> MakeGrpcPeerTransport(rpc::IoThreads& threads,
-                                                     const std::string& token,
+std::unique_ptr<PeerTransport> MakeGrpcPeerTransport(rpc::IoThreads& threads, TokenSource token,
                                                      ClientCredentials credentials) {
-  return std::make_unique<GrpcTransport>(threads, token, std::move(credentials));
+  return std::make_unique<GrpcTransport>(threads, std::move(token), std::move(credentials));
 }
 
 }  // namespace gcs::ray

@@ -6,9 +6,11 @@
 
 namespace gcs::ray {
 
-// Its calls present `token`, unless that is empty. The threads must outlive them.
-std::unique_ptr<PeerTransport> MakeGrpcPeerTransport(rpc::IoThreads& threads,
-                                                     const std::string& token,
+// Gives the token that a call presents, or an empty one for none. Any thread may call it.
+using TokenSource = std::function<std::string()>;
+
+// The threads must outlive its calls.
+std::unique_ptr<PeerTransport> MakeGrpcPeerTransport(rpc::IoThreads& threads, TokenSource token,
                                                      ClientCredentials credentials);
 
 }  // namespace gcs::ray

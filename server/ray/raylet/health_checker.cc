@@ -27,11 +27,13 @@ void HealthChecker::Probe(const std::string& node_id) {
   // So that another raylet on the same port does not answer for it.
   request.set_service(Hex(node_id));
   const absl::Duration timeout = shared_.settings.config.probe_timeout;
-  const absl::Duration overdue = shared_.loop.Monotonic() + timeout + kLateness;
+  const absl::Duration start = shared_.loop.Monotonic();
   shared_.peers.Call<HealthCheckResponse>(
       AddressOfRaylet(node_id), request, {.timeout = timeout, .insist = false},
-      [this, node_id, overdue](const absl::StatusOr<HealthCheckResponse>& reply) {
-        const bool has_stalled = shared_.loop.Monotonic() > overdue;
+      [this, node_id, start, timeout](const absl::StatusOr<HealthCheckResponse>& reply) {
+        const absl::Duration taken = shared_.loop.Monotonic() - start;
+        probe_microseconds_.Add(absl::ToInt64Microseconds(taken));
+        const bool has_stalled = taken > timeout + kLateness;
         if (!reply.ok() && has_stalled && shared_.raylets.contains(node_id)) return Probe(node_id);
         OnResult(node_id, reply.ok() && reply->status() == HealthCheckResponse::SERVING);
       });

@@ -21,11 +21,14 @@ class HealthChecker {
   // The raylet has shown by other means that it is well, which saves the next probe.
   void Hear(const std::string& node_id);
 
+  const Histogram& probe_microseconds() const { return probe_microseconds_; }
+
  private:
   void Probe(const std::string& node_id);
   void OnResult(const std::string& node_id, bool is_well);
 
   const Shared shared_;
+  Histogram probe_microseconds_;
 };
 
 }  // namespace gcs::ray

@@ -116,6 +116,7 @@ void Peers::OnAnswer(Ticket ticket, const absl::StatusOr<std::string>& answer) {
     status = absl::InternalError("the answer is not a valid " + call.reply->GetTypeName());
   }
   if (status.ok()) link.suspect_at.reset();
+  if (!status.ok()) ++failures_[call.method];
   if (status.ok() || (IsRefusal(status) ? call.sending.refusals-- <= 0 : !call.sending.insist))
     return status.ok() ? End(ticket, answer) : End(ticket, status);
 

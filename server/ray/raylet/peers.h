@@ -75,6 +75,10 @@ class Peers {
   // Cancels every call, now and from now on.
   void Stop();
 
+  // How many tries of each method have failed.
+  using Failures = std::map<const google::protobuf::MethodDescriptor*, uint64_t>;
+  const Failures& failures() const { return failures_; }
+
  private:
   struct Link;
   struct Pending;
@@ -103,6 +107,7 @@ class Peers {
   // Of the peers that have calls open.
   std::map<LinkKey, std::unique_ptr<Link>> links_;
   std::map<Ticket, std::unique_ptr<Pending>> calls_;
+  Failures failures_;
   SlicedQueue abandoning_;
   WeakCallbackGuard guard_;
 };

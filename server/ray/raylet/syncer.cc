@@ -71,8 +71,14 @@ Syncer::Syncer(const Shared& shared, HealthChecker& health, Drains& drains)
 std::unique_ptr<rpc::ServerCall::Handler> Syncer::Serve(rpc::ServerCall& call) {
   const auto bytes = FromPrintable(absl::StrCat("0x", call.Metadata("node_id")));
   const auto node_id = bytes.ok() ? RequireId(kNodeId, *bytes) : bytes;
-  if (node_id.ok()) return std::make_unique<Stream>(*this, call, *node_id);
-  call.Finish(Within("the metadata node_id", node_id.status()));
+  if (!node_id.ok()) {
+    call.Finish(Within("the metadata node_id", node_id.status()));
+  } else if (!call.Metadata(rpc::kHeadKey).empty() && !shared_.raylets.contains(*node_id)) {
+    // Its views would be dropped. It tries again, and sends them anew once it is promoted.
+    call.Finish(Unavailable("this head is passive"));
+  } else {
+    return std::make_unique<Stream>(*this, call, *node_id);
+  }
   return nullptr;
 }
 

@@ -2,10 +2,7 @@ cc_library(
     name = "services",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    visibility = [
-        "//server/ray/telemetry:__pkg__",
-        "//server/ray:__pkg__",
-    ],
+    visibility = ["//server/ray:__pkg__"],
     deps = [
         "//proto:label_selector",
         "//proto:ray_actor",
@@ -24,6 +21,7 @@ cc_library(
         "//server/entities/nodes",
         "//server/entities/workers",
         "//server/ray/convert",
+        "//server/ray/heads",
         "//server/ray/pubsub",
         "//server/ray/raylet",
         "//server/ray/transport",

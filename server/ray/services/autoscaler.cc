@@ -1,9 +1,9 @@
 #include "server/ray/services/autoscaler.h"
 
 #include "ray/raylet.pb.h"
+#include "server/ray/convert/keys.h"
 #include "server/ray/raylet/resource_load_poller.h"
 #include "server/ray/services/cluster_state.h"
-#include "server/ray/services/keys.h"
 
 namespace gcs::ray {
 namespace {

@@ -86,9 +86,9 @@ absl::Status JobService::Add(Context& context, const wire::AddJobRequest& reques
   GCS_RETURN_IF_ERROR(control::AdmitJob(context, job));
   const state::Row node = context.txn.Find(control::kNodes, job.driver().node_id());
   if (node && !control::IsLive(node)) {
-    control::FinishJob(context, job, "its driver's node is dead");
+    control::FinishJob(context, job, v1::JOB_END_REASON_NODE_DIED, "its driver's node is dead");
   } else if (std::ranges::find(early_ends_, job.id()) != early_ends_.end()) {
-    control::FinishJob(context, job, "");
+    control::FinishJob(context, job, v1::JOB_END_REASON_MARKED, "");
   }
   return absl::OkStatus();
 }
@@ -102,7 +102,7 @@ void JobService::MarkFinished(const FinishCall& call) {
         early_ends_.push_back(call->request.job_id());
       });
     } else if (job->state() == v1::JOB_STATE_RUNNING) {
-      control::FinishJob(context, *job, "");
+      control::FinishJob(context, *job, v1::JOB_END_REASON_MARKED, "");
     }
     return absl::OkStatus();
   };

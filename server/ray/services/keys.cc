@@ -95,17 +95,6 @@ absl::Status List(Context& context, const wire::InternalKVKeysRequest& request,
 
 }  // namespace
 
-absl::Status SetKey(Context& context, const std::string& name_space, const std::string& key,
-                    const std::string& value) {
-  GCS_RETURN_IF_ERROR(control::CheckSize("the value", value.size(), kLargeBytes));
-  v1::PutKeyRequest request;
-  request.set_namespace_(name_space);
-  request.set_key(key);
-  request.set_value(value);
-  v1::PutKeyReply reply;
-  return control::PutKey(context, request, reply);
-}
-
 KeyService::KeyService(const Shared& shared) : shared_(shared) {
   shared.routes.Add(kRead, Get);
   shared.routes.Add(kRead, MultiGet);
@@ -123,7 +112,11 @@ void KeyService::Put(const CallPtr<wire::InternalKVPutRequest, wire::InternalKVP
   request->set_namespace_(Printable(call->request.namespace_()));
   request->set_key(call->request.key());
   request->set_value(std::move(*call->request.mutable_value()));
-  if (!call->request.overwrite()) request->mutable_condition()->set_exists(false);
+  // A starting head that could not read the old name makes up another, and insists that it is
+  // stored.
+  const bool names_session = call->head && !shared_.raylets.contains(call->head->node_id) &&
+                             request->namespace_() == "session" && request->key() == "session_name";
+  if (!call->request.overwrite() && !names_session) request->mutable_condition()->set_exists(false);
   const auto rule = [call, request](Context& context) {
     GCS_RETURN_IF_ERROR(CheckKey(request->key()));
     v1::PutKeyReply reply;
@@ -138,7 +131,7 @@ void KeyService::Put(const CallPtr<wire::InternalKVPutRequest, wire::InternalKVP
 absl::Status KeyService::GetConfig(Context& /*context*/,
                                    const wire::GetInternalConfigRequest& /*request*/,
                                    wire::GetInternalConfigReply& reply) const {
-  reply.set_config(shared_.settings.config_list);
+  reply.set_config(shared_.settings.ConfigForRaylets());
   return absl::OkStatus();
 }
 

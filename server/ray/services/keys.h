@@ -9,10 +9,6 @@
 // Ray's keys are the core's. A namespace that is not text gets its Printable form.
 namespace gcs::ray {
 
-// `value` must not be large.
-absl::Status SetKey(control::Context& context, const std::string& name_space,
-                    const std::string& key, const std::string& value);
-
 // Ray's internal key-value store, on the same keys as gcs.v1. It belongs to the loop.
 class KeyService {
  public:

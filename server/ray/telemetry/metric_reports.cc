@@ -1,24 +1,67 @@
 #include "server/ray/telemetry/metric_reports.h"
 
+#include <numeric>
+
 namespace gcs::ray {
+namespace {
 
 namespace census = opencensus::proto::metrics::v1;
 namespace otlp = opentelemetry::proto::collector::metrics::v1;
 
-otlp::ExportMetricsServiceRequest ToOpenTelemetry(const std::vector<Metric>& metrics) {
+MetricLabels Join(MetricLabels labels, const MetricLabels& common) {
+  labels.insert(common.begin(), common.end());
+  return labels;
+}
+
+uint64_t CountOf(const Sample& sample) {
+  return std::accumulate(sample.buckets.begin(), sample.buckets.end(), uint64_t{0});
+}
+
+// Returns the point's attributes.
+auto& AddPoint(const MetricType& type, const Sample& sample, otlp::Metric& out) {
+  if (type.kind == MetricType::kHistogram) {
+    otlp::HistogramDataPoint& point = *out.mutable_histogram()->add_data_points();
+    point.set_count(CountOf(sample));
+    point.set_sum(sample.value);
+    point.mutable_bucket_counts()->Add(sample.buckets.begin(), sample.buckets.end());
+    for (const double bound : type.Bounds()) point.add_explicit_bounds(bound);
+    return *point.mutable_attributes();
+  }
+  const bool is_counter = type.kind == MetricType::kCounter;
+  if (is_counter) out.mutable_sum()->set_is_monotonic(true);
+  otlp::NumberDataPoint& point =
+      is_counter ? *out.mutable_sum()->add_data_points() : *out.mutable_gauge()->add_data_points();
+  point.set_as_double(sample.value);
+  return *point.mutable_attributes();
+}
+
+void Fill(const MetricType& type, const Sample& sample, census::Point& point) {
+  if (type.kind == MetricType::kGauge) return point.set_double_value(sample.value);
+  if (type.kind == MetricType::kCounter)
+    return point.set_int64_value(static_cast<int64_t>(sample.value));
+  census::DistributionValue& out = *point.mutable_distribution_value();
+  out.set_count(static_cast<int64_t>(CountOf(sample)));
+  out.set_sum(sample.value);
+  for (const double bound : type.Bounds())
+    out.mutable_bucket_options()->mutable_explicit_()->add_bounds(bound);
+  for (const uint64_t count : sample.buckets)
+    out.add_buckets()->set_count(static_cast<int64_t>(count));
+}
+
+}  // namespace
+
+otlp::ExportMetricsServiceRequest ToOpenTelemetry(const Metrics& metrics,
+                                                  const MetricLabels& common) {
   otlp::ExportMetricsServiceRequest request;
   otlp::ScopeMetrics& scope = *request.add_resource_metrics()->add_scope_metrics();
-  for (const Metric& metric : metrics) {
+  for (const auto& [type, samples] : metrics) {
     otlp::Metric& out = *scope.add_metrics();
-    out.set_name(metric.name);
-    out.set_description(metric.help);
-    if (metric.is_counter) out.mutable_sum()->set_is_monotonic(true);
-    for (const auto& [labels, value] : metric.samples) {
-      otlp::NumberDataPoint& point = metric.is_counter ? *out.mutable_sum()->add_data_points()
-                                                       : *out.mutable_gauge()->add_data_points();
-      point.set_as_double(value);
-      for (const auto& [key, text] : labels) {
-        otlp::KeyValue& attribute = *point.add_attributes();
+    out.set_name(type.name);
+    out.set_description(type.help);
+    for (const auto& [labels, sample] : samples) {
+      auto& attributes = AddPoint(type, sample, out);
+      for (const auto& [key, text] : Join(labels, common)) {
+        otlp::KeyValue& attribute = *attributes.Add();
         attribute.set_key(key);
         attribute.mutable_value()->set_string_value(text);
       }
@@ -27,26 +70,25 @@ otlp::ExportMetricsServiceRequest ToOpenTelemetry(const std::vector<Metric>& met
   return request;
 }
 
-wire::ReportOCMetricsRequest ToOpenCensus(const std::vector<Metric>& metrics) {
+wire::ReportOCMetricsRequest ToOpenCensus(const Metrics& metrics, const MetricLabels& common) {
+  using Descriptor = census::MetricDescriptor;
   wire::ReportOCMetricsRequest request;
   request.set_worker_id(OrNil(kWorkerId, ""));
-  for (const Metric& metric : metrics) {
-    // The agent keeps the label names of a metric's first report.
-    if (metric.samples.empty()) continue;
+  for (const auto& [type, samples] : metrics) {
     census::Metric& out = *request.add_metrics();
-    census::MetricDescriptor& descriptor = *out.mutable_metric_descriptor();
-    descriptor.set_name(metric.name);
-    descriptor.set_description(metric.help);
-    descriptor.set_type(metric.is_counter ? census::MetricDescriptor::CUMULATIVE_INT64
-                                          : census::MetricDescriptor::GAUGE_DOUBLE);
-    for (const auto& [key, text] : metric.samples.begin()->first)
+    Descriptor& descriptor = *out.mutable_metric_descriptor();
+    descriptor.set_name(type.name);
+    descriptor.set_description(type.help);
+    descriptor.set_type(type.kind == MetricType::kGauge     ? Descriptor::GAUGE_DOUBLE
+                        : type.kind == MetricType::kCounter ? Descriptor::CUMULATIVE_INT64
+                                                            : Descriptor::CUMULATIVE_DISTRIBUTION);
+    for (const auto& [key, text] : Join(samples.begin()->first, common))
       descriptor.add_label_keys()->set_key(key);
-    for (const auto& [labels, value] : metric.samples) {
+    for (const auto& [labels, sample] : samples) {
       census::TimeSeries& series = *out.add_timeseries();
-      for (const auto& [key, text] : labels) series.add_label_values()->set_value(text);
-      census::Point& point = *series.add_points();
-      metric.is_counter ? point.set_int64_value(static_cast<int64_t>(value))
-                        : point.set_double_value(value);
+      for (const auto& [key, text] : Join(labels, common))
+        series.add_label_values()->set_value(text);
+      Fill(type, sample, *series.add_points());
     }
   }
   return request;

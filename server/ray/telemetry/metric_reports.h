@@ -1,32 +1,20 @@
 #pragma once
 
-#include <map>
-#include <string>
-#include <vector>
-
 #include "ray/metrics.pb.h"
 #include "ray/reporter.pb.h"
 #include "server/ray/convert/wire.h"
+#include "server/ray/telemetry/metrics.h"
 
 // The two formats in which Ray's metrics agent takes a report.
 namespace gcs::ray {
 
-using MetricLabels = std::map<std::string, std::string>;
+// Both give each sample the `common` labels too.
 
-struct Metric {
-  std::string name;
-  std::string help;
-  // Otherwise it is a gauge.
-  bool is_counter = false;
-  // Each has labels of the same names.
-  std::map<MetricLabels, double> samples{};
-};
-
-// The agent adds a counter's value to what it has.
+// The agent adds counters and histograms to what it has.
 opentelemetry::proto::collector::metrics::v1::ExportMetricsServiceRequest ToOpenTelemetry(
-    const std::vector<Metric>& metrics);
+    const Metrics& metrics, const MetricLabels& common);
 
-// The agent takes a counter's value as its total.
-wire::ReportOCMetricsRequest ToOpenCensus(const std::vector<Metric>& metrics);
+// The agent takes them as totals.
+wire::ReportOCMetricsRequest ToOpenCensus(const Metrics& metrics, const MetricLabels& common);
 
 }  // namespace gcs::ray

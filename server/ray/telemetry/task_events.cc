@@ -44,6 +44,7 @@ TaskEventService::TaskEventService(const Shared& shared)
 }
 
 void TaskEventService::OnAttemptDropped(const state::Row& row) {
+  --stored_;
   kTaskEvents.Decode(row, attempt_);
   RecordLoss(attempt_.job_id(), row.key());
   RecordLostSpans(attempt_.job_id(), attempt_.spans_size());
@@ -93,6 +94,7 @@ void TaskEventService::TakeIn(const std::shared_ptr<AnyCall>& call, int parts,
 
 void TaskEventService::Add(state::Transaction& soft, wire::TaskEvents& news) {
   if (!RequireId(kTaskId, news.task_id()).ok() || !RequireId(kJobId, news.job_id()).ok()) return;
+  ++reported_;
   const std::string job_id = news.job_id();
   const std::string key = KeyOf(news.task_id(), news.attempt_number());
   if (const auto loss = by_job_.find(job_id);

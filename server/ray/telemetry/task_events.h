@@ -31,6 +31,7 @@ class TaskEventService {
   void OnWorkerEnded(const state::Row& row);
   void OnJobEnded(const v1::Job& job);
   void OnJobDropped(const std::string& job_id) { by_job_.erase(job_id); }
+  void OnAttemptAdded() { ++stored_; }
   void OnAttemptDropped(const state::Row& row);
 
   // For one job, or for all with an empty id.
@@ -38,6 +39,9 @@ class TaskEventService {
 
   // How many first attempts of this type there have been.
   uint64_t Count(wire::TaskType type) const { return counts_[type]; }
+  // How many reports of attempts have come, and how many attempts are kept.
+  uint64_t reported() const { return reported_; }
+  uint64_t stored() const { return stored_; }
 
  private:
   struct JobLoss : Loss {
@@ -70,6 +74,8 @@ class TaskEventService {
   // The keys of lost attempts, of all jobs together.
   RecentKeys lost_;
   std::array<uint64_t, wire::TaskType_ARRAYSIZE> counts_{};
+  uint64_t reported_ = 0;
+  uint64_t stored_ = 0;
   v1::TaskEvents attempt_;  // Reused, to save allocations.
   SlicedQueue reports_;
   SlicedQueue failures_;

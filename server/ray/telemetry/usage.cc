@@ -1,20 +1,10 @@
 #include "server/ray/telemetry/usage.h"
 
 #include "gcs/v1/group.pb.h"
+#include "server/ray/convert/keys.h"
 #include "server/ray/convert/records.h"
-#include "server/ray/services/keys.h"
 
 namespace gcs::ray {
-
-namespace {
-
-bool Enters(const state::Change& change, int state) {
-  const std::string value = control::StateValue(state);
-  return HasIndexKey(change.after, control::kByState, value) &&
-         !HasIndexKey(change.before, control::kByState, value);
-}
-
-}  // namespace
 
 Usage::Usage(const Shared& shared, const TaskEventService& tasks)
     : shared_(shared), tasks_(tasks), write_(shared.loop, [this] { Write(); }) {

@@ -1,8 +1,11 @@
 cc_library(
     name = "transport",
-    srcs = ["unary.cc"],
+    srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    visibility = ["//server/ray:__subpackages__"],
+    visibility = [
+        "//server/app:__pkg__",
+        "//server/ray:__subpackages__",
+    ],
     deps = [
         "//base",
         "//net",

@@ -12,6 +12,7 @@
 #include "base/executor.h"
 #include "google/protobuf/message.h"
 #include "server/engine/rule_runner.h"
+#include "server/ray/transport/head_tag.h"
 
 namespace gcs::ray {
 
@@ -63,6 +64,11 @@ class AnyCall {
 
   // For a reply that was made on another thread.
   std::optional<std::string> encoded;
+  // These two are set only for a call from a head's own processes.
+  std::optional<HeadTag> head;
+  bool waits_for_ever = false;
+  // If set, it runs before each of the call's writes, in the same transaction.
+  std::function<absl::Status(control::Context&)> fence;
   // These three are for the RuleRunner. The line gives the first back when the caller has gone.
   control::RuleRunner::Charge charge;
   absl::Duration deadline = absl::InfiniteDuration();

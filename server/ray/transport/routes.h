@@ -49,6 +49,12 @@ class Routes {
   // Submits a rule on behalf of a call. If the caller goes before it is committed, it never is.
   void Run(AnyCall& call, v1::MethodKind kind, std::function<absl::Status(control::Context&)> rule,
            std::function<void(const absl::Status&)> done) {
+    if (call.fence && kind == kWrite) {
+      rule = [fence = call.fence, rule = std::move(rule)](control::Context& context) {
+        const absl::Status status = fence(context);
+        return status.ok() ? rule(context) : status;
+      };
+    }
     call.ticket = runner_.Submit(
         {kind, std::move(rule), std::move(done), std::move(call.charge), call.deadline});
   }
@@ -78,6 +84,9 @@ class Routes {
     const auto found = routes_.find(request);
     return found == routes_.end() ? nullptr : &found->second;
   }
+
+  // Sees each call that has a head's tag before its handler does. An error ends the call.
+  std::function<absl::Status(AnyCall&)> screen;
 
  private:
   template <typename Request, typename Reply, typename Handler>

@@ -50,6 +50,12 @@ std::pair<absl::Duration, absl::Duration> DelayOf(const google::protobuf::Method
   return delay;
 }
 
+// For a reply that has no place for a status.
+const char* NameOf(Code code) {
+  if (code == Code::kGcsPassive) return "GcsPassive";
+  return code == Code::kInvalidArgument ? "InvalidArgument" : "Invalid";
+}
+
 // Returns false if the reply has no place for it.
 bool PutStatus(const absl::Status& status, Message& reply) {
   const auto* field = reply.GetDescriptor()->FindFieldByName("status");
@@ -78,9 +84,12 @@ std::vector<const google::protobuf::MethodDescriptor*> UnaryMethods() {
 
 class UnaryCalls::Handler final : public rpc::ServerCall::Handler, private AnyCall::Line {
  public:
-  Handler(UnaryCalls& owner, rpc::ServerCall& stream, const Method& method)
+  Handler(UnaryCalls& owner, rpc::ServerCall& stream, const Method& method,
+          std::optional<HeadTag> head)
       : owner_(owner), stream_(stream), method_(method), call_(method.route->make()) {
     call_->Attach(*this, *method.descriptor);
+    call_->waits_for_ever = head && stream.TimeLeft() == absl::InfiniteDuration();
+    call_->head = std::move(head);
     if (method.route->kind != kSoft) call_->deadline = start_ + stream.TimeLeft();
     if (Take(owner.env_.runner.AdmitUnread(method.route->kind, kStreamWindowBytes))) stream.Read();
   }
@@ -130,7 +139,8 @@ class UnaryCalls::Handler final : public rpc::ServerCall::Handler, private AnyCa
 
   // A call that goes on to wait for something other than the runner no longer counts.
   void Dispatch() {
-    method_.route->handle(call_);
+    const absl::Status screened = call_->head ? owner_.routes_.screen(*call_) : absl::OkStatus();
+    screened.ok() ? method_.route->handle(call_) : call_->Finish(screened);
     call_->charge = {};
   }
 
@@ -154,8 +164,7 @@ class UnaryCalls::Handler final : public rpc::ServerCall::Handler, private AnyCa
       // The call has not run. As a failure of the transport, it is one that Ray may try again.
       stream_.Finish(status);
     } else if (!status.ok() && !PutStatus(status, reply)) {
-      const char* name = CodeOf(status) == Code::kInvalidArgument ? "InvalidArgument" : "Invalid";
-      stream_.FinishWithDetails(Aborted(name), std::string(status.message()));
+      stream_.FinishWithDetails(Aborted(NameOf(CodeOf(status))), std::string(status.message()));
     } else if (control::IsLarge(reply.ByteSizeLong())) {
       InBackground([call = call_] { return call->TakeReply(); },
                    [this](std::string encoded) { AnswerEncoded(std::move(encoded)); });
@@ -183,6 +192,7 @@ UnaryCalls::UnaryCalls(const control::Environment& env, const RayConfig& config,
                        Executor& background)
     : env_(env),
       background_(background),
+      routes_(routes),
       config_(config),
       cluster_id_(Hex(cluster_id)),
       log_(env_.loop, [this] { LogCalls(); }) {
@@ -200,9 +210,18 @@ std::unique_ptr<rpc::ServerCall::Handler> UnaryCalls::Serve(rpc::ServerCall& cal
     call.Finish(refusal);
     return nullptr;
   }
-  ++method.calls;
+  std::optional<HeadTag> head;
+  if (const absl::string_view text = call.Metadata(rpc::kHeadKey); !text.empty()) {
+    absl::StatusOr<HeadTag> tag = HeadTag::Parse(text);
+    if (!tag.ok()) {
+      call.Finish(tag.status());
+      return nullptr;
+    }
+    head = *std::move(tag);
+  }
+  ++method.tally->arrived;
   if (config_.log_calls) log_.FireWithin(config_.log_calls_period);
-  return std::make_unique<Handler>(*this, call, method);
+  return std::make_unique<Handler>(*this, call, method, std::move(head));
 }
 
 absl::Status UnaryCalls::CheckCluster(const rpc::ServerCall& call, const Method& method) const {
@@ -220,7 +239,9 @@ absl::Status UnaryCalls::CheckCluster(const rpc::ServerCall& call, const Method&
 void UnaryCalls::LogCalls() {
   std::map<std::string, uint64_t> counts;
   for (auto& [path, method] : methods_) {
-    if (method.calls > 0) counts[method.descriptor->name()] += std::exchange(method.calls, 0);
+    const uint64_t calls =
+        method.tally->arrived - std::exchange(method.logged, method.tally->arrived);
+    if (calls > 0) counts[method.descriptor->name()] += calls;
   }
   Log(Severity::kInfo, "Event stats: ", absl::StrJoin(counts, " ", absl::PairFormatter("=")));
 }

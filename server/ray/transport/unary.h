@@ -39,7 +39,7 @@ class UnaryCalls {
     control::CallTally* tally;
     // Ray's tests slow methods down by a time between these two.
     std::pair<absl::Duration, absl::Duration> delay{};
-    uint64_t calls = 0;
+    uint64_t logged = 0;  // Of the calls that have arrived.
   };
 
   absl::Status CheckCluster(const rpc::ServerCall& call, const Method& method) const;
@@ -48,6 +48,7 @@ class UnaryCalls {
 
   const control::Environment env_;
   Executor& background_;
+  const Routes& routes_;
   const RayConfig& config_;
   const std::string cluster_id_;  // In hex.
   absl::flat_hash_map<std::string, Method> methods_;

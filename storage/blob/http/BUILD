@@ -3,6 +3,7 @@ cc_library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     visibility = [
+        "//server/kubernetes:__pkg__",
         "//storage/blob/aws:__pkg__",
         "//storage/blob/google:__pkg__",
         "//storage/checkpoint:__pkg__",

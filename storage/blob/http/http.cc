@@ -98,7 +98,8 @@ void SetRequest(CURL* handle, const HttpRequest& request) {
   curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, request.is_nearby ? 10L : 60L);
   curl_easy_setopt(handle, CURLOPT_BUFFERSIZE, static_cast<long>(256 * kKiB));
   curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(handle, CURLOPT_TIMEOUT, request.is_last_word ? 3L : 0L);
+  curl_easy_setopt(handle, CURLOPT_TIMEOUT,
+                   request.is_last_word ? 3L : long{absl::ToInt64Seconds(request.timeout)});
   curl_easy_setopt(handle, CURLOPT_NOPROGRESS, request.is_last_word ? 1L : 0L);
 }
 

@@ -36,10 +36,13 @@ struct HttpRequest {
   std::string url;
   Fields headers{};
   absl::string_view body{};
-  // For a metadata service: it is reached without a proxy, and answers at once if it exists.
+  // For a metadata service or the like: it is reached without a proxy, and answers at once if it
+  // exists.
   bool is_nearby = false;
   // For one that clears up: it is sent even after a cancellation, and gets little time.
   bool is_last_word = false;
+  // For the whole exchange. Zero for no limit.
+  absl::Duration timeout{};
 };
 
 struct HttpResponse {

@@ -17,8 +17,8 @@ import psutil  # isort: skip
 from harness.cluster import FAST_DETECTION, NAMESPACE, OBJECT_STORE_BYTES, free_port
 from harness.waiting import LIMIT_S, wait_for_exit, wait_until
 
-_RAY = [sys.executable, "-m", "ray.scripts.scripts"]
-_RAY_JOIN = [sys.executable, "-m", "harness.join"]
+RAY = [sys.executable, "-m", "ray.scripts.scripts"]
+RAY_JOIN = [sys.executable, "-m", "harness.join"]
 
 
 class Child:
@@ -58,12 +58,15 @@ class Child:
     def wait(self):
         return self.process.wait(LIMIT_S)
 
+    def family(self):
+        root = psutil.Process(self.process.pid)
+        return [root, *root.children(recursive=True)]
+
     def kill(self):
         """Freezes them all first, so that none sees another die and says goodbye."""
         if self.process.poll() is not None:
             return
-        root = psutil.Process(self.process.pid)
-        family = [root, *root.children(recursive=True)]
+        family = self.family()
         for act in (psutil.Process.suspend, psutil.Process.kill):
             for member in family:
                 with contextlib.suppress(psutil.NoSuchProcess):
@@ -76,8 +79,8 @@ class Child:
 class Driver(Child):
     """Calls a module-level function as a job of its own. `init` goes to `ray.init`."""
 
-    def __init__(self, address, function, *args, env=None, **init):
-        super().__init__([sys.executable, "-m", "harness.children"], env)
+    def __init__(self, address, function, *args, env=None, within=(), **init):
+        super().__init__([*within, sys.executable, "-m", "harness.children"], env)
         init = {"address": address, "namespace": NAMESPACE} | init
         pickle.dump((self.directory, init, function, args), self.process.stdin)
         self.process.stdin.flush()
@@ -97,7 +100,7 @@ def run_driver(address, function, *args, **options):
 
 def ray_command(*arguments, env=None):
     """Runs `ray` to success, and returns what it printed."""
-    program = _RAY_JOIN if arguments[0] == "start" and "--head" not in arguments else _RAY
+    program = RAY_JOIN if arguments[0] == "start" and "--head" not in arguments else RAY
     with Child([*program, *arguments], env) as child:
         assert child.wait() == 0, child.output()
         return child.output()
@@ -129,7 +132,7 @@ def head_flags(port, *, dashboard_port=None, num_cpus=1):
 @contextlib.contextmanager
 def ray_start(*flags, env=None):
     """Runs `ray start` in the foreground, so that the node can be ended without `ray stop`."""
-    program = _RAY if "--head" in flags else _RAY_JOIN
+    program = RAY if "--head" in flags else RAY_JOIN
     with Child([*program, "start", "--block", *flags], env) as node:
         node.wait_for_output("Ray runtime started")
         yield node

@@ -1,11 +1,14 @@
 """A cluster whose processes are children of the test's."""
 
+import contextlib
 import itertools
 import socket
 from pathlib import Path
+from unittest import mock
 
 import ray
 import ray.cluster_utils
+from ray._private import services
 
 from harness.server import Server
 from harness.waiting import wait_until
@@ -37,6 +40,15 @@ def free_port():
             except OSError:
                 continue
             return port
+
+
+@contextlib.contextmanager
+def stock_server():
+    """The servers that this process starts meanwhile are Ray's own."""
+    with mock.patch.object(
+        services, "GCS_SERVER_EXECUTABLE", f"{services.GCS_SERVER_EXECUTABLE}.stock"
+    ):
+        yield
 
 
 def process_of(node, kind):

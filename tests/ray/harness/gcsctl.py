@@ -24,6 +24,14 @@ def gcsctl(address, *arguments):
     return result.stdout
 
 
+def heads(address):
+    """Ray's active head and its spares, as the leader has them."""
+    status = json.loads(gcsctl(address, "--timeout=1s", "-o", "json", "status"))
+    if status["role"] != "LEADER":
+        status = json.loads(gcsctl(status["leader"], "--timeout=1s", "-o", "json", "status"))
+    return status.get("ray_heads", {})
+
+
 def records(address, table):
     """A table's records by their ids in hex."""
     listing = json.loads(gcsctl(address, "-o", "json", table, "list"))

@@ -29,6 +29,8 @@ TEST_F(JobsTest, AJobFinishesOnceWhenMarkedOrWithItsDriversNode) {
 
   EXPECT_EQ(Must(CALL(v1::Job, jobs.AsyncGet("marked", done))).end_message(), "done");
   EXPECT_EQ(seen.view().at("driven").end_message(), "its driver's node 'n' died");
+  EXPECT_EQ(seen.view().at("marked").end_reason(), v1::JOB_END_REASON_MARKED);
+  EXPECT_EQ(seen.view().at("driven").end_reason(), v1::JOB_END_REASON_NODE_DIED);
   EXPECT_THAT(Ids(Must(CALL(Page<v1::Job>, jobs.AsyncList(v1::JOB_STATE_RUNNING, {}, done))).items),
               ElementsAre("running"));
   EXPECT_EQ(seen.changes().size(), 5);

@@ -1,6 +1,27 @@
 load("//tests:test.bzl", "gcs_test")
 
 gcs_test(
+    name = "export_events_test",
+    deps = [
+        "//proto:ray_events",
+        "//server/app:core",
+        "//server/ray/convert",
+        "//tests/support:cluster",
+    ],
+)
+
+gcs_test(
+    name = "heads_test",
+    deps = [
+        "//accessors",
+        "//proto:grpc_health",
+        "//proto:ray_autoscaler",
+        "//server/ray/convert",
+        "//tests/support:cluster",
+    ],
+)
+
+gcs_test(
     name = "large_work_test",
     deps = [
         "//proto:ray_actor",

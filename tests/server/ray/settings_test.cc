@@ -66,5 +66,35 @@ TEST(SettingsTest, AClusterThatAnOlderServerCannotServeIsMarkedSo) {
   EXPECT_THAT(Must(Make("")).Encode(), HasSubstr(R"("release":"2.54.0")"));
 }
 
+TEST(SettingsTest, AClusterWithSpareHeadsIsMarkedForEveryOlderServer) {
+  Settings settings;
+  settings.has_spare_heads = true;
+  EXPECT_THAT(settings.Encode(), HasSubstr(R"("release":"upgrade gcsd to serve the spare heads)"));
+  EXPECT_TRUE(Must(Settings::Decode(settings.Encode())).has_spare_heads);
+}
+
+TEST(SettingsTest, WithSpareHeadsRayletsGetAKeepaliveUnlessOneIsSet) {
+  Settings settings = Must(Make("", {{"RAY_grpc_client_keepalive_timeout_ms", "1"}}));
+  EXPECT_EQ(settings.ConfigForRaylets(), "");
+  settings.has_spare_heads = true;
+  EXPECT_EQ(settings.ConfigForRaylets(), R"({"grpc_client_keepalive_time_ms":60000})");
+}
+
+TEST(SettingsTest, ElectionOnAReleaseWithoutItIsNamed) {
+  const Settings settings = Must(Make("", {{"RAY_ENABLE_GCS_LEADER_ELECTION", "1"}}));
+  EXPECT_FALSE(settings.ElectsHead());
+  EXPECT_THAT(settings.ListUnsupported([](const auto& /*name*/) { return std::nullopt; }),
+              ElementsAre(HasSubstr("Ray 2.54.0 cannot keep a head passive")));
+}
+
+TEST(SettingsTest, ExportFilesAreListedInEitherForm) {
+  const char* variable = "RAY_enable_export_api_write_config";
+  EXPECT_THAT(Must(Make("", {{variable, "EXPORT_NODE, EXPORT_ACTOR"}})).config.export_files,
+              ElementsAre("EXPORT_NODE", "EXPORT_ACTOR"));
+  EXPECT_THAT(
+      Must(Make(R"({"enable_export_api_write_config": ["EXPORT_NODE"]})")).config.export_files,
+      ElementsAre("EXPORT_NODE"));
+}
+
 }  // namespace
 }  // namespace gcs::ray

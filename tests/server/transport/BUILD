@@ -4,6 +4,10 @@ gcs_test(
     name = "acceptor_test",
     deps = [
         "//net",
+        "//proto:grpc_health",
+        "//proto:methods",
+        "//proto:node",
+        "//proto:ray_node",
         "//server/transport:call",
         "//tests/support",
     ],
@@ -17,5 +21,13 @@ gcs_test(
         "//tests/support",
         "//tests/support:fakes",
         "//tools/process",
+    ],
+)
+
+gcs_test(
+    name = "own_callers_test",
+    deps = [
+        "//server/transport",
+        "//tests/support",
     ],
 )

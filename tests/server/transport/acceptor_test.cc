@@ -6,16 +6,18 @@
 
 #include <latch>
 
+#include "gcs/v1/node.pb.h"
+#include "grpc/health/v1/health.pb.h"
 #include "net/grpc_bytes.h"
+#include "proto/methods.h"
+#include "ray/node.pb.h"
 #include "tests/support/flood.h"
 #include "tests/support/matchers.h"
 
 namespace gcs::rpc {
 namespace {
 
-constexpr char kProbe[] = "/grpc.health.v1.Health/Check";
-
-TEST(AcceptorTest, BehindABusyLoopCallsKeepTheirOrderUpToALimitAndAProbePasses) {
+TEST(AcceptorTest, BehindABusyLoopCallsKeepTheirOrderUpToALimitAndProbesAndHeartbeatsPass) {
   GrpcLoop loop(IoThreads::NewQueueWithoutPolling());
   grpc::ServerBuilder builder;
   grpc::AsyncGenericService service;
@@ -30,7 +32,11 @@ TEST(AcceptorTest, BehindABusyLoopCallsKeepTheirOrderUpToALimitAndAProbePasses) 
 
   constexpr int kMostWaiting = 100;
   std::vector<std::string> routed;
-  std::vector<std::string> expected = {"/first", kProbe};
+  std::vector<std::string> expected = {"/first",
+                                       PathOf(MethodTaking<grpc::health::v1::HealthCheckRequest>()),
+                                       PathOf(MethodTaking<v1::HeartbeatRequest>()),
+                                       PathOf(MethodTaking<::ray::rpc::CheckAliveRequest>())};
+  const std::vector<std::string> probes(expected.begin() + 1, expected.end());
   std::latch is_busy(1);
   std::latch may_go_on(1);
   const auto route = [&](ServerCall& call) {
@@ -52,7 +58,7 @@ TEST(AcceptorTest, BehindABusyLoopCallsKeepTheirOrderUpToALimitAndAProbePasses) 
     is_busy.wait();
     for (int i = 0; i < kMostWaiting; ++i)
       flood.Start(expected.emplace_back(absl::StrCat("/", i)), request);
-    flood.Start(kProbe, request);
+    for (const std::string& probe : probes) flood.Start(probe, request);
     flood.Start("/one-too-many", request);
     EXPECT_EQ(flood.Next(), Code::kUnavailable);
     may_go_on.count_down();

@@ -2,20 +2,27 @@
 
 #include "base/async/event_loop.h"
 #include "gcs/v1/kv.pb.h"
-#include "server/ray/config/settings.h"
+#include "gcs/v1/node.pb.h"
+#include "server/ray/config/front_options.h"
 
 namespace gcs::ray {
 
-// What a starting head expects its server to have stored, even if that is only a standby.
+// The node of a live head other than the one that has started this server, if that cannot be a
+// spare. A release that does not tell its server the node's id is known only by its address.
+std::optional<v1::Node> FindRivalHead(const state::Database& durable, const FrontOptions& options);
+
+// What a starting head expects its server to have stored, even if that is only a standby. A head
+// that may be a spare expects nothing.
 std::vector<v1::PutKeyRequest> KeysOfNewHead(const Settings& settings);
 
 // For a server that a starting head has launched, and that finds another one leading. It checks
-// that the leader speaks the head's release, and has it store the head's keys. It belongs to the
+// that the leader can serve the head, and has it store the head's keys. It belongs to the
 // loop.
 class HeadJoiner {
  public:
   using Answer = std::function<void(const absl::StatusOr<std::string>&)>;
-  using CallLeader = std::function<void(const google::protobuf::Message& request, Answer)>;
+  using CallLeader = std::function<void(const google::protobuf::Message& request,
+                                        const std::string& head_tag, Answer)>;
 
   // `done` runs once, with an error if this head cannot join.
   HeadJoiner(const Settings& settings, CallLeader call_leader,

@@ -1,0 +1,1 @@
+resources: [ray-service.yaml]
