@@ -20,6 +20,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Nobody would take over from {{ $labels.instance }}."
+      - alert: GcsHasLostItsSpareHead
+        expr: gcs_leader == 1 and gcs_ray_spare_heads == 0 and on (job) max_over_time(gcs_ray_spare_heads[1d]) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "No spare would replace the Ray head of {{ $labels.job }}."
       - alert: GcsIsNearItsQuota
         expr: gcs_memory_used_bytes > 0.85 * gcs_memory_quota_bytes
         for: 5m

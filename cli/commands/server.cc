@@ -90,6 +90,12 @@ absl::StatusOr<v1::ServerStatus> MoveHead(const App& app, Accessors& store,
   if (!before.has_active()) return FailedPrecondition("there is no head of Ray's to move");
   if (before.spares().empty()) return FailedPrecondition("there is no spare head to hand over to");
   const std::string& old_id = before.active().node_id();
+  const auto has_ready_spare = [](const v1::ServerStatus& now) {
+    return std::ranges::any_of(now.ray_heads().spares(), &v1::RayHead::is_ready);
+  };
+  GCS_RETURN_IF_ERROR(
+      AwaitStatus(app, store, has_ready_spare, "no spare head answers, so the head stays")
+          .status());
   const EndOptions end{.message = "it was handed over to a spare head"};
   GCS_RETURN_IF_ERROR(Await<Revision>([&](auto done) {
                         store.Nodes().AsyncUnregister(old_id, end, done);

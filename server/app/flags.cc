@@ -108,7 +108,7 @@ void AddOwnFlags(Command& command, ServerSettings& settings) {
                                                 : Invalid("use 0 to ", kMaxIoThreads);
                 });
   command.Optional("--head-timeout",
-                   "The silence after which a spare replaces Ray's head. Default: 3s",
+                   "The silence after which a spare replaces Ray's head. Default: 2s",
                    IntoTerm(settings.ray.head_timeout));
   command.Optional("--secrets-dir", "Where Kubernetes mounts tokens. Default: /var/run/secrets",
                    Into(settings.secrets_directory));
@@ -154,10 +154,13 @@ void CompleteLogin(const std::string& password_file, storage::RedisUrl& redis) {
 }  // namespace
 
 void CompleteStore(const std::string& password_file, ServerSettings& settings) {
-  if (settings.export_to) CompleteLogin(password_file, *settings.export_to);
   auto* redis = std::get_if<storage::RedisUrl>(&settings.store);
   if (redis == nullptr) return;
   CompleteLogin(password_file, *redis);
+  // Another Redis must not be sent this one's password.
+  if (settings.export_to &&
+      settings.export_to->addresses[0].ToString() == redis->addresses[0].ToString())
+    CompleteLogin(password_file, *settings.export_to);
   redis->timing.doubts_empty_store = settings.checkpoints.restore_from.has_value();
   redis->imports_ray = GetEnvironment("GCS_IMPORT_RAY") == "1";
 }
@@ -196,7 +199,9 @@ std::variant<ServerSettings, int> ParseServerFlags(int argc, const char* const* 
                   return ReadSecret(path).status();
                 })
       .Optional("--wait-for-store", "How long to wait at the start for a Redis that is not there",
-                Into(settings.store_patience));
+                Into(settings.store_patience))
+      .Flag("--only-join", "Wait for another server, such as a Ray head's, to found the cluster",
+            [&] { settings.only_joins = true; });
   AddAccess(command, settings.listen, is_open);
   command
       .Optional("--kubernetes-auth",
@@ -216,7 +221,9 @@ std::variant<ServerSettings, int> ParseServerFlags(int argc, const char* const* 
   if (const std::optional<int> exit_code = command.Parse(argc, argv)) return *exit_code;
   absl::Status status = command.ReadEnvironment(kVariablePrefix);
   status.Update(Within("--kubernetes-auth", LeaveTokensToKubernetes(ray_cluster, settings)));
-  status.Update(CheckAccess(settings, is_open));
+  if (!settings.export_to) status.Update(CheckAccess(settings, is_open));
+  if (settings.only_joins && !std::holds_alternative<storage::RedisUrl>(settings.store))
+    status.Update(Invalid("--only-join needs a store on Redis"));
   status.Update(checkpoints::Check(settings.checkpoints));
   if (!status.ok()) {
     std::cerr << "gcsd: " << status.message() << "\n";

@@ -13,8 +13,6 @@ constexpr absl::Duration kUnreachablePause = absl::Milliseconds(250);
 // A leader that hands over first lets its answer leave, and then gives the standbys a head start.
 constexpr absl::Duration kLastAnswers = absl::Milliseconds(20);
 constexpr absl::Duration kHeadStart = absl::Seconds(1);
-// It delays each head that replaces a vanished one. Its node's registration is checked at length.
-constexpr absl::Duration kRivalPatience = absl::Seconds(1);
 
 }  // namespace
 
@@ -55,6 +53,8 @@ void ServerLifecycle::OpenStore() {
     give_up_ = absl::InfiniteDuration();
     return AwaitStore(core.status());
   }
+  if (options_.only_joins && (*core)->tables().cluster_id.empty())
+    return AwaitStore(Exhausted("it holds no cluster yet, and this server only joins one"));
   if (!Enter(State::kCheckingAccess)) return;
   core_ = *std::move(core);
   platform_.OnLoaded(*core_);
@@ -84,14 +84,17 @@ void ServerLifecycle::CheckAccess() {
 }
 
 void ServerLifecycle::CheckRivalHead() {
-  const std::optional<v1::Node> rival = ray::FindRivalHead(core_->env().durable, options_.ray);
-  if (!rival) return StandBy();
-  rival_check_ = std::make_unique<ray::RayletWatch>(
-      loop_, peers_, *rival, ray::RayletWatch::Options{kRivalPatience},
-      [this, rival](bool is_well) {
-        rival_check_.reset();
-        is_well ? Stop(ray::RefuseSecondHead(*rival, options_.ray.settings->release)) : StandBy();
-      });
+  const std::optional<ray::Settings>& settings = options_.ray.settings;
+  if (!settings) return StandBy();
+  const state::Database& durable = core_->env().durable;
+  const std::optional<v1::Node> head = ray::FindLiveHead(durable);
+  if (!head || !ray::IsOtherHead(*head, options_.ray) ||
+      (settings->ElectsHead() && ray::CanBePassive(durable, head->id()))) {
+    return StandBy();
+  }
+  rival_check_ = std::make_unique<ray::RivalCheck>(
+      loop_, peers_, *head, settings->release,
+      [this](const absl::Status& status) { status.ok() ? StandBy() : Stop(status); });
 }
 
 void ServerLifecycle::StandBy() {

@@ -6,7 +6,7 @@
 
 namespace gcs::ray {
 class AccessCheck;
-class RayletWatch;
+class RivalCheck;
 }  // namespace gcs::ray
 
 namespace gcs {
@@ -68,6 +68,8 @@ class ServerLifecycle {
     absl::Duration busy_pause = absl::Milliseconds(250);
     // False for a server that will not talk to raylets.
     bool checks_access = true;
+    // It waits while the store holds no cluster, instead of founding one.
+    bool only_joins = false;
   };
 
   // It begins on the loop's next turn. All but the options must outlive it.
@@ -117,7 +119,7 @@ class ServerLifecycle {
   Timer step_down_;
   std::unique_ptr<Core> core_;
   std::unique_ptr<ray::AccessCheck> access_check_;
-  std::unique_ptr<ray::RayletWatch> rival_check_;
+  std::unique_ptr<ray::RivalCheck> rival_check_;
 };
 
 }  // namespace gcs

@@ -50,9 +50,10 @@ absl::Status ProcessPlatform::Run(ServerLifecycle::Options options, SignalWatche
   lifecycle_.emplace(port_->loop(), random_, Core::Background{messages_, listings_}, *peers_,
                      static_cast<Platform&>(*this), std::move(options));
   if (settings_.ray.settings) {
-    head_joiner_.emplace(*settings_.ray.settings,
+    head_joiner_.emplace(port_->loop(), *peers_, settings_.ray,
                          std::bind_front(&rpc::GrpcServer::CallLeader, port_.get()),
                          [this](absl::Status joined) {
+                           if (joined.ok()) WarnOfLeadersConfig();
                            if (joined.ok()) joined = WritePortFile();
                            if (!joined.ok()) lifecycle_->Stop(joined);
                          });
@@ -98,7 +99,7 @@ void ProcessPlatform::OnLoaded(Core& core) {
 
 void ProcessPlatform::OnLeaderSeen(const std::string& address) {
   port_->OnLeaderSeen(address);
-  if (head_joiner_) head_joiner_->OnLeaderSeen();
+  if (head_joiner_) head_joiner_->OnLeaderSeen(/*has_loaded_store=*/lifecycle_->core() != nullptr);
 }
 
 absl::Status ProcessPlatform::OnServing(Core& core, ray::Front& front) {
@@ -127,6 +128,16 @@ void ProcessPlatform::OnStopped() {
     head_joiner_.reset();
     port_->Stop();
   });
+}
+
+void ProcessPlatform::WarnOfLeadersConfig() const {
+  if (lifecycle_->core() == nullptr) return;
+  const auto stored = ray::ChooseSettings(lifecycle_->core()->env().durable, {});
+  if (!stored.ok() || stored->HasConfigOf(*settings_.ray.settings)) return;
+  Log(Severity::kWarning,
+      "this head's _system_config and RAY_ variables differ from the leader's, and have no effect "
+      "on "
+      "the server until it leads; `gcsctl hand-over` moves the lead");
 }
 
 // It holds the loop, which must not look like a hang.

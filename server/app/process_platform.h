@@ -40,6 +40,7 @@ class ProcessPlatform final : private ServerLifecycle::Platform {
   absl::Status OnServing(Core& core, ray::Front& front) override;
   void OnStopped() override;
 
+  void WarnOfLeadersConfig() const;
   absl::StatusOr<bool> Import();
   void MirrorSessionName();
   absl::Status WritePortFile() const;

@@ -7,6 +7,7 @@
 #include "server/entities/nodes/resources.h"
 #include "server/ray/convert/records.h"
 #include "server/ray/front.h"
+#include "server/ray/heads/roster.h"
 #include "server/schema/actors.h"
 #include "server/schema/jobs.h"
 #include "server/schema/nodes.h"
@@ -60,7 +61,10 @@ struct RayReactions {
       front.loads.Watch(node.record());
       front.metrics.OnNodeAppeared(node.record());
       front.exports.OnNodeAppeared(node.record());
-      front.heads.OnNodeAppeared(node.record());
+      if (!ray::IsHead(node.record())) return;
+      front.autoscaler.OnNewHead();
+      front.syncer.OnNewHead(node.id());
+      front.heads.OnNewHead(node.id());
     }
   }
   void OnNode(const NodeEvent& node) const {

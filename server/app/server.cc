@@ -10,6 +10,7 @@ namespace {
 ServerLifecycle::Options FirstOptions(const ServerSettings& settings) {
   ServerLifecycle::Options options{
       .core = settings.options, .ray = settings.ray, .store_patience = settings.store_patience};
+  options.only_joins = settings.only_joins;
   options.ray.has_token = settings.listen.AsksForToken();
   options.ray.has_tls = !settings.listen.tls.empty();
   // Waiting for a directory's lock is how a server stands by there.

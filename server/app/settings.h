@@ -20,6 +20,7 @@ struct ServerSettings {
   storage::StoreUrl store = storage::DiskUrl{"./gcs-data"};
   // How long to go on trying when the store cannot be reached at the start.
   absl::Duration store_patience;
+  bool only_joins = false;
   control::Options options;
   checkpoints::Settings checkpoints;
   ray::FrontOptions ray;

@@ -105,12 +105,10 @@ void AddStorage(const Report& report, Families& out) {
       .Add(report.commit_microseconds, kMicro);
   out.Distribution("gcs_commit_rows", "The rows in such a group.").Add(report.commit_rows, 1.0);
   out.Gauge("gcs_standbys", "The standbys that the leader knows of.").Add(status.standbys_size());
-  if (status.has_ray_heads()) {
-    out.Gauge("gcs_ray_heads", "Ray's heads that are active.")
-        .Add(status.ray_heads().has_active() ? 1 : 0);
-    out.Gauge("gcs_ray_spare_heads", "Ray's heads that wait as spares.")
-        .Add(status.ray_heads().spares_size());
-  }
+  out.Gauge("gcs_ray_heads", "Ray's active heads, which the leader knows of.")
+      .Add(status.ray_heads().has_active() ? 1 : 0);
+  out.Gauge("gcs_ray_spare_heads", "Ray's spare heads, which the leader knows of.")
+      .Add(status.ray_heads().spares_size());
   if (!status.has_checkpoints()) return;
   const v1::CheckpointStatus& checkpoints = status.checkpoints();
   const int64_t age_ms = checkpoints.has_last()

@@ -7,7 +7,9 @@ namespace gcs::rpc {
 namespace {
 
 constexpr size_t kThreads = 8;
-constexpr size_t kMaxOpenReviews = 10'000;
+// Each may buffer a request before its caller is known. One that has gone counts until its review
+// ends.
+constexpr size_t kMaxWaitingCalls = 2'000;
 
 }  // namespace
 
@@ -39,8 +41,10 @@ std::unique_ptr<ServerCall::Handler> TokenReviews::Route(ServerCall& call) {
   // A verdict is remembered just before the calls that wait for it are let in.
   const bool must_queue = open != open_.end() && !open->second.empty();
   if (memory != kUnknown && !must_queue) return admit_(call);
-  if (open != open_.end() || open_.size() < kMaxOpenReviews)
+  if (waiting_ < kMaxWaitingCalls) {
+    ++waiting_;
     return std::make_unique<WaitingCall>(call, admit_, StartReview(authorization));
+  }
   call.Finish(Unavailable("the server is waiting for too many tokens to be reviewed"));
   return nullptr;
 }
@@ -50,6 +54,7 @@ std::vector<TokenReviews::OnVerdict>& TokenReviews::StartReview(absl::string_vie
   if (!is_new) return review->second;
   auto finish = guard_.Wrap([this, review = review](const absl::Status& verdict) {
     const auto ended = open_.extract(review);
+    waiting_ -= ended.mapped().size();
     for (const OnVerdict& tell : ended.mapped()) tell(verdict);
   });
   threads_.Post([this, token = review->first, finish = std::move(finish)] {

@@ -33,6 +33,7 @@ class TokenReviews {
   TokenAuthority& authority_;
   const ServerCall::Router admit_;
   std::map<std::string, std::vector<OnVerdict>, std::less<>> open_;
+  size_t waiting_ = 0;
   std::atomic<bool> is_closing_ = false;
   WeakCallbackGuard guard_;
   WorkerPool threads_;

@@ -1,3 +1,4 @@
+import json
 import re
 import socket
 import ssl
@@ -53,6 +54,16 @@ def test_promtool_takes_the_metrics_and_the_rules_which_name_no_others(used, pre
     assert named <= {name.partition("{")[0] for name in scrape(used)}
 
 
+def test_the_grafana_board_has_valid_queries_of_metrics_that_exist(used, prefix, tmp_path):
+    panels = json.loads((prefix / "share/gcs/grafana.json").read_text())["panels"]
+    queries = [target["expr"] for panel in panels for target in panel["targets"]]
+    rules = [{"record": "r", "expr": text.replace("$__rate_interval", "1m")} for text in queries]
+    (tmp_path / "rules.json").write_text(json.dumps({"groups": [{"name": "g", "rules": rules}]}))
+    assert "SUCCESS: 20 rules" in run("promtool", "check", "rules", "--lint=none", "rules.json")
+    named = set(re.findall(r"(?:gcs|process)_\w+", " ".join(queries)))
+    assert named <= {name.partition("{")[0] for name in scrape(used)}
+
+
 def test_the_alert_for_a_lost_leader_fires_when_the_last_server_is_gone(prefix, tmp_path):
     (tmp_path / "test.yml").write_text(f"""
         rule_files: [{prefix}/share/gcs/alerts.yml]
@@ -81,6 +92,14 @@ def test_a_standby_is_ready_but_not_as_the_leader(start, redis):
     assert (scrape(leader)["gcs_leader"], scrape(standby)["gcs_leader"]) == (1, 0)
     leader.process.terminate()
     wait_until(lambda: standby.get("/readyz?leader")[0] == 200)
+
+
+def test_a_server_that_only_joins_leaves_an_empty_store_to_another(start, redis):
+    joiner = start(redis, "--only-join")
+    joiner.await_log("holds no cluster yet")
+    assert (joiner.get("/healthz")[0], joiner.get("/readyz")[0]) == (200, 503)
+    founder = start(redis)
+    joiner.await_log(f"standing by .* {founder.address}")
 
 
 def test_a_server_without_its_store_is_alive_but_not_ready(start):

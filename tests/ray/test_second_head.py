@@ -8,11 +8,12 @@ from harness.children import RAY, Child, Driver, head_flags, ray_start, run_driv
 from harness.cluster import free_port
 from harness.gcsctl import gcsctl, heads, records, run_gcsctl
 from harness.programs import use_cluster
+from harness.release import MINOR
 from harness.server import Server
 from harness.standbys import Balancer
 from harness.waiting import Gate, wait_for_value, wait_until
 
-pytestmark = [pytest.mark.gcsd_only, pytest.mark.core]
+pytestmark = pytest.mark.gcsd_only
 
 PASSIVE = 38
 
@@ -25,12 +26,18 @@ def is_leader(server):
     return server.call("NodeInfoGcsService.CheckAlive").is_leader
 
 
-@pytest.mark.smoke
-def test_one_that_cannot_be_a_spare_is_refused_and_the_first_goes_on(redis, tmp_path_factory):
-    env = {"GCS_STORE": f"redis://{redis.address}"}
+@pytest.mark.parametrize(
+    "store", [pytest.param("redis", marks=[pytest.mark.core, pytest.mark.smoke]), "disk"]
+)
+def test_one_that_cannot_be_a_spare_is_refused_and_the_first_goes_on(
+    store, redis, tmp_path_factory
+):
+    disk = f"disk:{tmp_path_factory.mktemp('store')}"
+    env = {"GCS_STORE": disk if store == "disk" else f"redis://{redis.address}"}
     port = free_port()
     with ray_start(*head_flags(port), env=env), Server(f"127.0.0.1:{port}") as server:
         (first,) = wait_until(server.live_nodes)
+        server_pid = server.call("InternalKVGcsService.InternalKVGet", key=b"gcs_pid").value
         files = tmp_path_factory.mktemp("r")
         flags = [*head_flags(free_port()), f"--temp-dir={files}"]
         with Child([*RAY, "start", "--block", *flags], env):
@@ -39,9 +46,15 @@ def test_one_that_cannot_be_a_spare_is_refused_and_the_first_goes_on(redis, tmp_
                 lambda errors: f"already has a healthy head, the node {first}" in errors,
             )
         assert list(server.nodes()) == [first]
+        if MINOR >= 54:
+            assert (
+                server.call("InternalKVGcsService.InternalKVGet", key=b"gcs_pid").value
+                == server_pid
+            )
         assert run_driver(server.address, use_cluster) == 1
 
 
+@pytest.mark.core
 @pytest.mark.ray(since=61)
 def test_a_spare_is_passive_to_its_own_processes_until_the_heads_node_dies(redis, gate):
     env = {"GCS_STORE": f"redis://{redis.address}", "RAY_ENABLE_GCS_LEADER_ELECTION": "1"}
@@ -71,3 +84,20 @@ def test_a_spare_is_passive_to_its_own_processes_until_the_heads_node_dies(redis
             assert run_driver(second.address, use_cluster) == 1
             assert records(second.address, "jobs")[job_id]["end_reason"] == "NODE_DIED"
             assert b"NODE_DIED" in gcsctl(second.address, "jobs", "list")
+
+
+@pytest.mark.ray(since=61)
+def test_a_head_is_not_handed_over_to_a_spare_that_is_frozen(redis):
+    env = {"GCS_STORE": f"redis://{redis.address}", "RAY_ENABLE_GCS_LEADER_ELECTION": "1"}
+    port = free_port()
+    address = f"127.0.0.1:{port}"
+    with (
+        ray_start(*head_flags(port), env=env),
+        ray_start(*head_flags(free_port()), env=env) as spare,
+    ):
+        head_id = heads(address)["active"]["node_id"]
+        next(process for process in spare.family() if process.name() == "raylet").suspend()
+        wait_until(lambda: not heads(address)["spares"][0].get("is_ready"))
+        refusal = run_gcsctl(address, "--timeout=3s", "hand-over", "--head")
+        assert b"no spare head answers" in refusal.stderr
+        assert heads(address)["active"]["node_id"] == head_id

@@ -32,6 +32,8 @@ spec:
               image: ray-gcsd:2.61.0  # From packaging/ray.Containerfile.
               env:
                 - {name: GCS_HTTP, value: "0.0.0.0:7380"}
+                # As for the standbys, if there are any. A server needs about three times that.
+                - {name: GCS_MEMORY_QUOTA, value: "1073741824"}
               resources:
                 limits: {cpu: "2", memory: 8Gi}
     workerGroupSpecs:

@@ -3,11 +3,11 @@ kind: ServiceAccount
 metadata:
   name: ray
 ---
-# Its pods may ask for reviews.
+# Its pods may ask for reviews. This has no namespace, so each installation needs another name.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: ray-reviews
+  name: ray-reviews-default
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "system:auth-delegator"}
 subjects:
   - {kind: ServiceAccount, name: ray, namespace: default}

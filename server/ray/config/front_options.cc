@@ -11,8 +11,12 @@ absl::StatusOr<Settings> ChooseSettings(const state::Database& durable,
   if (!row) return options.settings.value_or(Settings());
   GCS_ASSIGN_OR_RETURN(Settings stored, Settings::Decode(row.value()));
   if (!options.settings) return stored;
-  GCS_RETURN_IF_ERROR(options.settings->release.CheckReadsStoreOf(stored.release));
-  return *options.settings;
+  if (!stored.is_assumed)
+    GCS_RETURN_IF_ERROR(options.settings->release.CheckReadsStoreOf(stored.release));
+  Settings own = *options.settings;
+  // Spares may wait although this server's head could be none.
+  own.has_spare_heads |= stored.has_spare_heads;
+  return own;
 }
 
 }  // namespace gcs::ray

@@ -17,7 +17,7 @@ struct FrontOptions {
   std::string head_id{};
   std::string head_host{};
   // How long the head may be silent before a spare replaces it.
-  absl::Duration head_timeout = absl::Seconds(3);
+  absl::Duration head_timeout = absl::Seconds(2);
   // Whether this server asks its callers for a token.
   bool has_token = false;
   bool has_tls = false;

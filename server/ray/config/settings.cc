@@ -206,11 +206,12 @@ std::string Settings::ConfigForRaylets() const {
 std::string Settings::Encode() const {
   absl::string_view mark = release.Has(RayTrait::kBatchedSync) ? "" : kNeedsNewerServer;
   if (has_spare_heads) mark = kNeedsSpareHeads;
-  const Json stored = {{"release", absl::StrCat(mark, release.text())},
-                       {"metrics_agent_port", absl::StrCat(metrics_agent_port)},
-                       {"session_name", session_name},
-                       {"config_list", config_list},
-                       {"environment", variables_}};
+  Json stored = {{"release", absl::StrCat(mark, release.text())},
+                 {"metrics_agent_port", absl::StrCat(metrics_agent_port)},
+                 {"session_name", session_name},
+                 {"config_list", config_list},
+                 {"environment", variables_}};
+  if (is_assumed) stored["assumed"] = true;
   return stored.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
@@ -232,6 +233,7 @@ absl::StatusOr<Settings> Settings::Decode(absl::string_view stored) {
                        Make(std::move(release), text_in(all, "session_name").value_or(""),
                             text_in(all, "config_list").value_or(""), variable));
   settings.has_spare_heads = has_spare_heads;
+  settings.is_assumed = all.contains("assumed");
   const std::string port = text_in(all, "metrics_agent_port").value_or("0");
   if (!absl::SimpleAtoi(port, &settings.metrics_agent_port)) return damaged;
   return settings;

@@ -99,6 +99,9 @@ class Settings {
   // A line for each entry or variable that asks something of the server which it does not do.
   std::vector<std::string> ListUnsupported(const Environment& environment) const;
 
+  bool HasConfigOf(const Settings& other) const {
+    return config_list == other.config_list && variables_ == other.variables_;
+  }
   // Whether the head may be a spare.
   bool ElectsHead() const { return config.leader_election && release.Has(RayTrait::kPassiveHead); }
 
@@ -116,6 +119,8 @@ class Settings {
   int metrics_agent_port = 0;
   // The store may have passive heads, so a gcsd that does not know of those must not lead.
   bool has_spare_heads = false;
+  // They are the defaults, stored only for that mark, since no server that Ray started has led.
+  bool is_assumed = false;
 
  private:
   // The variables that set a knob.

@@ -60,8 +60,10 @@ void AggregatorSink::SetHead(const std::string& node_id, const HostPort& agent) 
 void AggregatorSink::Send() {
   if (!channel_ || call_) return;
   const bool is_retry = !batch_.empty();
+  if (!is_retry) batch_events_ = 0;
   for (; !is_retry && !waiting_.empty() && batch_.size() < kBatchBytes; waiting_.pop_front()) {
     batch_ += waiting_.front();
+    ++batch_events_;
     waiting_bytes_ -= waiting_.front().size();
   }
   if (batch_.empty()) return;
@@ -75,7 +77,14 @@ void AggregatorSink::Send() {
 
 void AggregatorSink::OnAnswer(const absl::Status& status) {
   call_.reset();
-  if (status.ok()) batch_.clear();
+  // The others would end the same way again, and hold up all later events.
+  const bool may_pass =
+      absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status) || absl::IsCancelled(status);
+  if (!status.ok() && !may_pass) {
+    Log(Severity::kWarning, "the head's agent refuses export events: ", status.message());
+    dropped_ += batch_events_;
+  }
+  if (!may_pass) batch_.clear();
   if (waiting_.empty()) is_dropping_ = false;
   if (is_closed_ && (!status.ok() || waiting_.empty())) return EndClosing();
   if (!status.ok() || !waiting_.empty())

@@ -37,6 +37,7 @@ class AggregatorSink {
   std::deque<std::string> waiting_;
   size_t waiting_bytes_ = 0;
   std::string batch_;
+  uint64_t batch_events_ = 0;
   std::optional<Handle> call_;
   uint64_t dropped_ = 0;
   bool is_dropping_ = false;

@@ -15,8 +15,9 @@ namespace {
 using control::Context;
 using control::kNodes;
 
-// A starting head that has made no call for so long has failed to start.
+// A head has failed to start if it makes no call for the first, or its raylet takes the second.
 constexpr absl::Duration kClaimSilence = absl::Seconds(15);
+constexpr absl::Duration kLongestStart = absl::Minutes(2);
 
 absl::Status Passive() {
   return RayError(Code::kGcsPassive, "this head is passive, since it is a spare or was replaced");
@@ -46,15 +47,15 @@ Heads::Heads(const Shared& shared, PeerTransport& transport, const FrontOptions&
       timeout_(options.head_timeout),
       own_head_(options.head_id),
       claim_check_(shared.loop, [this] { CheckClaim(); }),
-      claim_heard_at_(shared.loop.Monotonic()) {
+      claimed_at_(shared.loop.Monotonic()),
+      claim_heard_at_(claimed_at_) {
   shared.routes.screen = std::bind_front(&Heads::Screen, this);
   CheckClaim();
   WatchSpares();
 }
 
-void Heads::OnNodeAppeared(const v1::Node& node) {
-  if (!IsHead(node)) return;
-  last_head_ = node.id();
+void Heads::OnNewHead(const std::string& node_id) {
+  last_head_ = node_id;
   while (!waiting_.empty()) {
     Work resume = std::move(waiting_.front());
     waiting_.pop_front();
@@ -102,7 +103,12 @@ v1::RayHeads Heads::Describe() const {
   v1::RayHeads heads;
   const state::Row& head = shared_.durable.Find(kNodes, last_head_);
   if (control::IsLive(head)) fill(kNodes.Decode(head), *heads.mutable_active());
-  for (const v1::Node& spare : ListSpares(shared_.durable)) fill(spare, *heads.add_spares());
+  for (const v1::Node& spare : ListSpares(shared_.durable)) {
+    v1::RayHead& listed = *heads.add_spares();
+    fill(spare, listed);
+    const auto watch = spares_.find(spare.id());
+    listed.set_is_ready(watch != spares_.end() && watch->second.has_just_answered());
+  }
   return heads;
 }
 
@@ -122,12 +128,12 @@ absl::Status Heads::Screen(AnyCall& call) {
 // The first write of a starting head makes it the active one, unless another is.
 absl::Status Heads::Fence(const std::string& node_id, Context& context) {
   if (IsActive(node_id)) return absl::OkStatus();
-  if (context.txn.Find(kNodes, node_id) || FindSpare(shared_.durable, node_id) ||
-      !FindClaim(shared_.durable).empty() || LiveHead()) {
+  if (node_id == failed_head_ || context.txn.Find(kNodes, node_id) ||
+      FindSpare(shared_.durable, node_id) || !FindClaim(shared_.durable).empty() || LiveHead()) {
     return Passive();
   }
   context.AfterCommit([this] {
-    claim_heard_at_ = shared_.loop.Monotonic();
+    claimed_at_ = claim_heard_at_ = shared_.loop.Monotonic();
     claim_check_.FireWithin(kClaimSilence);
   });
   return StoreClaim(context, node_id);
@@ -136,10 +142,13 @@ absl::Status Heads::Fence(const std::string& node_id, Context& context) {
 void Heads::CheckClaim() {
   if (FindClaim(shared_.durable).empty()) return;
   const absl::Duration now = shared_.loop.Monotonic();
-  if (shared_.role.IsStalled()) claim_heard_at_ = now;
-  if (now < claim_heard_at_ + kClaimSilence)
-    return claim_check_.FireWithin(claim_heard_at_ + kClaimSilence - now);
-  Log(Severity::kWarning, "the head ", Hex(FindClaim(shared_.durable)), " has failed to start");
+  if (shared_.role.IsStalled()) claimed_at_ = claim_heard_at_ = now;
+  const absl::Duration end = std::min(claim_heard_at_ + kClaimSilence, claimed_at_ + kLongestStart);
+  if (now < end) return claim_check_.FireWithin(end - now);
+  const std::string node_id(FindClaim(shared_.durable));
+  // One that was only silent may claim again.
+  if (now >= claimed_at_ + kLongestStart) failed_head_ = node_id;
+  Log(Severity::kWarning, "the head ", Hex(node_id), " has failed to start");
   shared_.runner.Apply(EraseClaim);
 }
 
@@ -161,14 +170,15 @@ void Heads::Register(const RegisterCall& call, const std::string& lost_head) {
     if (known) return control::RequireLive(context.txn, kNodes, "node", node.id());
     std::optional<v1::Node> head = LiveHead();
     const absl::string_view claim = FindClaim(shared_.durable);
-    if (call->head && (head || (!claim.empty() && claim != node.id())))
-      return StoreSpare(context, node);
+    const bool must_wait =
+        head ? CanBePassive(shared_.durable, head->id()) : !claim.empty() && claim != node.id();
+    if (call->head && must_wait) return StoreSpare(context, node);
     if (head && head->id() != lost_head) {
       *rival = std::move(head);
       return absl::OkStatus();
     }
     if (head) control::EndLostNode(context, *head, "a new head node has registered");
-    return AdmitHead(context, node);
+    return AdmitHead(context, node, /*can_be_passive=*/call->head.has_value());
   };
   shared_.routes.Run(*call, kWrite, rule, [this, call, rival](const absl::Status& status) {
     if (status.ok() && *rival) return CheckRival(call, **rival);
@@ -228,6 +238,7 @@ void Heads::OnSpareVerdict(const std::string& node_id, bool is_well) {
     return;
   }
   std::optional<v1::Node> head = LiveHead();
+  if (head && !CanBePassive(shared_.durable, head->id())) return;
   if (head && (!head_watch_ || head_watch_->node_id() != head->id())) {
     is_head_lost_ = false;
     head_watch_.emplace(shared_.loop, transport_, *head, Patient(timeout_),
@@ -242,7 +253,7 @@ void Heads::OnSpareVerdict(const std::string& node_id, bool is_well) {
     if (head) control::EndLostNode(context, *head, "it stopped answering, and a spare replaced it");
     // Otherwise the dashboard would send jobs to the old head's agent for a few seconds more.
     GCS_RETURN_IF_ERROR(SetKey(context, "job", "head_node_id", Hex(node_id)));
-    return AdmitHead(context, *spare);
+    return AdmitHead(context, *spare, /*can_be_passive=*/true);
   });
   if (status.ok()) Log(Severity::kInfo, "the spare head ", NameOf(*spare), " is promoted");
 }

@@ -20,8 +20,8 @@ class Heads {
 
   Heads(const Shared& shared, PeerTransport& transport, const FrontOptions& options);
 
-  // For each of Ray's nodes whose registration is stored.
-  void OnNodeAppeared(const v1::Node& node);
+  // For each head whose registration is stored.
+  void OnNewHead(const std::string& node_id);
   // Ends its calls to raylets, now and from now on.
   void Stop();
 
@@ -63,7 +63,10 @@ class Heads {
   std::string last_head_;
   HeadTag announced_;
   Timer claim_check_;
+  absl::Duration claimed_at_;
   absl::Duration claim_heard_at_;
+  // What is left of it may go on calling.
+  std::string failed_head_;
   std::list<Work> waiting_;
 
   std::map<std::string, RayletWatch> spares_;

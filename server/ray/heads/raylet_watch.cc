@@ -54,7 +54,9 @@ void RayletWatch::OnAnswer(absl::Duration overdue, const absl::StatusOr<std::str
       answer.ok() && Unpack<HealthCheckResponse>(*answer).status() == HealthCheckResponse::SERVING;
   next_probe_.FireWithin(is_well ? kPeriod : kRetry);
   if (now - *silent_since_ >= absl::Seconds(1)) steady_since_ = now;
-  if (!is_well) {
+  if (is_well) {
+    answered_at_ = now;
+  } else {
     if (now > overdue || !options_.is_in_touch()) return silent_since_.reset();
     refusals_ = IsRefusal(answer.status()) ? refusals_ + 1 : 0;
     if (refusals_ < kRefusalsBelieved && now - *silent_since_ < options_.patience) return;

@@ -25,6 +25,7 @@ class RayletWatch {
   const std::string& node_id() const { return node_id_; }
   // Since the end of its last silence of a second or more. Infinite if there was none.
   absl::Duration steady_for() const { return loop_.Monotonic() - steady_since_; }
+  bool has_just_answered() const { return loop_.Monotonic() - answered_at_ < absl::Seconds(1); }
 
  private:
   void Probe();
@@ -38,6 +39,7 @@ class RayletWatch {
   // When the first of the probes that have not been answered was sent.
   std::optional<absl::Duration> silent_since_;
   absl::Duration steady_since_ = -absl::InfiniteDuration();
+  absl::Duration answered_at_ = -absl::InfiniteDuration();
   int refusals_ = 0;
   Handle call_;
   Timer next_probe_;

@@ -15,6 +15,7 @@ using control::kSettings;
 
 // In kSettings. A spare's key ends with its node's id, and its value is a gcs.v1.Node.
 constexpr char kClaimKey[] = "ray-claim";
+constexpr char kElectedKey[] = "ray-elected";
 constexpr char kSparePrefix[] = "ray-spare:";
 
 std::string SpareKey(absl::string_view node_id) { return absl::StrCat(kSparePrefix, node_id); }
@@ -23,6 +24,7 @@ std::string SpareKey(absl::string_view node_id) { return absl::StrCat(kSparePref
 absl::Status MarkSettings(Context& context) {
   const state::Row row = context.txn.Find(kSettings, kSettingsKey);
   GCS_ASSIGN_OR_RETURN(Settings settings, row ? Settings::Decode(row.value()) : Settings());
+  settings.is_assumed |= !row;
   if (!std::exchange(settings.has_spare_heads, true))
     context.txn.PutBytes(kSettings, kSettingsKey, settings.Encode());
   return absl::OkStatus();
@@ -86,10 +88,19 @@ void DropSpare(Context& context, const std::string& node_id) {
   control::StartCleanup(context, control::Cleanup::kNode, node_id);
 }
 
-absl::Status AdmitHead(Context& context, v1::Node& node) {
+absl::Status AdmitHead(Context& context, v1::Node& node, bool can_be_passive) {
   EraseClaim(context);
+  if (can_be_passive) {
+    context.txn.PutBytes(kSettings, kElectedKey, node.id());
+    GCS_RETURN_IF_ERROR(MarkSettings(context));
+  }
   context.txn.Erase(kSettings, SpareKey(node.id()));
   return control::AdmitNode(context, node);
+}
+
+bool CanBePassive(const state::Database& durable, absl::string_view head_id) {
+  const state::Row& row = durable.Find(kSettings, kElectedKey);
+  return row && row.value() == head_id;
 }
 
 }  // namespace gcs::ray

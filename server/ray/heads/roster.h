@@ -32,6 +32,9 @@ absl::Status StoreSpare(control::Context& context, const v1::Node& node);
 void DropSpare(control::Context& context, const std::string& node_id);
 
 // Registers the node as the head. The caller has ended any other.
-absl::Status AdmitHead(control::Context& context, v1::Node& node);
+absl::Status AdmitHead(control::Context& context, v1::Node& node, bool can_be_passive);
+// Whether the live head's server marks its calls. Otherwise its processes could not be kept from
+// writing, so it is not replaced by a spare.
+bool CanBePassive(const state::Database& durable, absl::string_view head_id);
 
 }  // namespace gcs::ray

@@ -103,6 +103,16 @@ v1::Actor WithFinalDeath(v1::Actor actor) {
   return actor;
 }
 
+// Ray's server takes a prepared group to have a node for each bundle, and one may have died since.
+v1::PlacementGroup WithoutPreparation(v1::PlacementGroup group) {
+  if (group.state() != v1::PLACEMENT_GROUP_STATE_PREPARED) return group;
+  group.set_state(v1::PLACEMENT_GROUP_STATE_PENDING);
+  for (v1::Bundle& bundle : *group.mutable_bundles())
+    bundle.committed() ? group.set_state(v1::PLACEMENT_GROUP_STATE_RESCHEDULING)
+                       : bundle.clear_node_id();
+  return group;
+}
+
 }  // namespace
 
 absl::StatusOr<std::map<std::string, uint64_t>> ExportToStock(const state::Database& durable,
@@ -123,7 +133,8 @@ absl::StatusOr<std::map<std::string, uint64_t>> ExportToStock(const state::Datab
   copy(control::kNodes, stock::kNodes, plainly);
   copy(control::kJobs, stock::kJobs, plainly);
   copy(control::kWorkers, stock::kWorkers, plainly);
-  copy(control::kGroups, stock::kGroups, [&](const auto& group) { return ToRay(release, group); });
+  copy(control::kGroups, stock::kGroups,
+       [&](const auto& group) { return ToRay(release, WithoutPreparation(group)); });
   copy(control::kActors, stock::kActors, [&](const v1::Actor& actor) {
     if (actor.state() != v1::ACTOR_STATE_DEAD)
       writer.Put(stock::kActorSpecs, actor.id(), SpecOf(durable, actor).SerializeAsString());

@@ -128,6 +128,7 @@ absl::Status AccessCheck::CompareWithStoredSettings() const {
   // A server that Ray has started has Ray's settings.
   if (!row || options_.settings) return absl::OkStatus();
   GCS_ASSIGN_OR_RETURN(const Settings stored, Settings::Decode(row.value()));
+  if (stored.is_assumed) return absl::OkStatus();
   const auto compare = [](const char* what, bool of_ray, bool ours) {
     if (of_ray == ours) return absl::OkStatus();
     return FailedPrecondition("this Ray cluster ", of_ray ? "uses " : "does not use ", what,

@@ -58,6 +58,22 @@ class Syncer::Stream final : public rpc::ServerCall::Handler {
   SyncRelay::Receiver receiver_;
 };
 
+// That of a spare head, which is left unread until its node is registered. If it were refused, the
+// raylet would try again only after two seconds, and until then nothing could be placed there.
+class Syncer::WaitingStream final : public rpc::ServerCall::Handler {
+ public:
+  WaitingStream(Syncer& syncer, rpc::ServerCall& call, const std::string& node_id)
+      : syncer_(syncer), entry_(syncer.waiting_.emplace(node_id, &call)) {}
+  ~WaitingStream() override { syncer_.waiting_.erase(entry_); }
+
+  void OnMessage(grpc::ByteBuffer& /*bytes*/) override {}
+  void OnEndOfMessages() override {}
+
+ private:
+  Syncer& syncer_;
+  const decltype(waiting_)::iterator entry_;
+};
+
 Syncer::Syncer(const Shared& shared, HealthChecker& health, Drains& drains)
     : shared_(shared),
       is_batched_(shared.settings.release.Has(RayTrait::kBatchedSync)),
@@ -74,12 +90,18 @@ std::unique_ptr<rpc::ServerCall::Handler> Syncer::Serve(rpc::ServerCall& call) {
   if (!node_id.ok()) {
     call.Finish(Within("the metadata node_id", node_id.status()));
   } else if (!call.Metadata(rpc::kHeadKey).empty() && !shared_.raylets.contains(*node_id)) {
-    // Its views would be dropped. It tries again, and sends them anew once it is promoted.
-    call.Finish(Unavailable("this head is passive"));
+    return std::make_unique<WaitingStream>(*this, call, *node_id);
   } else {
     return std::make_unique<Stream>(*this, call, *node_id);
   }
   return nullptr;
+}
+
+void Syncer::OnNewHead(const std::string& node_id) {
+  std::vector<rpc::ServerCall*> calls;
+  for (auto [at, end] = waiting_.equal_range(node_id); at != end; ++at) calls.push_back(at->second);
+  for (rpc::ServerCall* call : calls)
+    call->HandOver(std::bind_front(&Syncer::Serve, this), std::nullopt);
 }
 
 absl::Status Syncer::AcceptAll(const std::string& teller, grpc::ByteBuffer& bytes) {

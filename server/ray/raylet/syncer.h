@@ -22,11 +22,14 @@ class Syncer {
 
   std::unique_ptr<rpc::ServerCall::Handler> Serve(rpc::ServerCall& call);
 
+  // Begins to serve the stream that it has opened as a spare.
+  void OnNewHead(const std::string& node_id);
   // Stops passing on what the node has said. Call it before its Raylet is destroyed.
   void Forget(const std::string& node_id);
 
  private:
   class Stream;
+  class WaitingStream;
 
   absl::Status AcceptAll(const std::string& teller, grpc::ByteBuffer& bytes);
   void Accept(const std::string& teller, const wire::syncer::RaySyncMessage& message);
@@ -37,6 +40,7 @@ class Syncer {
   HealthChecker& health_;
   Drains& drains_;
   std::map<std::string, Stream*> streams_;
+  std::multimap<std::string, rpc::ServerCall*> waiting_;
   SyncRelay relay_;
 };
 

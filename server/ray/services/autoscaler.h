@@ -14,6 +14,9 @@ class AutoscalerService {
  public:
   AutoscalerService(const Shared& shared, ChangePublisher& changes);
 
+  // Its autoscaler numbers its reports from the start.
+  void OnNewHead() { reported_.reset(); }
+
  private:
   // For the two methods that show the cluster's state.
   template <typename Request, typename Reply>

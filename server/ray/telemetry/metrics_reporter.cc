@@ -42,7 +42,8 @@ void MetricsReporter::Send(Metrics metrics) {
     shared_.peers.Tell(
         agent_, request, {.timeout = absl::Seconds(10), .insist = false},
         [this, metrics = std::move(metrics)](const absl::Status& status) mutable {
-          if (status.ok()) reported_ = std::move(metrics);
+          // An agent that is late still counts the report, and would be later with a larger one.
+          if (status.ok() || absl::IsDeadlineExceeded(status)) reported_ = std::move(metrics);
           report_.FireWithin(std::max(shared_.settings.config.report_period, absl::Seconds(0.1)));
         });
   };

@@ -57,6 +57,16 @@ TEST_F(ExportEventsTest, AFailedBatchIsSentAgainAndBehindItTheOldestAreDropped) 
   EXPECT_THAT(Jobs(), ElementsAre("7...", "8...", "9..."));
 }
 
+TEST_F(ExportEventsTest, ABatchThatIsRefusedDoesNotHoldUpTheNext) {
+  Do(NewJob(1));
+  Do(NewHead(1));
+  Wait();
+  Do(NewJob(2));
+  Answer(kBatch, Exhausted("it is too large"));
+  Wait();
+  EXPECT_THAT(Jobs(), ElementsAre("2..."));
+}
+
 TEST_F(ExportEventsTest, WhatAnOldHeadDidNotTakeGoesToTheNewOne) {
   Do(NewJob(1));
   Do(NewHead(1));

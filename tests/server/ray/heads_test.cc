@@ -12,6 +12,8 @@ constexpr absl::Duration kStep = absl::Milliseconds(50);
 
 class HeadsTest : public RayTest {
  protected:
+  HeadsTest() { front_options_.head_timeout = absl::Seconds(3); }
+
   enum Health { kWell, kRefusing, kUnreachable };
 
   void StartHeadAndSpare() {
@@ -180,6 +182,40 @@ TEST_F(HeadsTest, OfTwoThatStartTogetherTheFirstToWriteIsActiveUnlessItFailsToSt
   EXPECT_THAT(Active(), ElementsAre(2));
   Must(Outcome(SendAsHead(1, NewHead(1))));
   EXPECT_EQ(Status().spares(0).node_id(), IdOf(kNodeId, 1));
+}
+
+TEST_F(HeadsTest, AHeadWhoseRayletNeverComesLosesItsClaimThoughItKeepsCalling) {
+  for (int i = 0; i < 12; ++i) {
+    EXPECT_TRUE(MayWrite(1));
+    Pass(absl::Seconds(10));
+  }
+  Pass(absl::Seconds(1));
+  EXPECT_FALSE(MayWrite(1));
+  EXPECT_TRUE(MayWrite(2));
+}
+
+TEST_F(HeadsTest, AHeadThatCouldNotBeMadePassiveGetsNoSpare) {
+  Do(NewHead(1));
+  const OpenCall spare = SendAsHead(2, NewHead(2));
+  Pass(absl::Seconds(1));
+  EXPECT_FAILS(Outcome(spare), kInternal, "start each head with RAY_ENABLE_GCS_LEADER_ELECTION");
+}
+
+TEST_F(HeadsTest, TheReportsOfANewHeadsAutoscalerCountFromTheStart) {
+  const auto report = [&](int head, int version) {
+    wire::autoscaler::ReportAutoscalingStateRequest request;
+    request.mutable_autoscaling_state()->set_autoscaler_state_version(version);
+    SendAsHead(head, request);
+    const OpenCall status = Send(wire::autoscaler::GetClusterStatusRequest());
+    return Unpack<wire::autoscaler::GetClusterStatusReply>(status->reply.value())
+        .autoscaling_state()
+        .autoscaler_state_version();
+  };
+  StartHeadAndSpare();
+  EXPECT_EQ(report(1, 100), 100);
+  health_[1] = kRefusing;
+  Pass(absl::Seconds(1));
+  EXPECT_EQ(report(2, 1), 1);
 }
 
 TEST_F(HeadsTest, AHeadThatCannotBePassiveReplacesOnlyOneThatDoesNotAnswer) {
