@@ -7,6 +7,7 @@ import time
 
 import grpc
 import pytest
+import ray
 import requests
 
 from harness.gcsctl import gcsctl, heads
@@ -43,6 +44,13 @@ def wait_until_passive(address):
         assert not server.call("NodeInfoGcsService.CheckAlive").is_leader
 
 
+def read_keepalive():
+    return [
+        ray._config.grpc_client_keepalive_time_ms(),
+        ray._config.grpc_client_keepalive_timeout_ms(),
+    ]
+
+
 FAULTS = {
     "killed": (Machine.kill, None),
     "frozen": (Machine.freeze, Machine.thaw),
@@ -60,6 +68,9 @@ class TestBehindHaproxy:
     @pytest.mark.parametrize("fault", list(FAULTS)[1:])
     def test_a_head_that_comes_back_to_life_stays_passive(self, site, fault, way):
         self.replace_head(site, fault)
+
+    def test_drivers_are_handed_a_shorter_keepalive(self, site):
+        assert site.drive(read_keepalive).result() == [60_000, 20_000]
 
     def test_while_the_store_is_down_the_servers_are_reached_and_no_head_moves(self, site):
         def is_unready(head):
@@ -93,28 +104,17 @@ class TestBehindHaproxy:
         site.heads.reverse()
 
 
-@contextlib.contextmanager
-def behind_a_balancer_that_keeps_connections(directory, env=None):
-    config = directory / "haproxy.cfg"
-    config.write_text(HAPROXY.read_text().replace("on-marked-down shutdown-sessions", ""))
+def test_keepalive_frees_all_from_a_frozen_head_behind_a_balancer_that_keeps_connections(tmp_path):
+    # All connections lead to the first head, and only those to its dashboard are closed.
+    keeping = HAPROXY.read_text().replace("on-marked-down shutdown-sessions", "", 2)
+    config = tmp_path / "haproxy.cfg"
+    config.write_text(keeping.replace("mode tcp", "mode tcp\n    balance first"))
+    env = {f"RAY_grpc_client_keepalive_{name}_ms": "10000" for name in ("time", "timeout")}
+    # A driver's call would otherwise raise after 60 s.
+    env["RAY_gcs_server_request_timeout_seconds"] = "600"
     with contextlib.ExitStack() as stack:
-        site = Site(stack, directory, config, env)
+        site = Site(stack, tmp_path, config, env)
         site.start()
-        yield site
-
-
-def test_keepalive_in_every_nodes_environment_frees_all_from_a_frozen_head(tmp_path):
-    keepalive = {f"RAY_grpc_client_keepalive_{name}_ms": "10000" for name in ("time", "timeout")}
-    with behind_a_balancer_that_keeps_connections(tmp_path, keepalive) as site:
         since = time.monotonic()
         site.heads[0].freeze()
         site.wait_for_head(site.heads[1], since)
-
-
-def test_the_keepalive_that_the_server_hands_out_frees_drivers(tmp_path):
-    with behind_a_balancer_that_keeps_connections(tmp_path) as site:
-        since = time.monotonic()
-        site.heads[0].freeze()
-        counts = {path: int(path.read_text()) for path in site.counts}
-        wait_until(lambda: all(int(path.read_text()) > old + 1 for path, old in counts.items()))
-        print(f"seconds until: drivers {time.monotonic() - since:.1f}")

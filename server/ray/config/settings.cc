@@ -190,7 +190,7 @@ std::vector<std::string> Settings::ListUnsupported(const Environment& environmen
   return lines;
 }
 
-// Ray's processes wait seven minutes on a connection to a silent head. They cannot ping more often
+// Ray's processes wait six minutes on a connection to a silent head. They cannot ping more often
 // than each minute, since those that started with Ray's defaults would close the connection.
 std::string Settings::ConfigForRaylets() const {
   if (!has_spare_heads) return config_list;

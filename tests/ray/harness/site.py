@@ -87,7 +87,6 @@ class Site:
         }
         names = {"HEAD_1": self.heads[0].ip, "HEAD_2": self.heads[1].ip}
         self.balancer = stack.enter_context(Child(["haproxy", "-db", "-f", balancer_config], names))
-        self.server = stack.enter_context(Server(ADDRESS))
         self.counts = [directory / "driver", directory / "job"]
         self.visitor = Visitor(self.workers)
         stack.callback(self.visitor.done.set)
@@ -130,10 +129,6 @@ class Site:
         wait_until(lambda: all(path.exists() for path in self.counts))
         self.visitor.start()
 
-    def key(self, name, namespace=b""):
-        method = "InternalKVGcsService.InternalKVGet"
-        return self.server.call(method, namespace=namespace, key=name).value.decode()
-
     def wait_for_head(self, machine, since):
         """Waits until everything works, and prints how long each part took."""
         active = wait_until(
@@ -145,6 +140,11 @@ class Site:
         head_id = active["node_id"].removeprefix("0x")
         counts = [int(path.read_text()) for path in self.counts]
         answers = self.visitor.answers
+        server = self._stack.enter_context(Server(f"{machine.ip}:6379"))
+
+        def key(name, namespace=b""):
+            method = "InternalKVGcsService.InternalKVGet"
+            return server.call(method, namespace=namespace, key=name).value.decode()
 
         def has_dashboard():
             nodes = ask_dashboard("/nodes?view=summary")["data"]["summary"]
@@ -159,8 +159,8 @@ class Site:
             "job": lambda: int(self.counts[1].read_text()) > counts[1] + 1,
             "requests": lambda: self.visitor.answers > answers + 1,
             "dashboard": has_dashboard,
-            "its address": lambda: machine.ip in self.key(b"dashboard", b"dashboard"),
-            "autoscaler": lambda: f"node:{machine.ip}" in self.key(b"__autoscaling_status"),
+            "its address": lambda: machine.ip in key(b"dashboard", b"dashboard"),
+            "autoscaler": lambda: f"node:{machine.ip}" in key(b"__autoscaling_status"),
             "submission": lambda: JobSubmissionClient(DASHBOARD).submit_job(entrypoint="true"),
             "controller": has_controller,
         }
@@ -171,12 +171,13 @@ class Site:
             took[name] = time.monotonic() - since
 
         with ThreadPoolExecutor(len(signs)) as pool:
-            list(pool.map(await_sign, signs))
+            waits = {name: pool.submit(await_sign, name) for name in signs}
         print("seconds until:", ", ".join(f"{name} {at:.1f}" for name, at in took.items()))
+        assert {name: wait.exception() for name, wait in waits.items() if wait.exception()} == {}
 
         jobs = JobSubmissionClient(DASHBOARD)
         wait_for_value(lambda: jobs.get_job_status(seen["submission"]), "SUCCEEDED")
         assert jobs.get_job_status(self.job) == "RUNNING"
         assert self.visitor.failures == []
-        live = {node.node_manager_address for node in self.server.live_nodes().values()}
+        live = {node.node_manager_address for node in server.live_nodes().values()}
         assert live == {machine.ip, *(worker.ip for worker in self.workers)}
