@@ -33,6 +33,7 @@ constexpr Difference kDifferences[] = {
     {.trait = RayTrait::kKillsThroughRaylet, .first = {2, 52}},
     {.trait = RayTrait::kTokens, .first = {2, 52}},
     {.trait = RayTrait::kOpenTelemetryByDefault, .first = {2, 52}},
+    {.trait = RayTrait::kPlacementTimeInMs, .first = {2, 52}, .changes_speech = false},
     {.trait = RayTrait::kBatchedSync, .first = {2, 53}},
     {.trait = RayTrait::kNamedTensorTransport, .first = {2, 54}, .stored = "tensor transport"},
     {.trait = RayTrait::kAgentPortInNodeRecord, .first = {2, 54}},

@@ -27,6 +27,8 @@ enum class RayTrait {
   kTokens,
   // The metrics agent takes OpenTelemetry unless told otherwise. Before, it took OpenCensus.
   kOpenTelemetryByDefault,
+  // The metric of the time to place an actor or a group is in milliseconds. Before, in seconds.
+  kPlacementTimeInMs,
   // The syncer's stream carries batches. Before, it carried single messages.
   kBatchedSync,
   // A task's tensor transport is a name. Before, it was an enum.

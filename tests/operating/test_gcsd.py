@@ -14,7 +14,7 @@ def test_a_variable_sets_a_flag_unless_that_is_given(start):
 def test_every_flag_has_a_variable():
     flags = set(re.findall(r"^  --([\w-]+)", run("gcsd", "--help"), re.MULTILINE)) - {"version"}
     assert len(flags) > 25
-    takes_any_text = {"tls-cert", "tls-key", "tls-ca", "tls-client-ca"}
+    takes_any_text = {"tls-cert", "tls-key", "tls-ca", "tls-client-ca", "secrets-dir"}
     for flag in flags - takes_any_text:
         name = "GCS_" + flag.upper().replace("-", "_")
         done = attempt("gcsd", env={name: "no:such:thing"})

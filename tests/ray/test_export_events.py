@@ -70,6 +70,9 @@ def split(event):
         # A starting worker has no job, unless its end is joined to it.
         if kind == "workerLifecycleEvent" and transition["state"] == "ALIVE":
             part["jobId"] = ""
+        # That release declares these two, and its server leaves them empty.
+        if kind == "actorLifecycleEvent" and MINOR == 54:
+            part["stateTransitions"] = transition | {"pid": 0, "port": 0}
         yield event | {kind: part}
     if "stateTransitions" not in event[kind]:
         yield event

@@ -64,8 +64,9 @@ def test_each_has_its_name_labels_and_buckets_or_is_listed_as_missing(redis):
     shared = ours.keys() & theirs.keys()
     assert len(shared) > 25
     for name in shared:
-        for label in ("le", "Type", "WorkloadType"):
+        for label in ("le", "Type", "Version", "WorkloadType"):
             assert values_of(ours, name, label) == values_of(theirs, name, label), name
+    assert values_of(ours, "ray_actors", "Source") == {"gcs"}
     for name, labels in [
         ("ray_gcs_actors_count", {"State": "Destroyed"}),
         ("ray_gcs_placement_group_creation_latency_ms_count", {}),

@@ -169,8 +169,9 @@ test_upgrade() {
   if [[ ! -x $folder/gcsd ]]; then
     mkdir -p "$scratch/released"
     git archive "$1" | tar -x -C "$scratch/released"
-    (cd "$scratch/released" && build //server:gcsd && install -D bazel-bin/server/gcsd "$folder/gcsd" &&
-      bazel clean --expunge)
+    # Its own script knows which packages it needs.
+    (cd "$scratch/released" && ./dev bazel build //server:gcsd &&
+      install -D bazel-bin/server/gcsd "$folder/gcsd" && bazel clean --expunge)
   fi
   GCS_RELEASED=$folder/gcsd test_ray "${RAY_RELEASES[-1]}" -m upgrade "${@:2}"
 }

@@ -77,9 +77,10 @@ void AggregatorSink::Send() {
 
 void AggregatorSink::OnAnswer(const absl::Status& status) {
   call_.reset();
-  // The others would end the same way again, and hold up all later events.
-  const bool may_pass =
-      absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status) || absl::IsCancelled(status);
+  // An agent listens before it has its aggregator. Other errors would come again, and hold up all
+  // later events.
+  const bool may_pass = absl::IsUnavailable(status) || absl::IsDeadlineExceeded(status) ||
+                        absl::IsCancelled(status) || absl::IsUnimplemented(status);
   if (!status.ok() && !may_pass) {
     Log(Severity::kWarning, "the head's agent refuses export events: ", status.message());
     dropped_ += batch_events_;

@@ -1,5 +1,6 @@
 #include "server/ray/telemetry/metric_reports.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace gcs::ray {
@@ -8,8 +9,19 @@ namespace {
 namespace census = opencensus::proto::metrics::v1;
 namespace otlp = opentelemetry::proto::collector::metrics::v1;
 
-MetricLabels Join(MetricLabels labels, const MetricLabels& common) {
-  labels.insert(common.begin(), common.end());
+// With OpenCensus the agent matches labels by their position, also with those that raylets and
+// workers give a metric of the same name. So these come first, in Ray's order.
+constexpr absl::string_view kLabelOrder[] = {"Component",   "WorkerId",    "Version",
+                                             "NodeAddress", "SessionName", "State",
+                                             "Name",        "Source",      "JobId"};
+
+std::vector<std::pair<std::string, std::string>> Join(const MetricLabels& own,
+                                                      const MetricLabels& common) {
+  std::vector<std::pair<std::string, std::string>> labels(common.begin(), common.end());
+  labels.insert(labels.end(), own.begin(), own.end());
+  std::ranges::sort(labels, {}, [](const auto& label) {
+    return std::pair(std::ranges::find(kLabelOrder, label.first), absl::string_view(label.first));
+  });
   return labels;
 }
 

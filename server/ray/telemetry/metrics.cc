@@ -19,11 +19,12 @@ void Metrics::Add(const MetricType& type, const MetricLabels& labels,
   if (microseconds.counts == Histogram().counts) return;
   const std::vector<double> bounds = type.Bounds();
   Sample& sample = (*this)[type][labels];
-  sample.value += static_cast<double>(microseconds.sum) / 1000;
+  sample.value += static_cast<double>(microseconds.sum) / type.microseconds_per_unit;
   sample.buckets.resize(bounds.size() + 1);
   for (size_t ours = 0; ours < Histogram::kBuckets; ++ours) {
-    const double middle_ms = 0.75 * static_cast<double>(Histogram::Bound(ours)) / 1000;
-    sample.buckets[std::ranges::lower_bound(bounds, middle_ms) - bounds.begin()] +=
+    const double middle =
+        0.75 * static_cast<double>(Histogram::Bound(ours)) / type.microseconds_per_unit;
+    sample.buckets[std::ranges::lower_bound(bounds, middle) - bounds.begin()] +=
         microseconds.counts[ours];
   }
 }

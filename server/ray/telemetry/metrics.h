@@ -17,8 +17,9 @@ struct MetricType {
   const char* name;
   const char* help;
   Kind kind = kGauge;
-  // A histogram's are in milliseconds. The buckets end at this and at each tenfold, up to 10 s.
+  // A histogram's buckets end at this many units and at each tenfold, up to 10,000.
   double first_bound = 0.1;
+  double microseconds_per_unit = 1000;
 
   std::vector<double> Bounds() const;
   bool operator<(const MetricType& other) const;

@@ -36,7 +36,7 @@ void MetricsReporter::Report() {
 
 void MetricsReporter::Send(Metrics metrics) {
   RecordMetrics::AddZeroes(reported_, metrics);
-  records_.AddTotals(metrics);
+  records_.AddTotals(shared_.settings.release, metrics);
   server_.AddTo(metrics);
   const auto send = [&](const auto& request) {
     shared_.peers.Tell(

@@ -26,6 +26,8 @@ constexpr MetricType kFailedWorkers{"unintentional_worker_failures_total",
 constexpr MetricType kPlacementTime{"scheduler_placement_time_ms",
                                     "How long an actor or a group has waited for its place.",
                                     kHistogram, 1};
+constexpr MetricType kPlacementSeconds{"scheduler_placement_time_s", kPlacementTime.help,
+                                       kHistogram, 0.1, 1e6};
 constexpr MetricType kGroupCreation{"gcs_placement_group_creation_latency_ms",
                                     "From a group's request until it is ready.", kHistogram};
 constexpr MetricType kGroupScheduling{"gcs_placement_group_scheduling_latency_ms",
@@ -131,12 +133,14 @@ void RecordMetrics::OnGroup(const control::GroupEvent& group) {
     group_creation_.Add(1000 * (ready.ready_time_ms() - ready.create_time_ms()));
 }
 
-void RecordMetrics::AddTotals(Metrics& metrics) const {
+void RecordMetrics::AddTotals(const RayRelease& release, Metrics& metrics) const {
   metrics.Add(kFinishedJobs, {}, finished_jobs_);
   metrics.Add(kDeadNodes, {}, dead_nodes_);
   metrics.Add(kFailedWorkers, {}, failed_workers_);
-  metrics.Add(kPlacementTime, {{"WorkloadType", "Actor"}}, actor_placement_);
-  metrics.Add(kPlacementTime, {{"WorkloadType", "PlacementGroup"}}, group_creation_);
+  const MetricType& placement =
+      release.Has(RayTrait::kPlacementTimeInMs) ? kPlacementTime : kPlacementSeconds;
+  metrics.Add(placement, {{"WorkloadType", "Actor"}}, actor_placement_);
+  metrics.Add(placement, {{"WorkloadType", "PlacementGroup"}}, group_creation_);
   metrics.Add(kGroupCreation, {}, group_creation_);
   metrics.Add(kGroupScheduling, {}, group_scheduling_);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "proto/ray_release.h"
 #include "server/engine/record_events.h"
 #include "server/ray/telemetry/metrics.h"
 
@@ -19,7 +20,7 @@ class RecordMetrics {
   void OnActor(const control::ActorEvent& actor);
   void OnGroup(const control::GroupEvent& group);
   void OnJobFinished() { ++finished_jobs_; }
-  void AddTotals(Metrics& metrics) const;
+  void AddTotals(const RayRelease& release, Metrics& metrics) const;
 
  private:
   double dead_nodes_ = 0;

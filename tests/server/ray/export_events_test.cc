@@ -67,6 +67,15 @@ TEST_F(ExportEventsTest, ABatchThatIsRefusedDoesNotHoldUpTheNext) {
   EXPECT_THAT(Jobs(), ElementsAre("2..."));
 }
 
+TEST_F(ExportEventsTest, AnAgentThatHasYetToAddItsAggregatorIsAskedAgain) {
+  Do(NewJob(1));
+  Do(NewHead(1));
+  Wait();
+  Answer(kBatch, absl::UnimplementedError("Method not found!"));
+  Wait();
+  EXPECT_THAT(Jobs(), ElementsAre("1..."));
+}
+
 TEST_F(ExportEventsTest, WhatAnOldHeadDidNotTakeGoesToTheNewOne) {
   Do(NewJob(1));
   Do(NewHead(1));
