@@ -1,5 +1,7 @@
 #include "base/command_line.h"
 
+#include <unistd.h>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -13,6 +15,7 @@
 #include "absl/strings/strip.h"
 #include "base/bytes.h"
 #include "base/environment.h"
+#include "base/quantities.h"
 #include "base/status.h"
 #include "base/terminal_text.h"
 #include "base/version.h"
@@ -34,6 +37,10 @@ CLI::Option* AddOption(CLI::App& app, const std::string& name, const std::string
     return true;
   };
   return app.add_option(name, take, help)->type_name(name[0] == '-' ? "VALUE" : "");
+}
+
+std::string VariableOf(const std::string& prefix, const std::string& flag) {
+  return prefix + absl::AsciiStrToUpper(absl::StrReplaceAll(flag, {{"-", "_"}}));
 }
 
 // Null if there is none.
@@ -154,8 +161,7 @@ absl::Status Command::ReadEnvironment(const std::string& prefix) {
       continue;
     }
     const std::string flag = option->get_lnames().front();
-    const std::string name =
-        prefix + absl::AsciiStrToUpper(absl::StrReplaceAll(flag, {{"-", "_"}}));
+    const std::string name = VariableOf(prefix, flag);
     std::string value = GetEnvironment(name).value_or("");
     if (value.empty()) continue;
     if (option->get_expected_max() == 0) {
@@ -171,6 +177,20 @@ absl::Status Command::ReadEnvironment(const std::string& prefix) {
     }
   }
   return absl::OkStatus();
+}
+
+std::vector<std::string> Command::OtherVariables(const std::string& prefix) const {
+  std::set<std::string> names;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::pair<std::string, std::string> variable =
+        absl::StrSplit(*entry, absl::MaxSplits('=', 1));
+    if (variable.first.starts_with(prefix) && !variable.second.empty())
+      names.insert(variable.first);
+  }
+  for (const CLI::Option* option : app_->get_options()) {
+    for (const std::string& flag : option->get_lnames()) names.erase(VariableOf(prefix, flag));
+  }
+  return {names.begin(), names.end()};
 }
 
 std::optional<int> Command::Parse(int argc, const char* const* argv) {
@@ -219,11 +239,18 @@ absl::Status ParseValue(const std::string& text, double& value) {
 }
 
 absl::Status ParseValue(const std::string& text, absl::Duration& value) {
-  if (absl::ParseDuration(text, &value) && value >= absl::Milliseconds(1) &&
-      value != absl::InfiniteDuration()) {
+  value = ParseSpan(text).value_or(absl::ZeroDuration());
+  if (value >= absl::Milliseconds(1)) return absl::OkStatus();
+  return Invalid(Quoted(text), " is not a duration from 1ms, such as 500ms, 10s, 1h30m or 1d");
+}
+
+Command::Parser IntoBytes(uint64_t& target) {
+  return [&target](const std::string& text) {
+    const std::optional<uint64_t> bytes = ParseBytes(text);
+    if (!bytes) return Invalid(Quoted(text), " is not a size, such as 65536, 64MiB or 8GB");
+    target = *bytes;
     return absl::OkStatus();
-  }
-  return Invalid(Quoted(text), " is not a duration from 1ms, such as 500ms, 10s or 1h30m");
+  };
 }
 
 }  // namespace gcs

@@ -50,6 +50,8 @@ class Command {
   // Sets each option that was not given from its variable, such as `prefix` and TOKEN_FILE for
   // --token-file. An empty one counts as absent.
   absl::Status ReadEnvironment(const std::string& prefix);
+  // The variables with that prefix that are set and belong to no option.
+  std::vector<std::string> OtherVariables(const std::string& prefix) const;
 
   // Returns the exit code if the program should end now: after --help, --version or an error.
   std::optional<int> Parse(int argc, const char* const* argv);
@@ -64,12 +66,13 @@ absl::Status ParseValue(const std::string& text, std::string& value);
 absl::Status ParseValue(const std::string& text, uint64_t& value);
 absl::Status ParseValue(const std::string& text, int64_t& value);
 absl::Status ParseValue(const std::string& text, double& value);
-// Such as "500ms" or "1h30m". At least a millisecond, and finite.
+// As ParseSpan takes it, and at least a millisecond.
 absl::Status ParseValue(const std::string& text, absl::Duration& value);
 
 template <typename T>
 Command::Parser Into(T& target) {
   return [&target](const std::string& text) { return ParseValue(text, target); };
 }
+Command::Parser IntoBytes(uint64_t& target);
 
 }  // namespace gcs

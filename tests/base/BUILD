@@ -24,3 +24,11 @@ gcs_test(
         "//third_party:gtest",
     ],
 )
+
+gcs_test(
+    name = "quantities_test",
+    deps = [
+        "//base",
+        "//tests/support",
+    ],
+)

@@ -1,0 +1,56 @@
+#include "base/quantities.h"
+
+#include <cmath>
+#include <string>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
+
+namespace gcs {
+namespace {
+
+// Takes the leading characters that fit, and the spaces after them.
+absl::string_view ConsumeWhile(absl::string_view& text, bool (*fits)(unsigned char)) {
+  size_t size = 0;
+  while (size < text.size() && fits(text[size])) ++size;
+  const absl::string_view taken = text.substr(0, size);
+  text = absl::StripLeadingAsciiWhitespace(text.substr(size));
+  return taken;
+}
+
+bool IsInNumber(unsigned char letter) { return absl::ascii_isdigit(letter) || letter == '.'; }
+
+}  // namespace
+
+std::optional<uint64_t> ParseBytes(absl::string_view text) {
+  if (uint64_t bytes = 0; absl::SimpleAtoi(text, &bytes)) return bytes;
+  double number = 0;
+  text = absl::StripAsciiWhitespace(text);
+  if (!absl::SimpleAtod(ConsumeWhile(text, IsInNumber), &number)) return std::nullopt;
+  const std::string lower = absl::AsciiStrToLower(text);
+  absl::string_view unit = absl::StripSuffix(lower, "b");
+  const double base = absl::ConsumeSuffix(&unit, "i") ? 1024 : 1000;
+  const size_t prefix = unit.size() == 1 ? absl::string_view("kmgt").find(unit) : unit.npos;
+  if (prefix == unit.npos && lower != "b") return std::nullopt;
+  if (prefix != unit.npos) number *= std::pow(base, prefix + 1);
+  return number < 0x1p63 ? std::optional<uint64_t>(std::llround(number)) : std::nullopt;
+}
+
+std::optional<absl::Duration> ParseSpan(absl::string_view text) {
+  text = absl::StripPrefix(absl::StripAsciiWhitespace(text), "+");
+  absl::Duration total;
+  do {
+    const absl::string_view number = ConsumeWhile(text, IsInNumber);
+    const absl::string_view unit = ConsumeWhile(text, absl::ascii_isalpha);
+    const int hours = unit == "d" ? 24 : unit == "w" ? 7 * 24 : 0;
+    const std::string known = hours != 0 ? "h" : unit == "min" ? "m" : std::string(unit);
+    absl::Duration part;
+    if (number.empty() || unit.empty() || !absl::ParseDuration(std::string(number) + known, &part))
+      return std::nullopt;
+    total += hours != 0 ? part * hours : part;
+  } while (!text.empty());
+  return total == absl::InfiniteDuration() ? std::nullopt : std::optional(total);
+}
+
+}  // namespace gcs
