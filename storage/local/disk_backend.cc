@@ -14,6 +14,7 @@
 #include "rocksdb/memtablerep.h"
 #include "storage/format.h"
 #include "storage/local/commit_thread.h"
+#include "storage/local/zeroed_tail.h"
 
 namespace gcs::storage {
 namespace {
@@ -27,6 +28,8 @@ constexpr char kNewFormatFile[] = "FORMAT.new";
 constexpr char kHolderFile[] = "HOLDER";
 // Holds a revision that was synced. To RocksDB, some damage in its log looks like the log's end.
 constexpr char kSyncedFile[] = "SYNCED";
+// An operator creates it, to go on with what precedes the damage in a log.
+constexpr char kDropFile[] = "DROP_DAMAGED";
 constexpr char kDatabaseFolder[] = "db";
 
 // The caller's records are stored under this byte, which leaves room for our own.
@@ -99,17 +102,54 @@ absl::Status CheckLogIsWhole(const fs::path& directory, Revision loaded) {
                   synced, " had been stored; delete ", path, " to go on without the rest");
 }
 
-// Any other fault is left for the real opening to report.
-absl::Status CheckLogWithoutWriting(const fs::path& directory, const rocksdb::Options& options) {
+// Nothing if the database cannot be opened so.
+std::optional<Revision> RevisionWithoutWriting(const fs::path& directory,
+                                               const rocksdb::Options& options) {
   rocksdb::DB* opened = nullptr;
   if (!rocksdb::DB::OpenForReadOnly(options, directory / kDatabaseFolder, &opened).ok())
-    return absl::OkStatus();
+    return std::nullopt;
   const std::unique_ptr<rocksdb::DB> database(opened);
   std::string head;
   const rocksdb::Status found = database->Get({}, kRevisionKey, &head);
   Revision loaded = 0;
   const bool is_known = found.IsNotFound() || (found.ok() && absl::SimpleAtoi(head, &loaded));
-  return is_known ? CheckLogIsWhole(directory, loaded) : absl::OkStatus();
+  return is_known ? std::optional(loaded) : std::nullopt;
+}
+
+absl::StatusOr<std::unique_ptr<rocksdb::DB>> Open(const fs::path& directory,
+                                                  const rocksdb::Options& options) {
+  rocksdb::DB* database = nullptr;
+  GCS_RETURN_IF_ERROR(Convert(rocksdb::DB::Open(options, directory / kDatabaseFolder, &database)));
+  return std::unique_ptr<rocksdb::DB>(database);
+}
+
+// For a database that RocksDB has refused as damaged. A refusal here leaves it as it was.
+absl::StatusOr<std::unique_ptr<rocksdb::DB>> OpenDamaged(const fs::path& directory,
+                                                         rocksdb::Options options,
+                                                         const absl::Status& damage) {
+  std::error_code error;
+  // Without those zeros it is a write that was cut short, which RocksDB drops.
+  if (const std::optional<ZeroedTail> tail = ZeroedTail::Find(directory / kDatabaseFolder)) {
+    fs::resize_file(tail->log, tail->start, error);
+    const std::optional<Revision> loaded = RevisionWithoutWriting(directory, options);
+    if (loaded && CheckLogIsWhole(directory, *loaded).ok()) return Open(directory, options);
+    fs::resize_file(tail->log, tail->end, error);
+  }
+  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
+  const std::optional<Revision> loaded = RevisionWithoutWriting(directory, options);
+  if (!loaded) return damage;
+  const fs::path consent = directory / kDropFile;
+  if (!fs::exists(consent, error)) {
+    const bool loses_some = !CheckLogIsWhole(directory, *loaded).ok();
+    return DataLoss("the store's log is damaged after revision ", *loaded, " (", damage.message(),
+                    "); to go on from there, ",
+                    loses_some ? "which loses acknowledged writes"
+                               : "as is safe if a loss of power has torn the last write",
+                    ", create the file ", consent.native());
+  }
+  options.avoid_flush_during_recovery = false;
+  fs::remove(directory / kSyncedFile, error);
+  return Open(directory, options);
 }
 
 absl::StatusOr<std::unique_ptr<rocksdb::DB>> OpenDatabase(const fs::path& directory, bool create) {
@@ -132,10 +172,16 @@ absl::StatusOr<std::unique_ptr<rocksdb::DB>> OpenDatabase(const fs::path& direct
   // So that a damaged log is still there after it has been refused.
   options.avoid_flush_during_recovery = true;
   // RocksDB 9 would still delete one whose first record is damaged. Version 7 is spared the time.
-  if (ROCKSDB_MAJOR > 7 && !create) GCS_RETURN_IF_ERROR(CheckLogWithoutWriting(directory, options));
-  rocksdb::DB* database = nullptr;
-  GCS_RETURN_IF_ERROR(Convert(rocksdb::DB::Open(options, directory / kDatabaseFolder, &database)));
-  return std::unique_ptr<rocksdb::DB>(database);
+  if (ROCKSDB_MAJOR > 7 && !create) {
+    if (const std::optional<Revision> loaded = RevisionWithoutWriting(directory, options))
+      GCS_RETURN_IF_ERROR(CheckLogIsWhole(directory, *loaded));
+  }
+  auto database = Open(directory, options);
+  if (absl::IsDataLoss(database.status()))
+    database = OpenDamaged(directory, options, database.status());
+  // The consent is for one opening.
+  if (database.ok()) unlink((directory / kDropFile).c_str());
+  return database;
 }
 
 absl::StatusOr<std::unique_ptr<rocksdb::DB>> CreateStore(const fs::path& directory) {

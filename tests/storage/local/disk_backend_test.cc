@@ -116,6 +116,39 @@ TEST_F(DiskTest, ATornLastWriteIsDropped) {
   }
 }
 
+TEST_F(DiskTest, ALastWriteWhosePagesAreZerosIsDroppedOrAStepIsNamedThatDropsIt) {
+  constexpr size_t kPage = 4096;
+  {
+    Opened store = OpenUrl(url_);
+    Must(store.Commit(Puts(1, {{"a", "1"}})));
+    Must(store.Commit(Puts(2, {{"b", std::string(20 * kPage, 'x')}})));
+  }
+  const std::string log = FileEndingIn(".log");
+  const Records sound = Files();
+  const auto zero = [&](size_t from, size_t count, const char* synced) {
+    Records files = sound;
+    count = std::min(count, files[log].size() - from);
+    files[log].replace(from, count, count, '\0');
+    files[directory_.Path("SYNCED")] = synced;
+    Restore(files);
+    return files[log];
+  };
+  for (const size_t page : {1, 7, 8, 9, 20}) {
+    zero(page * kPage, SIZE_MAX, "1");
+    EXPECT_EQ(Must(TryLoad(url_)), (Records{{"a", "1"}})) << page;
+  }
+  const std::string damaged = zero(kPage, SIZE_MAX, "2");
+  EXPECT_FAILS(TryLoad(url_), kDataLoss, "loses acknowledged writes");
+  EXPECT_TRUE(Files()[log] == damaged);
+
+  zero(kPage, kPage, "1");
+  EXPECT_FAILS(TryLoad(url_), kDataLoss, "create the file " + directory_.Path("DROP_DAMAGED"));
+  Must(WriteFileSynced(directory_.Path("DROP_DAMAGED"), ""));
+  EXPECT_OK(OpenUrl(url_).Commit(Puts(3, {{"c", "3"}})));
+  EXPECT_EQ(Must(TryLoad(url_)), (Records{{"a", "1"}, {"c", "3"}}));
+  EXPECT_FALSE(fs::exists(directory_.Path("DROP_DAMAGED")));
+}
+
 TEST_F(DiskTest, DamageToAnyAcknowledgedWriteIsRefusedAndLeftAsItIs) {
   const std::string log = WriteLog();
   const Records sound = Files();
