@@ -16,6 +16,8 @@ struct Options {
 
   // Credentials, regions and addresses come from here.
   std::function<std::optional<std::string>(const std::string& name)> environment = GetEnvironment;
+  // Who is trusted to sign servers' certificates, in place of what the variables say.
+  std::string ca_file{};
   // How often in a row a request may fail. $GCS_BLOB_ATTEMPTS overrides it.
   int attempts = 9;
   // Once it returns true, requests end with CANCELLED within about a second.

@@ -3,24 +3,9 @@
 import pytest
 
 from harness.mock import LOST, Reply
-from harness.replies import SAVED_AS, s3_error, s3_listing, xml
+from harness.replies import FAR, SAVED_AS, assumed, profile, s3_error, s3_listing, temporary, xml
 
 LIST = ["blob", "list", "s3://b"]
-FAR = "2200-01-01T00:00:00Z"
-
-
-def temporary(name, expiration=FAR, token_field="Token"):
-    keys = {"AccessKeyId": name, "SecretAccessKey": f"{name}-secret"}
-    return keys | {token_field: f"{name}-token", "Expiration": expiration}
-
-
-def assumed(action, name):
-    credentials = xml("Credentials", **temporary(name, token_field="SessionToken"))
-    return Reply(body=xml(f"{action}Response", **{f"{action}Result": credentials}))
-
-
-def profile(section, name):
-    return f"[{section}]\naws_access_key_id={name}\naws_secret_access_key={name}-secret\n"
 
 
 @pytest.fixture(autouse=True)
@@ -60,13 +45,13 @@ def test_each_source_goes_before_those_after_it(gcsctl, mock, signer):
     assert mock.seen("GET", "/role")[0].headers["x-aws-ec2-metadata-token"] == "session"
     gcsctl.env["AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"] = "/container"
     assert signer() == "container"
-    gcsctl.env |= {"AWS_WEB_IDENTITY_TOKEN_FILE": gcsctl.write("t", "jwt"), "AWS_ROLE_ARN": "arn"}
-    assert signer() == "web"
-    assert mock.seen("POST")[0].form["RoleArn"] == "arn"
     gcsctl.write(".aws/config", profile("default", "config"))
     assert signer() == "config"
     gcsctl.write(".aws/credentials", profile("default", "file"))
     assert signer() == "file"
+    gcsctl.env |= {"AWS_WEB_IDENTITY_TOKEN_FILE": gcsctl.write("t", "jwt"), "AWS_ROLE_ARN": "arn"}
+    assert signer() == "web"
+    assert mock.seen("POST")[0].form["RoleArn"] == "arn"
     gcsctl.env |= {"AWS_ACCESS_KEY_ID": "env", "AWS_SECRET_ACCESS_KEY": "env-secret"}
     assert signer() == "env"
 
@@ -137,7 +122,6 @@ def test_expired_credentials_are_replaced_with_a_rotated_token(is_announced, gcs
         ({}, "[default]\nhunter2", "line 2 is not NAME = VALUE"),
         ({}, "[default]\naws_secret_access_key = hunter2", "needs aws_access_key_id"),
         ({}, profile("default", "\N{NO-BREAK SPACE}id"), "not ASCII"),
-        ({}, "[default]\ncredential_process = tool", "not supported"),
         ({}, "[default]".encode("utf-16"), "UTF-16"),
     ],
 )

@@ -180,3 +180,31 @@ def test_large_files_take_little_memory(count, gcsctl, mock):
     assert done.returncode == 0
     assert len(mock.seen("PUT")) == 64
     assert int(done.stderr) < 200 * 1024
+
+
+def test_an_upload_asks_for_encryption_where_it_begins(gcsctl, mock):
+    gcsctl.env["GCS_S3_ENCRYPTION"] = "AES256"
+    gcsctl("blob", "upload", gcsctl.write("small", "1"), "s3://b/k")
+    gcsctl.env |= {"GCS_S3_ENCRYPTION": "", "GCS_S3_KMS_KEY_ID": "alias/ours"}
+    gcsctl(*upload_in_parts(gcsctl))
+    asked = [
+        (one.method, *(value for name, value in sorted(one.headers.items()) if "encrypt" in name))
+        for one in mock.requests
+        if "x-amz-server-side-encryption" in one.headers
+    ]
+    assert asked == [("PUT", "AES256"), ("POST", "aws:kms", "alias/ours")]
+    assert all(request.is_signed_by("id", "se/cr+et") for request in mock.requests)
+
+
+def test_a_service_without_conditional_writes_takes_checkpoints_and_keeps_what_it_has(gcsctl, mock):
+    def put(request):
+        return s3_error(501, "NotImplemented") if "if-none-match" in request.headers else Reply()
+
+    mock.on("PUT", "", put)
+    with gcsctl.server("--store=memory:", "--checkpoint-to=s3://b/c") as server:
+        gcsctl(server, "checkpoint", "create")
+        names = [request.target.rpartition("/")[2] for request in mock.seen("PUT")]
+        assert names == ["records.zst", "records.zst", "manifest.json"]
+        mock.on("HEAD", "", Reply())
+        assert "exists" in gcsctl.refusal(server, "checkpoint", "create")
+        assert len(mock.seen("PUT")) == len(names)

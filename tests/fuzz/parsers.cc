@@ -12,7 +12,7 @@
 #include "proto/ray_release.h"
 #include "server/app/core.h"
 #include "server/ray/config/settings.h"
-#include "storage/blob/aws/profiles.h"
+#include "storage/blob/aws/config_file.h"
 #include "storage/blob/http/documents.h"
 #include "storage/blob/url.h"
 #include "storage/checkpoint/codec.h"
@@ -94,7 +94,8 @@ void ParseCloudTexts(const std::string& text) {
   GCS_CHECK(blob::PercentDecode(blob::PercentEncode(text)) == text);
   blob::PercentDecode(text);
   blob::Endpoint::Parse(text, "it").IgnoreError();
-  blob::AwsProfiles().Add(text, /*is_config=*/true).IgnoreError();
+  blob::ParseAwsFile(text).IgnoreError();
+  blob::SplitWords(text).IgnoreError();
   blob::Document::FromXml(text).IgnoreError();
   checkpoint::Manifest::Decode(text).IgnoreError();
 }

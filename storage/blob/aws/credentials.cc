@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "base/bytes.h"
 #include "base/host_port.h"
 #include "base/status.h"
+#include "storage/blob/aws/credential_process.h"
+#include "storage/blob/aws/endpoints.h"
+#include "storage/blob/aws/instance_metadata.h"
 #include "storage/blob/aws/profiles.h"
 #include "storage/blob/http/documents.h"
 #include "storage/blob/http/token_service.h"
@@ -17,6 +19,7 @@ namespace {
 using Found = absl::StatusOr<AwsCredentials>;
 
 constexpr int kMaxRoleChain = 8;
+constexpr const char* kUnsupportedSources[] = {"sso_session", "sso_start_url", "login_session"};
 
 Found From(absl::string_view source, Found found) {
   return found.ok() ? std::move(found) : CredentialsError(source, found.status());
@@ -28,7 +31,7 @@ Found ParseTemporary(const Document& grant, const char* token_field) {
   if (credentials.key_id.empty() || credentials.secret.empty()) {
     return Unavailable("the reply has no keys");
   }
-  if (grant["Expiration"].exists()) {
+  if (!grant["Expiration"].text().empty()) {
     GCS_ASSIGN_OR_RETURN(credentials.expiry, grant["Expiration"].ToTime());
   }
   return credentials;
@@ -50,16 +53,21 @@ class Chain {
   Found Fetch() {
     if (!Variable("AWS_ACCESS_KEY_ID").empty()) return From("the environment", FromEnvironment());
     const std::string& profile = profiles_.chosen();
-    for (const char* name : {"aws_access_key_id", "aws_secret_access_key", "role_arn",
-                             "credential_process", "sso_session", "sso_start_url"}) {
-      if (profiles_.Get(profile, name).empty()) continue;
+    const bool assumes_role =
+        Has(profile, {"role_arn"}) && !Has(profile, {"web_identity_token_file"});
+    if (const std::string path = profiles_.Setting("web_identity_token_file");
+        !path.empty() && !assumes_role) {
+      const std::string role = profiles_.Setting("role_arn");
+      if (role.empty()) return From(path, Invalid("AWS_ROLE_ARN is not set"));
+      return From("web identity",
+                  FromWebIdentity(path, role, profiles_.Setting("role_session_name")));
+    }
+    if (assumes_role || Has(profile, kUnsupportedSources) ||
+        Has(profile, {"aws_access_key_id", "aws_secret_access_key", "credential_process"})) {
       return From("the profile " + Quoted(profile), FromProfile(profile, kMaxRoleChain));
     }
-    if (const std::string path = Variable("AWS_WEB_IDENTITY_TOKEN_FILE"); !path.empty()) {
-      if (Variable("AWS_ROLE_ARN").empty()) return From(path, Invalid("AWS_ROLE_ARN is not set"));
-      return From("web identity", FromWebIdentity(path, Variable("AWS_ROLE_ARN"),
-                                                  Variable("AWS_ROLE_SESSION_NAME")));
-    }
+    if (!Variable("AWS_CREDENTIAL_FILE").empty())
+      return From("the environment", Invalid("AWS_CREDENTIAL_FILE is not supported"));
     return ContainerUrl().empty() ? FromInstance() : From("the container", FromContainer());
   }
 
@@ -68,9 +76,15 @@ class Chain {
     return absl::StrCat(absl::StripAsciiWhitespace(options_.Variable(name)));
   }
 
+  bool Has(const std::string& profile, absl::Span<const char* const> any_of) const {
+    return std::ranges::any_of(
+        any_of, [&](const char* name) { return !profiles_.Get(profile, name).empty(); });
+  }
+
   Found FromEnvironment() const {
     AwsCredentials keys{Variable("AWS_ACCESS_KEY_ID"), Variable("AWS_SECRET_ACCESS_KEY"),
                         Variable("AWS_SESSION_TOKEN")};
+    if (keys.session_token.empty()) keys.session_token = Variable("AWS_SECURITY_TOKEN");
     if (keys.key_id.empty()) return Invalid("AWS_ACCESS_KEY_ID is not set");
     if (keys.secret.empty()) return Invalid("AWS_SECRET_ACCESS_KEY is not set");
     return keys;
@@ -80,20 +94,47 @@ class Chain {
     AwsCredentials keys{profiles_.Get(profile, "aws_access_key_id"),
                         profiles_.Get(profile, "aws_secret_access_key"),
                         profiles_.Get(profile, "aws_session_token")};
+    if (keys.session_token.empty())
+      keys.session_token = profiles_.Get(profile, "aws_security_token");
     if (!std::ranges::all_of(keys.key_id + keys.session_token, absl::ascii_isgraph)) {
       return Invalid(
           "its aws_access_key_id or aws_session_token has a space or a letter that is not ASCII");
     }
     if (!keys.key_id.empty() && !keys.secret.empty()) return keys;
     return Invalid(Quoted(profile),
-                   " needs aws_access_key_id and aws_secret_access_key, or role_arn; "
-                   "credential_process and single sign-on are not supported");
+                   " needs aws_access_key_id and aws_secret_access_key, role_arn or "
+                   "credential_process");
+  }
+
+  Found FromProcess(const std::string& command) const {
+    GCS_ASSIGN_OR_RETURN(const std::string output, RunCredentialProcess(options_, command));
+    const Document grant = Document::FromJson(output).value_or(Document());
+    if (grant["Version"].text() != "1") return Invalid("it did not print JSON of Version 1");
+    return ParseTemporary(grant, "SessionToken");
+  }
+
+  // Leaves out the profile's role.
+  Found FromOwnSource(const std::string& profile) const {
+    for (const char* name : kUnsupportedSources) {
+      if (!Has(profile, {name}) || Has(profile, {"aws_access_key_id"})) continue;
+      return Invalid(name,
+                     " is not supported; use another profile with `credential_process = aws "
+                     "configure export-credentials --profile ",
+                     profile, "`");
+    }
+    const std::string command = profiles_.Get(profile, "credential_process");
+    if (command.empty()) return FromKeys(profile);
+    Found found = FromProcess(command);
+    return found.ok() ? std::move(found) : Within("credential_process", found.status());
   }
 
   Found FromProfile(const std::string& profile, int hops_left) {
     const auto setting = [&](const char* name) { return profiles_.Get(profile, name); };
     const std::string role = setting("role_arn");
-    if (role.empty()) return FromKeys(profile);
+    // A source that has keys gives those, even if it has a role too.
+    if (role.empty() || (hops_left < kMaxRoleChain && Has(profile, {"aws_access_key_id"})))
+      return FromOwnSource(profile);
+    if (Has(profile, {"mfa_serial"})) return Invalid("mfa_serial is not supported");
     if (hops_left == 0) return Invalid("its source_profile goes round in circles");
     if (const std::string path = setting("web_identity_token_file"); !path.empty()) {
       return FromWebIdentity(path, role, setting("role_session_name"));
@@ -101,10 +142,11 @@ class Chain {
     const std::string source = setting("source_profile");
     GCS_ASSIGN_OR_RETURN(const AwsCredentials signer,
                          source.empty()      ? FromNamedSource(setting("credential_source"))
-                         : source == profile ? FromKeys(profile)
+                         : source == profile ? FromOwnSource(profile)
                                              : FromProfile(source, hops_left - 1));
     Fields form = {{"RoleArn", role}, {"RoleSessionName", setting("role_session_name")}};
     if (!setting("external_id").empty()) form["ExternalId"] = setting("external_id");
+    if (!setting("duration_seconds").empty()) form["DurationSeconds"] = setting("duration_seconds");
     return AssumeRole("AssumeRole", std::move(form), &signer);
   }
 
@@ -126,8 +168,7 @@ class Chain {
   Found AssumeRole(const std::string& action, Fields form, const AwsCredentials* signer) {
     form.insert({{"Action", action}, {"Version", "2011-06-15"}});
     if (form["RoleSessionName"].empty()) form["RoleSessionName"] = "gcs";
-    GCS_ASSIGN_OR_RETURN(const auto custom, profiles_.CustomEndpoint(options_, "STS"));
-    const Endpoint sts = custom.value_or(Endpoint{"https", AmazonHost("sts", profiles_.region())});
+    GCS_ASSIGN_OR_RETURN(const Endpoint sts, StsEndpoint(options_, profiles_));
     const std::string body = EncodeQuery(form);
     const Fields headers = {{"content-type", "application/x-www-form-urlencoded"}};
     HttpRequest request{"POST", sts.ToString() + "/", headers, body};
@@ -157,42 +198,17 @@ class Chain {
         !path.empty()) {
       GCS_ASSIGN_OR_RETURN(token, ReadToken(path));
     }
-    return FetchNearby(ContainerUrl(), {{"authorization", token}});
+    GCS_ASSIGN_OR_RETURN(
+        const std::string reply,
+        AskForCredentials(
+            http_, {"GET", ContainerUrl(), {{"authorization", token}}, "", /*is_nearby=*/true}));
+    return ParseTemporary(Document::FromJson(reply).value_or(Document()), "Token");
   }
 
   Found FromInstance() {
-    constexpr char kNoOther[] = "no credentials in the environment or the shared AWS files, and ";
-    if (absl::EqualsIgnoreCase(Variable("AWS_EC2_METADATA_DISABLED"), "true")) {
-      return Error(absl::StatusCode::kUnauthenticated, kNoOther,
-                   "AWS_EC2_METADATA_DISABLED is set");
-    }
-    constexpr char kSetting[] = "AWS_EC2_METADATA_SERVICE_ENDPOINT";
-    const std::string address = Variable(kSetting);
-    GCS_ASSIGN_OR_RETURN(
-        const Endpoint service,
-        Endpoint::Parse(address.empty() ? "http://169.254.169.254" : address, kSetting));
-    const HttpRequest request{.method = "PUT",
-                              .url = service.ToString() + "/latest/api/token",
-                              .headers = {{"x-aws-ec2-metadata-token-ttl-seconds", "60"}},
-                              .is_nearby = true};
-    GCS_ASSIGN_OR_RETURN(const HttpResponse session, FindMetadataService(http_, request, kNoOther));
-    return From("the metadata service", FromInstanceRole(service, session));
-  }
-
-  Found FromInstanceRole(const Endpoint& service, const HttpResponse& session) {
-    if (absl::IsUnavailable(session.ToError(""))) return session.ToError("");
-    // The first version of the service has no sessions.
-    const Fields headers = {{"x-aws-ec2-metadata-token", session.ok() ? session.body : ""}};
-    const std::string roles = service.ToString() + "/latest/meta-data/iam/security-credentials/";
-    GCS_ASSIGN_OR_RETURN(const std::string names,
-                         AskForCredentials(http_, {"GET", roles, headers, "", /*is_nearby=*/true}));
-    return FetchNearby(roles + names.substr(0, names.find_first_of("\r\n")), headers);
-  }
-
-  Found FetchNearby(const std::string& url, const Fields& headers) {
-    GCS_ASSIGN_OR_RETURN(const std::string reply,
-                         AskForCredentials(http_, {"GET", url, headers, "", /*is_nearby=*/true}));
-    return ParseTemporary(Document::FromJson(reply).value_or(Document()), "Token");
+    GCS_ASSIGN_OR_RETURN(const std::string reply, FetchInstanceRole(http_, profiles_));
+    return From("the metadata service",
+                ParseTemporary(Document::FromJson(reply).value_or(Document()), "Token"));
   }
 
   Http& http_;

@@ -5,8 +5,8 @@
 
 namespace gcs::blob {
 
-// One attempt, with the first source that is set up: the environment, the shared files, web
-// identity, the container, the instance. It reads each file anew, since they are rotated.
+// One attempt, with the first source that is set up: the environment, a role, web identity, the
+// profile, the container, the instance. It reads each file anew, since they are rotated.
 absl::StatusOr<AwsCredentials> FetchAwsCredentials(Http& http);
 
 }  // namespace gcs::blob

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/strings/ascii.h"
 #include "base/status.h"
 #include "storage/blob/aws/credentials.h"
 #include "storage/blob/aws/profiles.h"
@@ -26,6 +25,7 @@ absl::Status ToStatus(const HttpResponse& response, const Document& error) {
   if (code == "NoSuchBucket") return FailedPrecondition("there is no such bucket");
   absl::Status status =
       response.ToError(code.empty() ? "" : absl::StrCat(code, ": ", error["Message"].text()));
+  if (response.code == 501) return absl::UnimplementedError(status.message());
   if (code == "PreconditionFailed") return AlreadyExists(status.message());
   if (code == "ConditionalRequestConflict") return Aborted(status.message());
   if (IsAnyOf(code, {"InternalError", "SlowDown", "ServiceUnavailable", "RequestTimeout",
@@ -35,18 +35,10 @@ absl::Status ToStatus(const HttpResponse& response, const Document& error) {
   return status;
 }
 
-// A dot would not match Amazon's certificate.
-bool FitsInHostName(const std::string& bucket) {
-  return std::ranges::all_of(bucket, [](char letter) {
-    return absl::ascii_islower(letter) || absl::ascii_isdigit(letter) || letter == '-';
-  });
-}
-
 }  // namespace
 
-S3Client::S3Client(std::optional<Endpoint> endpoint, std::string region, std::string bucket,
-                   Options options)
-    : endpoint_(std::move(endpoint)),
+S3Client::S3Client(S3Endpoints endpoints, std::string region, std::string bucket, Options options)
+    : endpoints_(std::move(endpoints)),
       bucket_(std::move(bucket)),
       http_(std::move(options)),
       credentials_(http_.options(), [this] { return FetchAwsCredentials(http_); }),
@@ -95,15 +87,11 @@ absl::StatusOr<Document> S3Client::Fetch(const S3Request& request, absl::string_
 
 HttpRequest S3Client::Prepare(const S3Request& request, const std::string& region,
                               const AwsCredentials& credentials) const {
-  AwsRequest full{
-      request.method,    endpoint_.value_or(Endpoint{"https", AmazonHost("s3", region)}),
-      "/" + request.key, request.query,
-      request.headers,   request.body};
-  if (!endpoint_ && FitsInHostName(bucket_)) {
-    full.endpoint.host.insert(0, bucket_ + ".");
-  } else {
-    full.path = absl::StrCat("/", bucket_, request.key.empty() ? "" : full.path);
-  }
+  AwsRequest full{request.method,    endpoints_.OfBucket(bucket_, region),
+                  "/" + request.key, request.query,
+                  request.headers,   request.body};
+  // A bucket in the path has no slash after it.
+  if (request.key.empty() && !full.endpoint.path.empty()) full.path.clear();
   HttpRequest prepared = Sign(std::move(full), "s3", region, credentials, options().now());
   prepared.is_last_word = request.is_last_word;
   return prepared;

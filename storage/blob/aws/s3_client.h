@@ -1,7 +1,6 @@
 #pragma once
 
-#include <optional>
-
+#include "storage/blob/aws/endpoints.h"
 #include "storage/blob/aws/signature.h"
 #include "storage/blob/http/documents.h"
 #include "storage/blob/http/http.h"
@@ -21,11 +20,9 @@ struct S3Request {
 // Signed requests to one bucket of S3. Any thread may use it.
 class S3Client {
  public:
-  // Without an endpoint, it is Amazon's.
-  S3Client(std::optional<Endpoint> endpoint, std::string region, std::string bucket,
-           Options options);
+  S3Client(S3Endpoints endpoints, std::string region, std::string bucket, Options options);
 
-  // One attempt. Any response but a successful one is an error.
+  // One attempt. Any response but a successful one is an error, and 501 is UNIMPLEMENTED.
   absl::StatusOr<HttpResponse> Send(const S3Request& request, const Http::BodySink& sink = nullptr);
   // For a reply in XML. Returns its root element, which must have this name.
   absl::StatusOr<Document> Fetch(const S3Request& request, absl::string_view root);
@@ -36,7 +33,7 @@ class S3Client {
   HttpRequest Prepare(const S3Request& request, const std::string& region,
                       const AwsCredentials& credentials) const;
 
-  const std::optional<Endpoint> endpoint_;
+  const S3Endpoints endpoints_;
   const std::string bucket_;
   Http http_;
   Refreshing<AwsCredentials> credentials_;

@@ -1,6 +1,11 @@
 #include "storage/blob/aws/s3_store.h"
 
+#include <atomic>
+
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "base/bytes.h"
+#include "base/log.h"
 #include "base/status.h"
 #include "storage/blob/aws/profiles.h"
 #include "storage/blob/aws/s3_client.h"
@@ -17,8 +22,8 @@ absl::Status CheckKey(const std::string& key) {
 
 class S3Store final : public Store {
  public:
-  S3Store(std::optional<Endpoint> endpoint, std::string region, std::string bucket, Options options)
-      : client_(std::move(endpoint), std::move(region), std::move(bucket), std::move(options)) {}
+  S3Store(S3Endpoints endpoints, std::string region, std::string bucket, Options options)
+      : client_(std::move(endpoints), std::move(region), std::move(bucket), std::move(options)) {}
 
   absl::Status Put(const std::string& key, Source source, const PutOptions& options) override {
     GCS_RETURN_IF_ERROR(CheckKey(key));
@@ -90,12 +95,37 @@ class S3Store final : public Store {
   S3Uploader uploader_{client_};
 };
 
+// Those that would change what is sent are refused. Those that only tune are named.
+absl::Status CheckSettings(const AwsProfiles& profiles) {
+  const auto setting = [&](const char* name) { return profiles.Get(profiles.chosen(), name); };
+  if (const std::string version = setting("s3.signature_version");
+      !version.empty() && version != "s3v4")
+    return Invalid("signature_version ", Quoted(version), " is not supported; use s3v4");
+  std::vector<std::string> unused;
+  for (const char* name : {"max_attempts", "retry_mode", "metadata_service_num_attempts"}) {
+    if (!profiles.Setting(name).empty()) unused.emplace_back(name);
+  }
+  for (const char* name : {"s3.max_bandwidth", "s3.max_concurrent_requests",
+                           "s3.multipart_chunksize", "s3.multipart_threshold"}) {
+    if (!setting(name).empty()) unused.emplace_back(name);
+  }
+  if (profiles.Setting("sts_regional_endpoints") == "legacy")
+    unused.emplace_back("sts_regional_endpoints");
+  static std::atomic<bool> has_warned = false;
+  if (!unused.empty() && !has_warned.exchange(true))
+    Log(Severity::kWarning,
+        "these AWS settings have no effect here: ", absl::StrJoin(unused, ", "));
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Store>> OpenS3(const std::string& bucket, Options options) {
   GCS_ASSIGN_OR_RETURN(const AwsProfiles profiles, AwsProfiles::Load(options));
-  GCS_ASSIGN_OR_RETURN(std::optional<Endpoint> endpoint, profiles.CustomEndpoint(options, "S3"));
-  return std::make_unique<S3Store>(std::move(endpoint), profiles.region(), bucket,
+  GCS_RETURN_IF_ERROR(CheckSettings(profiles));
+  GCS_ASSIGN_OR_RETURN(S3Endpoints endpoints, S3Endpoints::Choose(options, profiles));
+  options.ca_file = profiles.Setting("ca_bundle");
+  return std::make_unique<S3Store>(std::move(endpoints), profiles.region(), bucket,
                                    std::move(options));
 }
 

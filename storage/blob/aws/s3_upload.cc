@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "base/limits.h"
+#include "base/log.h"
 #include "base/status.h"
 #include "storage/blob/http/digests.h"
 #include "storage/blob/http/retry.h"
@@ -30,6 +31,15 @@ Fields HeadersFor(absl::string_view content) {
   return headers;
 }
 
+// A bucket's policy may refuse an upload that does not ask for its encryption.
+void AddEncryption(const Options& options, Fields& headers) {
+  const std::string key = options.Variable("GCS_S3_KMS_KEY_ID");
+  std::string kind = options.Variable("GCS_S3_ENCRYPTION");
+  if (kind.empty() && !key.empty()) kind = "aws:kms";
+  if (!kind.empty()) headers["x-amz-server-side-encryption"] = kind;
+  if (!key.empty()) headers["x-amz-server-side-encryption-aws-kms-key-id"] = key;
+}
+
 }  // namespace
 
 class S3Uploader::Upload {
@@ -37,6 +47,7 @@ class S3Uploader::Upload {
   Upload(S3Uploader& owner, const std::string& key, const PutOptions& options)
       : client_(owner.client_),
         free_slots_(owner.free_slots_),
+        takes_conditions_(owner.takes_conditions_),
         key_(key),
         options_(options),
         part_bytes_(PartBytes(options.expected_size)) {}
@@ -56,19 +67,20 @@ class S3Uploader::Upload {
  private:
   absl::Status PutWhole(const std::string& content) {
     S3Request request{"PUT", key_, {}, HeadersFor(content), content};
-    if (options_.create_only)
-      request.headers.insert({{"if-none-match", "*"}, {kMarkHeader, mark_}});
-    return Finish([&] {
+    if (options_.create_only) request.headers[kMarkHeader] = mark_;
+    AddEncryption(client_.options(), request.headers);
+    return Finish(request, [&] {
       const absl::Status status = client_.Send(request).status();
       return absl::IsAborted(status) ? Unavailable(status.message()) : status;
     });
   }
 
   absl::Status Begin() {
-    const S3Request request{"POST",
-                            key_,
-                            {{"uploads", ""}},
-                            {{"content-type", "application/octet-stream"}, {kMarkHeader, mark_}}};
+    S3Request request{"POST",
+                      key_,
+                      {{"uploads", ""}},
+                      {{"content-type", "application/octet-stream"}, {kMarkHeader, mark_}}};
+    AddEncryption(client_.options(), request.headers);
     const auto attempt = [&] { return client_.Fetch(request, "InitiateMultipartUploadResult"); };
     GCS_ASSIGN_OR_RETURN(const Document reply, Retry(client_.options(), attempt));
     id_ = reply["UploadId"].text();
@@ -118,9 +130,8 @@ class S3Uploader::Upload {
                      parts_, "</CompleteMultipartUpload>");
     S3Request request{
         "POST", key_, {{"uploadId", id_}}, {{"content-type", "application/xml"}}, body};
-    if (options_.create_only) request.headers["if-none-match"] = "*";
-    const absl::Status status =
-        Finish([&] { return client_.Fetch(request, "CompleteMultipartUploadResult").status(); });
+    const absl::Status status = Finish(
+        request, [&] { return client_.Fetch(request, "CompleteMultipartUploadResult").status(); });
     return absl::IsNotFound(status) ? Aborted("the server has dropped the upload") : status;
   }
 
@@ -135,7 +146,10 @@ class S3Uploader::Upload {
 
   // For the request that makes the object appear. If a reply is lost, the next attempt is refused
   // because of our own success. So is one that libcurl repeats by itself on a new connection.
-  absl::Status Finish(absl::FunctionRef<absl::Status()> attempt) {
+  absl::Status Finish(S3Request& request, absl::FunctionRef<absl::Status()> send) {
+    const auto attempt = [&] {
+      return options_.create_only ? SendIfAbsent(request, send) : send();
+    };
     absl::Status status = attempt();
     for (Backoff backoff(client_.options()); backoff.Again(status);) status = attempt();
     if (!absl::IsAlreadyExists(status) && !absl::IsNotFound(status)) return status;
@@ -144,8 +158,25 @@ class S3Uploader::Upload {
     return head.ok() && head->Header(kMarkHeader) == mark_ ? absl::OkStatus() : status;
   }
 
+  // On a service without conditional writes, another upload may slip in after our look.
+  absl::Status SendIfAbsent(S3Request& request, absl::FunctionRef<absl::Status()> send) {
+    if (takes_conditions_) {
+      request.headers["if-none-match"] = "*";
+      if (absl::Status status = send(); !absl::IsUnimplemented(status)) return status;
+      if (takes_conditions_.exchange(false))
+        Log(Severity::kWarning,
+            "the bucket's service lacks If-None-Match, so two servers could overwrite each other's "
+            "checkpoint");
+    }
+    request.headers.erase("if-none-match");
+    const absl::Status found = client_.Send({"HEAD", key_}).status();
+    if (found.ok()) return AlreadyExists("the object exists");
+    return absl::IsNotFound(found) ? send() : found;
+  }
+
   S3Client& client_;
   std::counting_semaphore<>& free_slots_;
+  std::atomic<bool>& takes_conditions_;
   const std::string& key_;
   const PutOptions& options_;
   const size_t part_bytes_;

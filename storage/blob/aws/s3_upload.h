@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <semaphore>
 
 #include "storage/blob/aws/s3_client.h"
@@ -22,6 +23,8 @@ class S3Uploader {
 
   S3Client& client_;
   std::counting_semaphore<> free_slots_{kPartsInFlight};
+  // Until the service answers that it does not implement them.
+  std::atomic<bool> takes_conditions_ = true;
 };
 
 }  // namespace gcs::blob

@@ -8,6 +8,7 @@ cc_library(
         "//storage/blob:store",
         "//storage/blob/http",
         "//third_party:absl",
+        "//third_party:json",
         "//third_party:jwt",
     ],
 )

@@ -17,7 +17,8 @@ absl::StatusOr<HttpResponse> GsClient::Send(HttpRequest request, const Http::Bod
     GCS_ASSIGN_OR_RETURN(const GoogleCredentials credentials, credentials_.Get());
     if (!credentials.token.empty())
       request.headers["authorization"] = "Bearer " + credentials.token;
-    request.headers["x-goog-user-project"] = credentials.quota_project;
+    const std::string project = http_.options().Variable("GOOGLE_CLOUD_QUOTA_PROJECT");
+    request.headers["x-goog-user-project"] = project.empty() ? credentials.quota_project : project;
     GCS_ASSIGN_OR_RETURN(HttpResponse response, http_.Send(request, sink));
     if (response.ok() || (response.code == 308 && request.method == "PUT")) return response;
     if (response.code == 401) credentials_.Forget();

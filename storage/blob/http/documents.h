@@ -24,6 +24,8 @@ class Document {
   // Each child of that name. For JSON, the items of that array.
   std::vector<const Document*> All(absl::string_view name) const;
 
+  const std::vector<Document>& children() const { return children_; }
+  const std::string& name() const { return name_; }
   bool exists() const { return !name_.empty(); }
   bool has_children() const { return !children_.empty(); }
   // Numbers and booleans too.

@@ -208,9 +208,11 @@ absl::Status HttpResponse::ToError(absl::string_view detail) const {
 Http::Http(Options options) : options_(std::move(options)) {
   GCS_CHECK(curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK);
   ca_file_ = HostCaFile();
-  for (const char* name : {"SSL_CERT_FILE", "CURL_CA_BUNDLE", "AWS_CA_BUNDLE"}) {
+  for (const char* name :
+       {"SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "AWS_CA_BUNDLE"}) {
     if (!options_.Variable(name).empty()) ca_file_ = options_.Variable(name);
   }
+  if (!options_.ca_file.empty()) ca_file_ = options_.ca_file;
 }
 
 Http::~Http() {

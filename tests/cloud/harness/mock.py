@@ -18,6 +18,8 @@ class Reply:
     headers: dict = field(default_factory=dict)
     # The connection is closed after so many bytes of the body.
     cut_at: int | None = None
+    # Nothing is sent until this is set.
+    after: threading.Event | None = None
 
 
 # The connection is closed without a word.
@@ -60,7 +62,9 @@ class _Handler(BaseHTTPRequestHandler):
         headers = {name.lower(): value for name, value in self.headers.items()}
         target = self.requestline.split()[1]
         reply = self.server.reply_to(Request(self.command, target, headers, body))
-        if reply is LOST:
+        if reply.after:
+            reply.after.wait()
+        if reply.code == LOST.code:
             return
         content = json.dumps(reply.body) if isinstance(reply.body, dict) else reply.body
         content = content.encode() if isinstance(content, str) else content
@@ -72,7 +76,7 @@ class _Handler(BaseHTTPRequestHandler):
         if self.command != "HEAD":
             self.wfile.write(content[: reply.cut_at])
 
-    do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = answer
+    do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = do_CONNECT = answer
 
     def log_message(self, *_):
         pass
@@ -81,8 +85,10 @@ class _Handler(BaseHTTPRequestHandler):
 class Mock(ThreadingHTTPServer):
     request_queue_size = 64
 
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.host = f"127.0.0.1:{self.server_address[1]}"
         self.url = f"http://{self.host}"
         self.requests = []

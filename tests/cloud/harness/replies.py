@@ -2,6 +2,8 @@
 
 from harness.mock import Reply
 
+FAR = "2200-01-01T00:00:00Z"
+
 
 def xml(root, **children):
     inner = "".join(f"<{name}>{text}</{name}>" for name, text in children.items())
@@ -16,6 +18,20 @@ def s3_listing(*keys, size=1, token=None):
     more = f"<NextContinuationToken>{token}</NextContinuationToken>" if token else ""
     items = "".join(xml("Contents", Key=key, Size=size) for key in keys)
     return Reply(body=f"<ListBucketResult>{items}{more}</ListBucketResult>")
+
+
+def temporary(name, expiration=FAR, token_field="Token"):
+    keys = {"AccessKeyId": name, "SecretAccessKey": f"{name}-secret"}
+    return keys | {token_field: f"{name}-token", "Expiration": expiration}
+
+
+def assumed(action, name):
+    credentials = xml("Credentials", **temporary(name, token_field="SessionToken"))
+    return Reply(body=xml(f"{action}Response", **{f"{action}Result": credentials}))
+
+
+def profile(section, name):
+    return f"[{section}]\naws_access_key_id={name}\naws_secret_access_key={name}-secret\n"
 
 
 SAVED_AS = {
