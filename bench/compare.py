@@ -35,6 +35,7 @@ SUITES: dict[str, Callable[[Report], None]] = {
     "cluster-takeover": cluster.cluster_takeover,
     "watchers": cluster.watchers,
     "nodes": scale.nodes,
+    "postgres": calls.postgres,
     "takeover": partial(_run_program, "takeover"),
     "checkpoint": partial(_run_program, "checkpoint"),
 }

@@ -1,5 +1,5 @@
 // Measures the time from a signal to the leader until the next write succeeds, with one standby on
-// Redis and default settings.
+// Redis or PostgreSQL and default settings.
 //
 //   takeover GCSD
 
@@ -16,6 +16,7 @@
 #include "base/program.h"
 #include "base/status.h"
 #include "client/gcs_client.h"
+#include "tools/process/postgres.h"
 #include "tools/process/servers.h"
 
 namespace gcs {
@@ -25,12 +26,11 @@ constexpr int kRounds = 5;
 
 class Pair {
  public:
-  explicit Pair(const std::string& gcsd)
-      : servers_{ServerProcess(gcsd, {"--store=redis://" + redis_.address()}),
-                 ServerProcess(gcsd, {"--store=redis://" + redis_.address()})} {}
+  Pair(const std::string& gcsd, const std::string& store)
+      : servers_{ServerProcess(gcsd, {"--store=" + store}),
+                 ServerProcess(gcsd, {"--store=" + store})} {}
 
   absl::Status Start() {
-    GCS_RETURN_IF_ERROR(redis_.Start());
     GCS_RETURN_IF_ERROR(servers_[0].Start());
     GCS_RETURN_IF_ERROR(servers_[1].StandBy());
     const std::string addresses = servers_[0].address() + "," + servers_[1].address();
@@ -85,7 +85,6 @@ class Pair {
     return has_caught_up ? absl::OkStatus() : Unavailable("the standby does not catch up");
   }
 
-  RedisProcess redis_;
   std::array<ServerProcess, 2> servers_;
   int leader_ = 0;
   std::unique_ptr<GcsClient> client_;
@@ -93,10 +92,10 @@ class Pair {
   absl::StatusOr<PutResult> last_write_;
 };
 
-absl::Status Run(const std::string& gcsd) {
-  Pair pair(gcsd);
+absl::Status Measure(const std::string& gcsd, const char* kind, const std::string& store) {
+  Pair pair(gcsd, store.substr(0, store.find('?')));
   GCS_RETURN_IF_ERROR(pair.Start());
-  std::cout << "records  signal   ms: least  median  most\n";
+  std::cout << "On " << kind << "\nrecords  signal   ms: least  median  most\n";
   for (const int records : {1'000, 1'000'000}) {
     GCS_RETURN_IF_ERROR(pair.GrowTo(records));
     for (const int signal : {SIGKILL, SIGTERM}) {
@@ -112,6 +111,15 @@ absl::Status Run(const std::string& gcsd) {
     }
   }
   return absl::OkStatus();
+}
+
+absl::Status Run(const std::string& gcsd) {
+  RedisProcess redis;
+  GCS_RETURN_IF_ERROR(redis.Start());
+  GCS_RETURN_IF_ERROR(Measure(gcsd, "Redis", redis.url()));
+  PostgresProcess postgres;
+  GCS_RETURN_IF_ERROR(postgres.Start());
+  return Measure(gcsd, "PostgreSQL", postgres.url());
 }
 
 }  // namespace

@@ -12,6 +12,7 @@ cc_library(
         "//base",
         "//base/async",
         "//storage/local",
+        "//storage/postgres",
         "//storage/redis",
         "//storage/replication",
         "//third_party:absl",

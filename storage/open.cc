@@ -4,6 +4,7 @@
 #include "base/status.h"
 #include "storage/local/disk_backend.h"
 #include "storage/local/memory_backend.h"
+#include "storage/postgres/store.h"
 #include "storage/redis/store.h"
 #include "storage/replication/replica.h"
 
@@ -16,13 +17,17 @@ absl::StatusOr<std::unique_ptr<Backend>> Open(EventLoop& loop, Random& random, c
     if (!backend.ok()) return Within("disk:" + disk->directory, backend.status());
     return backend;
   }
-  if (const auto* redis = std::get_if<RedisUrl>(&url)) {
-    auto store = OpenRedisStore(*redis);
-    if (!store.ok()) return Within(redis->ToString(), store.status());
+  const auto replicate = [&](const auto& shared,
+                             auto store) -> absl::StatusOr<std::unique_ptr<Backend>> {
+    if (!store.ok()) return Within(shared.ToString(), store.status());
     return MakeReplica(
         loop, MakeThreadStrand(), *std::move(store),
-        {absl::BytesToHexString(random.Bytes(7)), address, redis->ToString(), redis->timing});
-  }
+        {absl::BytesToHexString(random.Bytes(7)), address, shared.ToString(), shared.timing});
+  };
+  if (const auto* redis = std::get_if<RedisUrl>(&url))
+    return replicate(*redis, OpenRedisStore(*redis));
+  if (const auto* postgres = std::get_if<PostgresUrl>(&url))
+    return replicate(*postgres, OpenPostgresStore(*postgres));
   return OpenMemory(loop);
 }
 

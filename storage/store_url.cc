@@ -9,7 +9,9 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/bytes.h"
+#include "base/environment.h"
 #include "base/files.h"
+#include "base/quantities.h"
 #include "base/status.h"
 
 namespace gcs::storage {
@@ -44,11 +46,9 @@ bool IsNamespace(absl::string_view name) {
   });
 }
 
-absl::Status ParseSpan(absl::string_view name, const std::string& text, absl::Duration& span) {
-  if (absl::ParseDuration(text, &span) && span >= absl::Milliseconds(100) &&
-      span <= absl::Minutes(10)) {
-    return absl::OkStatus();
-  }
+absl::Status ParseTerm(absl::string_view name, const std::string& text, absl::Duration& span) {
+  span = ParseSpan(text).value_or(absl::ZeroDuration());
+  if (span >= absl::Milliseconds(100) && span <= absl::Minutes(10)) return absl::OkStatus();
   return Invalid("the option ", name, " is not a duration from 100ms to 10m");
 }
 
@@ -61,15 +61,8 @@ std::string* TlsOption(absl::string_view name, RedisTls& tls) {
 }
 
 absl::Status SetOption(absl::string_view name, const std::string& value, RedisUrl& url) {
-  if (name == "lease") return ParseSpan(name, value, url.timing.lease);
-  if (name == "grace") return ParseSpan(name, value, url.timing.grace);
   RedisTls unused;
-  if (name == "namespace") {
-    if (!IsNamespace(value)) {
-      return Invalid("namespace ", Quoted(value), " is not 1 to 128 letters, digits and - _ . :");
-    }
-    url.name_space = value;
-  } else if (name == "replicas") {
+  if (name == "replicas") {
     if (!absl::SimpleAtoi(value, &url.replicas) || url.replicas < 0) {
       return Invalid("the option replicas is not a whole number");
     }
@@ -88,13 +81,35 @@ absl::Status SetOption(absl::string_view name, const std::string& value, RedisUr
   return absl::OkStatus();
 }
 
-absl::Status ParseOptions(absl::string_view query, RedisUrl& url) {
+// Takes the options that every shared store has, and returns the others as they are written.
+absl::StatusOr<std::vector<absl::string_view>> TakeSharedOptions(absl::string_view query,
+                                                                 std::string& name_space,
+                                                                 Timing& timing) {
+  std::vector<absl::string_view> others;
   for (const absl::string_view option : absl::StrSplit(query, '&', absl::SkipEmpty())) {
+    const auto [name, encoded] = Halves(absl::StrSplit(option, absl::MaxSplits('=', 1)));
+    GCS_ASSIGN_OR_RETURN(const std::string value, PercentDecode(encoded));
+    if (name == "lease" || name == "grace") {
+      GCS_RETURN_IF_ERROR(ParseTerm(name, value, name == "lease" ? timing.lease : timing.grace));
+    } else if (name != "namespace") {
+      others.push_back(option);
+    } else if (IsNamespace(value)) {
+      name_space = value;
+    } else {
+      return Invalid("namespace ", Quoted(value), " is not 1 to 128 letters, digits and - _ . :");
+    }
+  }
+  if (timing.grace < timing.lease) return Invalid("the grace is shorter than the lease");
+  return others;
+}
+
+absl::Status ParseOptions(absl::string_view query, RedisUrl& url) {
+  GCS_ASSIGN_OR_RETURN(const auto others, TakeSharedOptions(query, url.name_space, url.timing));
+  for (const absl::string_view option : others) {
     const Halves halves = absl::StrSplit(option, absl::MaxSplits('=', 1));
     GCS_ASSIGN_OR_RETURN(const std::string value, PercentDecode(halves.second));
     GCS_RETURN_IF_ERROR(SetOption(halves.first, value, url));
   }
-  if (url.timing.grace < url.timing.lease) return Invalid("the grace is shorter than the lease");
   if (url.tls && url.tls->certificate.empty() != url.tls->key.empty()) {
     return Invalid("the options cert and key go together");
   }
@@ -129,15 +144,70 @@ absl::StatusOr<StoreUrl> ParseRedis(absl::string_view rest, bool uses_tls, bool 
   return url;
 }
 
+// Whether it is hosts and a database. A part of a password that landed there would be shown.
+bool IsPlace(absl::string_view place) {
+  for (const absl::string_view host : absl::StrSplit(place.substr(0, place.find('/')), ',')) {
+    const size_t colon = host.find_last_of(":]");
+    if (colon != host.npos && !std::ranges::all_of(host.substr(colon + 1), absl::ascii_isdigit))
+      return false;
+  }
+  return place.find_first_of("@&=") == place.npos;
+}
+
+// To libpq, the login ends at the first @, if that comes before any /.
+absl::StatusOr<StoreUrl> ParsePostgres(absl::string_view rest) {
+  const size_t mark = rest.find_first_of("@/");
+  const size_t login_size = mark != rest.npos && rest[mark] == '@' ? mark + 1 : 0;
+  const auto [place, query] =
+      Halves(absl::StrSplit(rest.substr(login_size), absl::MaxSplits('?', 1)));
+  if (!IsPlace(place)) {
+    return Invalid(
+        "write the URL as postgresql://USER:PASSWORD@HOST:PORT/DATABASE?OPTIONS, and in its login "
+        "write @ as %40 and / as %2F");
+  }
+  PostgresUrl url{.place = std::string(place)};
+  GCS_ASSIGN_OR_RETURN(const auto others, TakeSharedOptions(query, url.name_space, url.timing));
+  url.for_libpq = absl::StrCat("postgresql://", rest.substr(0, login_size), place,
+                               others.empty() ? "" : "?", absl::StrJoin(others, "&"));
+  return url;
+}
+
+std::string NamespaceOption(const std::string& name_space) {
+  return name_space == RedisUrl().name_space ? "" : "?namespace=" + name_space;
+}
+
 }  // namespace
+
+std::string PostgresUrl::ToString() const {
+  return absl::StrCat("postgresql://", place, NamespaceOption(name_space));
+}
+
+bool IsShared(const StoreUrl& url) {
+  return std::holds_alternative<RedisUrl>(url) || std::holds_alternative<PostgresUrl>(url);
+}
+
+void RedisUrl::CompleteLogin(const std::string& other_password_file) {
+  if (password_file.empty()) password_file = other_password_file;
+  if (password.empty() && password_file.empty())
+    password = GetEnvironment("GCS_REDIS_PASSWORD").value_or("");
+}
+
+void Complete(const StoreDefaults& defaults, StoreUrl& url) {
+  if (auto* postgres = std::get_if<PostgresUrl>(&url))
+    postgres->timing.doubts_empty_store = defaults.doubts_empty_store;
+  auto* redis = std::get_if<RedisUrl>(&url);
+  if (redis == nullptr) return;
+  redis->CompleteLogin(defaults.redis_password_file);
+  redis->timing.doubts_empty_store = defaults.doubts_empty_store;
+  redis->imports_ray = GetEnvironment("GCS_IMPORT_RAY") == "1";
+}
 
 // Some programs take what stands before the @ for the password, so users may put one there.
 std::string RedisUrl::ToString() const {
   const auto append = [](std::string* out, const HostPort& one) { *out += one.ToString(); };
   return absl::StrCat(tls ? "rediss" : "redis", primary_name.empty() ? "" : "+sentinel", "://",
                       absl::StrJoin(addresses, ",", append), primary_name.empty() ? "" : "/",
-                      primary_name,
-                      name_space == RedisUrl().name_space ? "" : "?namespace=" + name_space);
+                      primary_name, NamespaceOption(name_space));
 }
 
 absl::StatusOr<RedisLogin> RedisUrl::Login() const {
@@ -162,16 +232,17 @@ absl::StatusOr<StoreUrl> ParseStoreUrl(absl::string_view text) {
     return DiskUrl{std::string(text)};
   }
   const auto [scheme, rest] = Halves(absl::StrSplit(text, absl::MaxSplits("://", 1)));
+  if (scheme != text && (scheme == "postgresql" || scheme == "postgres"))
+    return ParsePostgres(rest);
   absl::string_view base = scheme;
   const bool uses_sentinels = absl::ConsumeSuffix(&base, "+sentinel");
   if (scheme != text && (base == "redis" || base == "rediss")) {
     return ParseRedis(rest, base == "rediss", uses_sentinels);
   }
   const size_t colon = text.find(':');
-  return Invalid(
-      "a store URL that starts with ",
-      Quoted(colon == text.npos ? text : text.substr(0, colon + 1)),
-      " is not supported; use memory:, disk:DIRECTORY, redis://, rediss:// or redis+sentinel://");
+  return Invalid("a store URL that starts with ",
+                 Quoted(colon == text.npos ? text : text.substr(0, colon + 1)),
+                 " is not supported; use ", kStoreUrlForms);
 }
 
 }  // namespace gcs::storage

@@ -40,6 +40,8 @@ struct RedisUrl {
   // Each call reads the password's file again.
   absl::StatusOr<RedisLogin> Login() const;
   absl::StatusOr<RedisLogin> SentinelLogin() const;
+  // Unless it has a password, takes that file's or else the environment's.
+  void CompleteLogin(const std::string& other_password_file);
 
   // Of Sentinels if there is a `primary_name`. Otherwise any that is a primary or in a Cluster will
   // do.
@@ -62,7 +64,35 @@ struct RedisUrl {
   bool imports_ray = false;
 };
 
-using StoreUrl = std::variant<MemoryUrl, DiskUrl, RedisUrl>;
+struct PostgresUrl {
+  // As for Redis.
+  std::string ToString() const;
+
+  // The URL without our options. It may hold a password.
+  std::string for_libpq{};
+  // Its hosts and database.
+  std::string place{};
+  std::string name_space = "default";
+  Timing timing{};
+};
+
+using StoreUrl = std::variant<MemoryUrl, DiskUrl, RedisUrl, PostgresUrl>;
+
+// For a flag's help.
+inline constexpr char kStoreUrlForms[] =
+    "memory:, disk:DIRECTORY, postgresql://[USER@]HOST:PORT/DATABASE, redis[s]://[USER@]HOST:PORT "
+    "or redis[s]+sentinel://HOST:PORT,.../NAME";
+
+// Whether several servers can have the store open at once.
+bool IsShared(const StoreUrl& url);
+
+// What a server's other settings say of its store.
+struct StoreDefaults {
+  std::string redis_password_file;
+  bool doubts_empty_store = false;  // As in Timing.
+};
+// Adds those, and what the environment says.
+void Complete(const StoreDefaults& defaults, StoreUrl& url);
 
 // Takes the URLs that docs/operating.md lists. An error never repeats the password.
 absl::StatusOr<StoreUrl> ParseStoreUrl(absl::string_view text);

@@ -6,7 +6,7 @@ namespace gcs::storage {
 
 // For servers that share a store.
 struct Timing {
-  // How long a silent leader keeps the store.
+  // How long a silent leader keeps the store. On a slow store it takes a longer lease.
   absl::Duration lease = absl::Milliseconds(600);
   // How long it keeps a store that may have lost writes, in which to come and repair it.
   absl::Duration grace = absl::Seconds(3);

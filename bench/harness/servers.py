@@ -6,6 +6,7 @@ import importlib.metadata
 import importlib.util
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -22,7 +23,7 @@ Figures = dict[str, float]
 CORES = sorted(os.sched_getaffinity(0))
 SERVER_CORES = {CORES[0]}
 LOAD_CORES = {CORES[-1]}
-REDIS_CORES = set(CORES[1:-1]) or set(CORES)
+STORE_CORES = set(CORES[1:-1]) or set(CORES)
 PATIENCE_S = 120
 TOKEN = "bench"
 
@@ -159,13 +160,32 @@ def _is_open(port: int) -> bool:
 def _redis() -> Iterator[int]:
     port = _free_port()
     command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-    with _running(command, port, REDIS_CORES):
+    with _running(command, port, STORE_CORES):
         yield port
 
 
 @contextlib.contextmanager
+def _postgres() -> Iterator[int]:
+    """Debian's, with its default settings, so each commit is synced."""
+    programs = max(Path("/usr/lib/postgresql").glob("*/bin/postgres")).parent
+    # It refuses to run as root.
+    user = ["unshare", "--map-user=65534"] if os.geteuid() == 0 else []
+    port = _free_port()
+    with tempfile.TemporaryDirectory() as data:
+        create = [*user, str(programs / "initdb"), "--username=gcs", "--auth=trust", data]
+        subprocess.run(create, check=True, stdout=subprocess.DEVNULL)
+        flags = ["-D", data, "-h", "127.0.0.1", "-p", str(port), "-k", ""]
+        with _running([*user, str(programs / "postgres"), *flags], port, STORE_CORES) as server:
+            try:
+                yield port
+            finally:
+                server.process.send_signal(signal.SIGQUIT)
+                server.process.wait()
+
+
+@contextlib.contextmanager
 def new_store(kind: str) -> Iterator[str]:
-    """Yields the URL of an empty store: memory, disk or Redis."""
+    """Yields the URL of an empty store: memory, disk, Redis or PostgreSQL."""
     if kind == "disk":
         with tempfile.TemporaryDirectory() as directory:
             yield f"disk:{directory}"
@@ -173,6 +193,9 @@ def new_store(kind: str) -> Iterator[str]:
         with _redis() as port:
             # A server waits the grace out on a Redis that has just started.
             yield f"redis://127.0.0.1:{port}?grace=600ms"
+    elif kind == "PostgreSQL":
+        with _postgres() as port:
+            yield f"postgresql://gcs@127.0.0.1:{port}/postgres?grace=600ms"
     else:
         yield "memory:"
 

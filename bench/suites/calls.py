@@ -30,24 +30,30 @@ def _best_rate(start: Start, protocol: str, count: int) -> Figures:
     return {"best": max(run["per_second"] for run in runs) / 1000}
 
 
+def _compare_rates(report: Report, kind: str, rival: str, start: Start, protocol: str) -> None:
+    for count in (30_000, 300_000):
+        ours, theirs = report.interleave(
+            partial(_rates, kind, count),
+            partial(_best_rate, start, protocol, count // HANDICAP),
+        )
+        for name, work in WORK.items():
+            rates = ours[name], theirs["best"]
+            report.compare(
+                f"{work}, {kind}, against {rival}", count, rates, " k/s", headline=name == "put"
+            )
+
+
 def throughput(report: Report) -> None:
     report.heading("The C++ client with 1,024 in flight, against the other's best rate on keys")
-    rivals: list[tuple[str, str, Start, str]] = [
-        ("memory", servers.stock_name(), servers.stock, "ray"),
-        ("Redis", f"{servers.stock_name()} on Redis", partial(servers.stock, "Redis"), "ray"),
-        ("disk", servers.etcd_name(), servers.etcd, "etcd"),
-    ]
-    for kind, rival, start, protocol in rivals:
-        for count in (30_000, 300_000):
-            ours, theirs = report.interleave(
-                partial(_rates, kind, count),
-                partial(_best_rate, start, protocol, count // HANDICAP),
-            )
-            for name, work in WORK.items():
-                rates = ours[name], theirs["best"]
-                report.compare(
-                    f"{work}, {kind}, against {rival}", count, rates, " k/s", headline=name == "put"
-                )
+    _compare_rates(report, "memory", servers.stock_name(), servers.stock, "ray")
+    on_redis = partial(servers.stock, "Redis")
+    _compare_rates(report, "Redis", f"{servers.stock_name()} on Redis", on_redis, "ray")
+    _compare_rates(report, "disk", servers.etcd_name(), servers.etcd, "etcd")
+
+
+def postgres(report: Report) -> None:
+    report.heading("On PostgreSQL with 1,024 in flight, against etcd's best rate on keys")
+    _compare_rates(report, "PostgreSQL", servers.etcd_name(), servers.etcd, "etcd")
 
 
 def _costs(start: Start, protocol: str, count: int, in_flight: int) -> Figures:

@@ -3,8 +3,8 @@
 #include <iostream>
 
 #include "absl/strings/str_split.h"
+#include "base/bytes.h"
 #include "base/command_line.h"
-#include "base/environment.h"
 #include "base/files.h"
 #include "base/status.h"
 #include "server/checkpoints/flags.h"
@@ -14,6 +14,11 @@ namespace gcs {
 namespace {
 
 constexpr char kVariablePrefix[] = "GCS_";
+// The first two are gcsctl's.
+constexpr absl::string_view kVariablesWithoutFlags[] = {
+    "GCS_SERVER",           "GCS_TOKEN",      "GCS_AWS_CONTAINER_URL", "GCS_BLOB_ATTEMPTS",
+    "GCS_GOOGLE_TOKEN_URL", "GCS_IMPORT_RAY", "GCS_REDIS_PASSWORD",    "GCS_S3_ENCRYPTION",
+    "GCS_S3_KMS_KEY_ID"};
 constexpr uint64_t kMaxIoThreads = 64;
 
 Command::Parser IntoTerm(absl::Duration& term) {
@@ -30,14 +35,14 @@ void AddOptions(Command& command, control::Options& options) {
                 IntoTerm(options.node_timeout))
       .Optional("--client-record-ttl", "How long a client's retries are recognised. Default: 10m",
                 IntoTerm(options.client_record_ttl))
-      .Optional(
-          "--change-log-bytes",
-          absl::StrCat("How far subscribers may fall behind. Default: ", options.change_log_bytes),
-          Into(options.change_log_bytes));
-  command.Optional(
-      "--memory-quota",
-      absl::StrCat("The bytes of data past which none is added. Default: ", options.memory_quota),
-      Into(options.memory_quota));
+      .Optional("--change-log-bytes",
+                absl::StrCat("How far subscribers may fall behind. Default: ",
+                             options.change_log_bytes / kMiB, "MiB"),
+                IntoBytes(options.change_log_bytes));
+  command.Optional("--memory-quota",
+                   absl::StrCat("The size of data past which none is added. Default: ",
+                                options.memory_quota / kMiB / 1024, "GiB"),
+                   IntoBytes(options.memory_quota));
   const auto keep = [&](const char* flag, const char* what, control::Retention& retention) {
     command.Optional(flag, absl::StrCat("How many ", what, " are kept. Default: ", retention.rows),
                      Into(retention.rows));
@@ -51,9 +56,12 @@ void AddOptions(Command& command, control::Options& options) {
   keep("--keep-task-events", "task attempts' events", options.task_events);
 }
 
+// ":PORT" stands for all of this machine's addresses.
 Command::Parser IntoAddress(HostPort& address, int default_port = -1) {
   return [&address, default_port](const std::string& text) {
-    GCS_ASSIGN_OR_RETURN(address, HostPort::Parse(text, default_port));
+    const bool has_host = text.rfind(':') != 0;
+    GCS_ASSIGN_OR_RETURN(address,
+                         HostPort::Parse(has_host ? text : "0.0.0.0" + text, default_port));
     return absl::OkStatus();
   };
 }
@@ -87,12 +95,18 @@ void AddAccess(Command& command, rpc::ListenOptions& listen, bool& is_open) {
 // Those whose variables also apply to a server that Ray has started.
 void AddOwnFlags(Command& command, ServerSettings& settings) {
   command
-      .Optional("--store",
-                "memory:, disk:DIRECTORY, redis[s]://[USER@]HOST:PORT or "
-                "redis[s]+sentinel://HOST:PORT,.../NAME. Default: disk:./gcs-data",
+      .Optional("--store", absl::StrCat(storage::kStoreUrlForms, ". Default: disk:./gcs-data"),
                 [&settings](const std::string& text) {
                   GCS_ASSIGN_OR_RETURN(settings.store, storage::ParseStoreUrl(text));
                   return absl::OkStatus();
+                })
+      .Optional("--expect-cluster-id", "Exit unless the store holds the cluster with this id",
+                [&settings](const std::string& text) {
+                  const auto id = FromPrintable(text.starts_with("0x") ? text : "0x" + text);
+                  settings.expected_cluster_id = id.value_or("");
+                  return id.ok() && !id->empty()
+                             ? absl::OkStatus()
+                             : Invalid("use the hex digits that `gcsctl status` shows");
                 })
       .Optional("--http", "HOST:PORT for the status page, /metrics, /healthz and /readyz",
                 [&settings](const std::string& text) {
@@ -144,30 +158,28 @@ absl::Status CheckAccess(const ServerSettings& settings, bool is_open) {
   return absl::OkStatus();
 }
 
-void CompleteLogin(const std::string& password_file, storage::RedisUrl& redis) {
-  if (redis.password_file.empty()) redis.password_file = password_file;
-  if (redis.password.empty() && redis.password_file.empty()) {
-    redis.password = GetEnvironment("GCS_REDIS_PASSWORD").value_or("");
-  }
+void NoteUnusedVariables(const Command& command, ServerSettings& settings) {
+  settings.unused_variables = command.OtherVariables(kVariablePrefix);
+  std::erase_if(settings.unused_variables, [](const std::string& name) {
+    return std::ranges::count(kVariablesWithoutFlags, name) > 0;
+  });
 }
 
 }  // namespace
 
 void CompleteStore(const std::string& password_file, ServerSettings& settings) {
-  auto* redis = std::get_if<storage::RedisUrl>(&settings.store);
-  if (redis == nullptr) return;
-  CompleteLogin(password_file, *redis);
-  // Another Redis must not be sent this one's password.
-  if (settings.export_to &&
-      settings.export_to->addresses[0].ToString() == redis->addresses[0].ToString())
-    CompleteLogin(password_file, *settings.export_to);
-  redis->timing.doubts_empty_store = settings.checkpoints.restore_from.has_value();
-  redis->imports_ray = GetEnvironment("GCS_IMPORT_RAY") == "1";
+  storage::Complete({password_file, settings.checkpoints.restore_from.has_value()}, settings.store);
+  // Another Redis must not be sent the store's password.
+  const auto* redis = std::get_if<storage::RedisUrl>(&settings.store);
+  if (settings.export_to && (redis == nullptr || settings.export_to->addresses[0].ToString() ==
+                                                     redis->addresses[0].ToString()))
+    settings.export_to->CompleteLogin(password_file);
 }
 
 absl::Status ReadOwnVariables(ServerSettings& settings) {
   Command command("gcsd", "");
   AddOwnFlags(command, settings);
+  NoteUnusedVariables(command, settings);
   return command.ReadEnvironment(kVariablePrefix);
 }
 
@@ -198,7 +210,7 @@ std::variant<ServerSettings, int> ParseServerFlags(int argc, const char* const* 
                   password_file = path;
                   return ReadSecret(path).status();
                 })
-      .Optional("--wait-for-store", "How long to wait at the start for a Redis that is not there",
+      .Optional("--wait-for-store", "How long to wait at the start for a store that is not there",
                 Into(settings.store_patience))
       .Flag("--only-join", "Wait for another server, such as a Ray head's, to found the cluster",
             [&] { settings.only_joins = true; });
@@ -222,13 +234,14 @@ std::variant<ServerSettings, int> ParseServerFlags(int argc, const char* const* 
   absl::Status status = command.ReadEnvironment(kVariablePrefix);
   status.Update(Within("--kubernetes-auth", LeaveTokensToKubernetes(ray_cluster, settings)));
   if (!settings.export_to) status.Update(CheckAccess(settings, is_open));
-  if (settings.only_joins && !std::holds_alternative<storage::RedisUrl>(settings.store))
-    status.Update(Invalid("--only-join needs a store on Redis"));
+  if (settings.only_joins && !storage::IsShared(settings.store))
+    status.Update(Invalid("--only-join needs a store that servers can share"));
   status.Update(checkpoints::Check(settings.checkpoints));
   if (!status.ok()) {
     std::cerr << "gcsd: " << status.message() << "\n";
     return Command::kUsageError;
   }
+  NoteUnusedVariables(command, settings);
   CompleteStore(password_file, settings);
   return settings;
 }

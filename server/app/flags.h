@@ -13,8 +13,8 @@ std::variant<ServerSettings, int> ParseServerFlags(int argc, const char* const* 
 // limits.
 absl::Status ReadOwnVariables(ServerSettings& settings);
 
-// Adds to a Redis store what the environment and the other settings say of it, and `password_file`
-// if it has none.
+// Adds to the store's URL what the environment and the other settings say of it, and
+// `password_file` if it has none.
 void CompleteStore(const std::string& password_file, ServerSettings& settings);
 
 }  // namespace gcs

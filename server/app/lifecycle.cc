@@ -1,5 +1,6 @@
 #include "server/app/lifecycle.h"
 
+#include "absl/strings/escaping.h"
 #include "base/log.h"
 #include "server/ray/front.h"
 #include "server/ray/heads/joiner.h"
@@ -55,11 +56,20 @@ void ServerLifecycle::OpenStore() {
   }
   if (options_.only_joins && (*core)->tables().cluster_id.empty())
     return AwaitStore(Exhausted("it holds no cluster yet, and this server only joins one"));
+  StopOnError(CheckCluster((*core)->tables().cluster_id));
   if (!Enter(State::kCheckingAccess)) return;
   core_ = *std::move(core);
   platform_.OnLoaded(*core_);
   if (state_ == State::kStopped) return;
   options_.checks_access ? CheckAccess() : StandBy();
+}
+
+absl::Status ServerLifecycle::CheckCluster(const std::string& id) const {
+  const std::string& expected = options_.expected_cluster_id;
+  if (expected.empty() || id == expected) return absl::OkStatus();
+  return FailedPrecondition(
+      "the store holds ", id.empty() ? "no cluster" : "the cluster 0x" + absl::BytesToHexString(id),
+      ", and --expect-cluster-id is 0x", absl::BytesToHexString(expected));
 }
 
 void ServerLifecycle::AwaitStore(const absl::Status& obstacle) {
@@ -100,7 +110,7 @@ void ServerLifecycle::CheckRivalHead() {
 void ServerLifecycle::StandBy() {
   if (!Enter(State::kStandingBy)) return;
   const absl::Status status = core_->Start();
-  // An import reads from Redis, which may have gone away meanwhile.
+  // An import reads from a server, which may have gone away meanwhile.
   StopOnError(absl::IsUnavailable(status) ? Aborted(status.message()) : status);
 }
 

@@ -70,6 +70,7 @@ class ServerLifecycle {
     bool checks_access = true;
     // It waits while the store holds no cluster, instead of founding one.
     bool only_joins = false;
+    std::string expected_cluster_id{};
   };
 
   // It begins on the loop's next turn. All but the options must outlive it.
@@ -93,6 +94,7 @@ class ServerLifecycle {
   // Returns false if it has stopped, and then stays so.
   bool Enter(State next);
   void OpenStore();
+  absl::Status CheckCluster(const std::string& id) const;
   void AwaitStore(const absl::Status& obstacle);
   void CheckAccess();
   void CheckRivalHead();

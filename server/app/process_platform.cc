@@ -6,6 +6,7 @@
 #include <climits>
 #include <cstdio>
 
+#include "absl/strings/escaping.h"
 #include "base/log.h"
 #include "server/ray/front.h"
 #include "server/ray/migrate/stock_redis.h"
@@ -93,6 +94,8 @@ void ProcessPlatform::OnStoreUnavailable(const absl::Status& why) {
 }
 
 void ProcessPlatform::OnLoaded(Core& core) {
+  if (const std::string& id = core.tables().cluster_id; !id.empty())
+    Log(Severity::kInfo, "the store holds the cluster 0x", absl::BytesToHexString(id));
   inspector_.Open(port_->loop(), core.admin());
   port_->Attach(core.dispatcher());
 }
@@ -117,6 +120,7 @@ absl::Status ProcessPlatform::OnServing(Core& core, ray::Front& front) {
   core.OnServing(address_);
   inspector_.OnServing();
   monitor_.emplace(MonotonicNow);
+  Log(Severity::kInfo, "leading the cluster 0x", absl::BytesToHexString(core.tables().cluster_id));
   Log(Severity::kInfo, "serving ", core.env().role.backend().location(), " at revision ",
       core.env().durable.durable(), " on ", port_->address().ToString());
   return WritePortFile();

@@ -1,5 +1,6 @@
 #include "server/app/server.h"
 
+#include "base/bytes.h"
 #include "base/log.h"
 #include "server/app/process_platform.h"
 #include "server/http/http_server.h"
@@ -11,11 +12,11 @@ ServerLifecycle::Options FirstOptions(const ServerSettings& settings) {
   ServerLifecycle::Options options{
       .core = settings.options, .ray = settings.ray, .store_patience = settings.store_patience};
   options.only_joins = settings.only_joins;
+  options.expected_cluster_id = settings.expected_cluster_id;
   options.ray.has_token = settings.listen.AsksForToken();
   options.ray.has_tls = !settings.listen.tls.empty();
   // Waiting for a directory's lock is how a server stands by there.
-  if (std::holds_alternative<storage::DiskUrl>(settings.store))
-    options.busy_pause = absl::Milliseconds(20);
+  if (!storage::IsShared(settings.store)) options.busy_pause = absl::Milliseconds(20);
   return options;
 }
 
@@ -23,6 +24,9 @@ ServerLifecycle::Options FirstOptions(const ServerSettings& settings) {
 
 absl::Status RunServer(const ServerSettings& first_settings) {
   ServerSettings settings = first_settings;
+  for (const std::string& name : settings.unused_variables)
+    Log(Severity::kWarning, "the variable ", Printable(name),
+        " is set, and is none that this server reads");
   SignalWatcher signals;
   http::LoopInspector inspector;
   std::unique_ptr<http::HttpServer> http;

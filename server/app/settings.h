@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "server/checkpoints/settings.h"
 #include "server/engine/options.h"
@@ -21,6 +22,10 @@ struct ServerSettings {
   // How long to go on trying when the store cannot be reached at the start.
   absl::Duration store_patience;
   bool only_joins = false;
+  // Empty if any cluster will do, or a new one.
+  std::string expected_cluster_id;
+  // Those with our prefix that are set and have no effect.
+  std::vector<std::string> unused_variables;
   control::Options options;
   checkpoints::Settings checkpoints;
   ray::FrontOptions ray;

@@ -31,9 +31,8 @@ absl::StatusOr<std::optional<Manifest>> FindNewest(const Archive& archive) {
 
 // A server that was cut off, and has been replaced by a standby or by a restore, must not bury the
 // checkpoints of its successor. Either of those starts from a higher revision.
-absl::Status CheckNotReplaced(const Archive& archive, const Manifest& draft,
-                              absl::Time start_time) {
-  GCS_ASSIGN_OR_RETURN(const std::optional<Manifest> newest, FindNewest(archive));
+absl::Status CheckNotReplaced(const Archive& archive, const std::optional<Manifest>& newest,
+                              const Manifest& draft, absl::Time start_time) {
   if (!newest || newest->time < start_time || newest->revision <= draft.revision)
     return absl::OkStatus();
   return AlreadyExists("this server writes no checkpoint, since another has written the later ",
@@ -61,6 +60,7 @@ absl::StatusOr<std::unique_ptr<Writer>> Writer::Start(const control::Environment
   const auto is_cancelled = [&flag = writer->is_cancelled_] { return flag.load(); };
   GCS_ASSIGN_OR_RETURN(writer->archive_,
                        Archive::Open(*settings.to, {.is_cancelled = is_cancelled}));
+  writer->is_needed_ = has_restored;
   has_restored ? writer->due_.FireSoon() : writer->LookAround();
   return writer;
 }
@@ -90,6 +90,7 @@ void Writer::OnFound(const absl::StatusOr<std::optional<Manifest>>& newest) {
   if ((*newest)->cluster_id == admin_.tables.cluster_id) {
     // So that a server which restarts more often than the period still writes some.
     last_ = *newest;
+    current_at_ = last_->time;
     if (!snapshot_) due_.FireWithin(last_->time + settings_.every - env_.loop.Now());
   } else {
     Log(Severity::kWarning, "the checkpoints at ", archive_->location(),
@@ -115,27 +116,36 @@ void Writer::Begin() {
   served_ = std::exchange(waiting_, {});
   snapshot_ = state::Snapshot::OfApplied(env_.durable);
   env_.runner.WhenStored(guard_.Wrap([this, draft = DraftOf(admin_, *snapshot_, env_.loop.Now())] {
-    thread_.Post([this, draft] { Write(draft); });
+    thread_.Post([this, draft, is_needed = is_needed_ || !served_.empty()] {
+      env_.loop.Post(guard_.Wrap([this, time = draft.time, written = Write(draft, is_needed)] {
+        OnWritten(written, time);
+      }));
+    });
   }));
 }
 
 // On the thread.
-void Writer::Write(const Manifest& draft) {
+absl::StatusOr<Manifest> Writer::Write(const Manifest& draft, bool is_needed) {
   const auto confirm = [&backend = env_.role.backend()] {
     return backend.HoldsLease() ? absl::OkStatus()
                                 : Unavailable("this server cannot be sure that it still leads");
   };
-  absl::Status status = Within("cannot write a checkpoint", confirm());
-  if (status.ok()) status = CheckNotReplaced(*archive_, draft, admin_.stats.start_time);
-  absl::StatusOr<Manifest> written =
-      status.ok() ? WriteAndPrune(*archive_, *snapshot_, draft, settings_.keep, confirm) : status;
-  env_.loop.Post(guard_.Wrap([this, written = std::move(written)] { OnWritten(written); }));
+  GCS_RETURN_IF_ERROR(Within("cannot write a checkpoint", confirm()));
+  // The bucket is asked each time, since its own rules may have deleted the last one.
+  GCS_ASSIGN_OR_RETURN(const std::optional<Manifest> newest, FindNewest(*archive_));
+  if (!is_needed && newest && newest->cluster_id == draft.cluster_id &&
+      newest->revision == draft.revision)
+    return *newest;
+  GCS_RETURN_IF_ERROR(CheckNotReplaced(*archive_, newest, draft, admin_.stats.start_time));
+  return WriteAndPrune(*archive_, *snapshot_, draft, settings_.keep, confirm);
 }
 
-void Writer::OnWritten(const absl::StatusOr<Manifest>& written) {
+void Writer::OnWritten(const absl::StatusOr<Manifest>& written, absl::Time time) {
   Report(written.status());
   if (written.ok()) {
     last_ = *written;
+    current_at_ = time;
+    is_needed_ = false;
   } else {
     due_.FireWithin(kRetryAfter);
   }
@@ -162,7 +172,7 @@ v1::CheckpointStatus Writer::status() const {
   if (last_) {
     *status.mutable_last() = archive_->Describe<v1::Checkpoint>(*last_);
     status.set_age_ms(
-        std::max<int64_t>(0, absl::ToInt64Milliseconds(env_.loop.Now() - last_->time)));
+        std::max<int64_t>(0, absl::ToInt64Milliseconds(env_.loop.Now() - current_at_)));
   }
   return status;
 }
@@ -177,8 +187,9 @@ FinalCheckpoint::FinalCheckpoint(const control::Environment& env, const control:
 // It needs no lease: if the store is gone, this is the only way to save what it had.
 absl::Status FinalCheckpoint::Write(const Settings& settings) {
   GCS_ASSIGN_OR_RETURN(const Archive archive, Archive::Open(*settings.to));
-  if (absl::Status status = CheckNotReplaced(archive, draft_, start_time_); !status.ok()) {
-    if (!absl::IsAlreadyExists(status)) return status;
+  GCS_ASSIGN_OR_RETURN(const std::optional<Manifest> newest, FindNewest(archive));
+  if (const absl::Status status = CheckNotReplaced(archive, newest, draft_, start_time_);
+      !status.ok()) {
     Log(Severity::kInfo, status.message());
     return absl::OkStatus();
   }

@@ -34,8 +34,9 @@ class Writer final : public control::Checkpoints {
   void LookAround();
   void OnFound(const absl::StatusOr<std::optional<checkpoint::Manifest>>& newest);
   void Begin();
-  void Write(const checkpoint::Manifest& draft);
-  void OnWritten(const absl::StatusOr<checkpoint::Manifest>& written);
+  // Unless one `is_needed`, the newest will do if nothing has changed since.
+  absl::StatusOr<checkpoint::Manifest> Write(const checkpoint::Manifest& draft, bool is_needed);
+  void OnWritten(const absl::StatusOr<checkpoint::Manifest>& written, absl::Time time);
 
   void Report(const absl::Status& problem);
 
@@ -49,7 +50,9 @@ class Writer final : public control::Checkpoints {
   std::vector<Done> served_;                 // By that one.
   std::vector<Done> waiting_;                // For the next.
   bool is_overdue_ = false;
+  bool is_needed_ = false;
   std::optional<checkpoint::Manifest> last_;
+  absl::Time current_at_;  // When that was last known to have all of the state.
   absl::Status problem_;
   WeakCallbackGuard guard_;
   std::atomic<bool> is_cancelled_ = false;

@@ -7,14 +7,11 @@ namespace gcs::control {
 // Where this server stands with its store: whether it leads, and whether it can be sure of that.
 // Core changes it on the loop, and everything else only reads it.
 struct Role {
-  // Storage stands still when a commit takes longer than this.
-  static constexpr absl::Duration kStall = absl::Milliseconds(250);
-
   const storage::Backend& backend() const { return committer.backend(); }
   // Whether this server leads, and no other can have replaced it by now.
   bool HoldsLease() const { return leads && backend().HoldsLease(); }
   // Whether a write would now wait for storage for an unknown time.
-  bool IsStalled() const { return !HoldsLease() || committer.waiting_for() >= kStall; }
+  bool IsStalled() const { return !HoldsLease() || committer.is_overdue(); }
 
   const state::Committer& committer;
   // A standby only follows the store, and changes nothing by itself. A server that is restoring a

@@ -114,7 +114,8 @@ void AddStorage(const Report& report, Families& out) {
   const int64_t age_ms = checkpoints.has_last()
                              ? checkpoints.age_ms()
                              : absl::ToUnixMillis(absl::Now()) - status.start_time_ms();
-  out.Gauge("gcs_checkpoint_age_seconds", "Since the last checkpoint, or else since the start.")
+  out.Gauge("gcs_checkpoint_age_seconds",
+            "Since the last checkpoint was current, or else since the start.")
       .Add(static_cast<double>(age_ms) / 1000);
   out.Gauge("gcs_checkpoint_failing", "Whether the last attempt has failed.")
       .Add(!checkpoints.problem().empty());

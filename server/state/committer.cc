@@ -7,7 +7,7 @@
 namespace gcs::state {
 namespace {
 
-constexpr int kBatchesPerRound = 4;
+constexpr size_t kBatchesPerRound = 4;
 
 }  // namespace
 
@@ -51,6 +51,15 @@ absl::Status Committer::Follow(const storage::Batch& batch, bool is_filling) {
   return DataLoss("the batch of revision ", batch.revision, " ends at ", database_.applied());
 }
 
+// What the server itself writes, such as a node's death, waits behind all that is pending. So on
+// slow storage that is at most the round on its way and the next.
+bool Committer::backlogged() const {
+  if (usual_round_ < kSlowRound) return database_.pending_bytes() >= kMaxPendingBytes;
+  constexpr size_t kBatches = 2 * kBatchesPerRound;
+  return database_.pending_bytes() >= kBatches * storage::kBatchBytes ||
+         database_.pending().size() >= kBatches * storage::kMaxBatchWrites;
+}
+
 absl::Duration Committer::waiting_for() const {
   return batches_in_flight_ == 0 ? absl::ZeroDuration() : loop_.Monotonic() - round_start_;
 }
@@ -87,7 +96,11 @@ void Committer::OnStored(Revision revision, const absl::Status& status) {
   // The batch stays in flight for ever. The backend's health says why.
   if (!status.ok()) return;
   const LoopMonitor::Task task("announcing stored changes");
-  if (batches_in_flight_ == 1) round_microseconds_.Add(absl::ToInt64Microseconds(waiting_for()));
+  if (batches_in_flight_ == 1) {
+    const absl::Duration round = waiting_for();
+    round_microseconds_.Add(absl::ToInt64Microseconds(round));
+    usual_round_ = std::min(round, std::exchange(last_round_, round));
+  }
   --batches_in_flight_;
   database_.MarkDurable(revision);
   if (batches_in_flight_ == 0 && !database_.pending().empty()) send_.FireSoon();

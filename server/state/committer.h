@@ -24,7 +24,9 @@ class Committer {
   absl::Status Follow(const storage::Batch& batch, bool is_filling);
 
   // Whether so much is pending that new writes should wait.
-  bool backlogged() const { return database_.pending_bytes() >= kMaxPendingBytes; }
+  bool backlogged() const;
+  // Whether the round that is on its way has taken much longer than rounds do.
+  bool is_overdue() const { return waiting_for() >= std::max(kSlowRound, 2 * usual_round_); }
   // How long the round that is on its way has taken so far. Zero if there is none.
   absl::Duration waiting_for() const;
 
@@ -37,6 +39,7 @@ class Committer {
 
  private:
   static constexpr size_t kMaxPendingBytes = 64 * kMiB;
+  static constexpr absl::Duration kSlowRound = absl::Milliseconds(250);
 
   void SendRound();
   // Takes pending changes from `next` on, and moves `next` past them.
@@ -47,8 +50,11 @@ class Committer {
   Database& database_;
   const std::unique_ptr<storage::Backend> backend_;
   Timer send_;
-  int batches_in_flight_ = 0;
+  size_t batches_in_flight_ = 0;
   absl::Duration round_start_;
+  absl::Duration last_round_;
+  // The shorter of the last two, so that one outage does not count.
+  absl::Duration usual_round_;
   Histogram round_microseconds_;
   Histogram round_rows_;
   WeakCallbackGuard guard_;

@@ -77,7 +77,7 @@ absl::Status Database::Restore(const Stored& stored) {
   return absl::OkStatus();
 }
 
-// Redis yields its records in no order, so each would wait for its own cache misses.
+// A store may yield its records in no order, so each would wait for its own cache misses.
 void Database::WriteRestored(const TableSpec& table) {
   std::vector<Row>& run = tables_[table.id].restored;
   absl::InlinedVector<absl::string_view, kRestoredInARun> keys;

@@ -4,7 +4,10 @@
 #include <functional>
 #include <utility>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "base/async/event_loop.h"
 #include "base/bytes.h"
@@ -18,17 +21,30 @@ namespace {
 constexpr absl::Duration kPatience = absl::Seconds(2);
 constexpr size_t kMaxNodes = 64;
 
+// Around the error of a script's command, Redis 6 and 7 each say where in the script it was.
+absl::string_view WithoutScriptPosition(absl::string_view text) {
+  constexpr absl::string_view kPosition = "@user_script:";
+  if (absl::StrContains(text, ", on @user_script:")) return text.substr(0, text.rfind(" script: "));
+  const size_t at = text.rfind(kPosition);
+  if (at == text.npos) return text;
+  return absl::ClippedSubstr(text, text.find_first_not_of("0123456789: -", at + kPosition.size()));
+}
+
 absl::Status FromErrorReply(absl::string_view text) {
+  text = WithoutScriptPosition(text);
+  // To an unknown command Redis adds its arguments.
+  text = absl::StripAsciiWhitespace(text.substr(0, text.find(", with args")));
   const absl::string_view kind = text.substr(0, text.find(' '));
   if (kind == "NOAUTH") return absl::UnauthenticatedError("Redis wants a password");
   if (kind == "WRONGPASS") {
     return absl::UnauthenticatedError("Redis refused the user name or password");
   }
-  // Redis adds the hash of the script, and to an unknown command its arguments.
-  text = text.substr(0, std::min(text.find(" script: "), text.find(", with args")));
-  const absl::StatusCode code = kind == "NOPERM" ? absl::StatusCode::kPermissionDenied
-                                : kind == "ERR"  ? absl::StatusCode::kUnavailable
-                                                 : absl::StatusCode::kResourceExhausted;
+  const bool is_denied = kind == "NOPERM" || absl::StrContains(text, "ACL failure") ||
+                         absl::StrContains(text, "The user executing the script");
+  const bool has_kind = kind != "ERR" && std::ranges::all_of(kind, absl::ascii_isupper);
+  const absl::StatusCode code = is_denied  ? absl::StatusCode::kPermissionDenied
+                                : has_kind ? absl::StatusCode::kResourceExhausted
+                                           : absl::StatusCode::kUnavailable;
   return Error(code, "Redis answered: ", Printable(text));
 }
 
@@ -49,6 +65,7 @@ RedisFacts RedisFacts::Parse(absl::string_view info) {
     if (name == "redis_mode" || name == "server_mode") facts.mode = value;
     if (name == "role") facts.role = value;
     if (name == "maxmemory_policy") facts.eviction = value;
+    if (name == "maxmemory" && !absl::SimpleAtoi(value, &facts.max_memory)) facts.max_memory = 0;
     if (uint32_t seconds = 0; name == "uptime_in_seconds" && absl::SimpleAtoi(value, &seconds)) {
       facts.started = MonotonicNow() - absl::Seconds(seconds);
     }
@@ -110,6 +127,25 @@ absl::StatusOr<RedisReply> RedisConnection::Receive() {
   if (redirection_ && redirection_->address.host.empty())
     redirection_->address.host = address_.host;
   return Disconnect(FromErrorReply(reply->text()));
+}
+
+absl::Status RedisConnection::CheckAllowed(
+    absl::Span<const std::vector<absl::string_view>> commands) {
+  GCS_RETURN_IF_ERROR(Connect());
+  for (const RedisCommand command : commands) link_->Send(command);
+  std::vector<absl::string_view> denied;
+  std::vector<absl::string_view> unknown;
+  for (const RedisCommand command : commands) {
+    const absl::StatusOr<RedisReply> reply = link_->Receive();
+    if (!reply.ok()) return Disconnect(Lost(reply.status()));
+    const std::string error = reply->is_error() ? absl::AsciiStrToLower(reply->text()) : "";
+    if (error.starts_with("noperm")) denied.push_back(command[0]);
+    if (error.starts_with("err unknown command")) unknown.push_back(command[0]);
+  }
+  if (!unknown.empty()) return FailedPrecondition("Redis lacks ", absl::StrJoin(unknown, ", "));
+  if (denied.empty()) return absl::OkStatus();
+  return absl::PermissionDeniedError("Redis does not let this user run " +
+                                     absl::StrJoin(denied, ", "));
 }
 
 absl::Status RedisConnection::Connect() {

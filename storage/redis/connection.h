@@ -21,6 +21,7 @@ struct RedisFacts {
   std::string mode{};
   std::string role{};
   std::string eviction{};
+  uint64_t max_memory = 0;  // Zero if there is no limit.
   // As MonotonicNow.
   absl::Duration started = -absl::InfiniteDuration();
 };
@@ -51,11 +52,17 @@ class RedisConnection {
   absl::StatusOr<RedisReply> Run(RedisCommand command);
   // Also follows redirections, which to Run are errors that only the next command profits from.
   absl::StatusOr<RedisReply> RunAnywhere(RedisCommand command);
+  // Only while it is connected. An error reply counts as a reply, and leaves it connected.
+  absl::StatusOr<RedisReply> Ask(RedisCommand command);
   // To pipeline, Send several commands and then Receive once for each.
   absl::Status Send(RedisCommand command);
   // Also lets Redis begin before the next Receive.
   absl::Status SendNow(RedisCommand command);
   absl::StatusOr<RedisReply> Receive();
+
+  // Runs the commands, and fails if Redis lacks one or denies it to our user. Any other error that
+  // one meets does not count.
+  absl::Status CheckAllowed(absl::Span<const std::vector<absl::string_view>> commands);
 
   // Does nothing if it is connected.
   absl::Status Connect();
@@ -70,8 +77,6 @@ class RedisConnection {
   absl::Status LearnOtherNodes();
   // The address was that of a Sentinel, which may watch only one primary.
   absl::Status AdoptSentinel();
-  // An error reply counts as a reply.
-  absl::StatusOr<RedisReply> Ask(RedisCommand command);
   absl::Status Disconnect(absl::Status cause);
 
   RedisUrl url_;

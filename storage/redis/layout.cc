@@ -5,22 +5,23 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/numbers.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/status.h"
 #include "storage/format.h"
+#include "storage/replication/position_text.h"
 
 namespace gcs::storage {
 namespace {
 
 using Halves = std::pair<absl::string_view, absl::string_view>;
 
-// Takes "NUMBER-NAME".
-bool ParseNumbered(absl::string_view text, uint64_t& number, std::string& name) {
-  const Halves halves = absl::StrSplit(text, absl::MaxSplits('-', 1));
-  name = std::string(halves.second);
-  return absl::SimpleAtoi(halves.first, &number);
+// On Redis 7.2.0 to 7.2.4, an older server has left such as "1e+8".
+bool ParseBeat(absl::string_view text, uint64_t& beat) {
+  double number = 0;
+  if (!absl::SimpleAtod(text, &number) || !(number >= 0 && number < 0x1p53)) return false;
+  beat = static_cast<uint64_t>(number);
+  return true;
 }
 
 std::optional<Standby> ParseStandby(absl::string_view field, absl::string_view value, int64_t now) {
@@ -35,14 +36,6 @@ std::optional<Standby> ParseStandby(absl::string_view field, absl::string_view v
 }
 
 }  // namespace
-
-std::string ToString(const Epoch& epoch) { return absl::StrCat(epoch.number, "-", epoch.holder); }
-
-std::string ToString(const std::vector<Position>& lineage) {
-  return absl::StrJoin(lineage, " ", [](std::string* out, const Position& end) {
-    absl::StrAppend(out, end.revision, "-", end.writer);
-  });
-}
 
 std::string KindsOf(const Batch& batch) {
   std::string kinds(batch.size(), 'p');
@@ -74,14 +67,11 @@ absl::StatusOr<Head> ParseHead(const RedisReply& reply, absl::string_view run_id
 
   Claim& claim = head.claim;
   uint32_t lease_ms = 0;
-  bool is_sound = ParseNumbered(fields["epoch"], claim.epoch.number, claim.epoch.holder) &&
-                  absl::SimpleAtoi(fields["beat"], &head.beat) &&
-                  absl::SimpleAtoi(fields["revision"], &head.position.revision) &&
-                  (fields["lease_ms"].empty() || absl::SimpleAtoi(fields["lease_ms"], &lease_ms));
-  for (const absl::string_view text : absl::StrSplit(fields["lineage"], ' ', absl::SkipEmpty())) {
-    Position& end = claim.lineage.emplace_back();
-    is_sound &= ParseNumbered(text, end.revision, end.writer);
-  }
+  const bool is_sound =
+      ParseEpoch(fields["epoch"], claim.epoch) && ParseBeat(fields["beat"], head.beat) &&
+      absl::SimpleAtoi(fields["revision"], &head.position.revision) &&
+      (fields["lease_ms"].empty() || absl::SimpleAtoi(fields["lease_ms"], &lease_ms)) &&
+      ParseLineage(fields["lineage"], claim.lineage);
   if (!is_sound) return DataLoss("the store's head is damaged");
   claim.address = std::string(fields["address"]);
   claim.lease = absl::Milliseconds(lease_ms);

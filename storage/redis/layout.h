@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "absl/status/statusor.h"
 #include "storage/redis/link.h"
@@ -11,9 +10,6 @@
 namespace gcs::storage {
 
 inline constexpr absl::string_view kStandbyField = "standby ";
-
-std::string ToString(const Epoch& epoch);
-std::string ToString(const std::vector<Position>& lineage);
 
 // A letter for each write: p for a put, e for an erase, and u for one that a later put undoes.
 std::string KindsOf(const Batch& batch);

@@ -15,6 +15,14 @@ constexpr absl::Duration kPatience = absl::Milliseconds(500);
 // Sentinels that are set up anew count their configurations from zero again.
 constexpr absl::Duration kForgetAfter = absl::Seconds(30);
 
+absl::Status Refusal(const RedisUrl& url, const RedisLogin& login) {
+  if (!url.sentinel_password_file.empty())
+    return absl::UnauthenticatedError("it refused the password in sentinel-password-file");
+  return Error(absl::StatusCode::kUnauthenticated,
+               login.password.empty() ? "it wants a password" : "it refused the store's login",
+               "; give its own with the URL's option sentinel-password-file");
+}
+
 }  // namespace
 
 RedisSentinels::RedisSentinels(RedisUrl url) : url_(std::move(url)), links_(url_.addresses.size()) {
@@ -60,7 +68,9 @@ absl::StatusOr<RedisSentinels::Answer> RedisSentinels::Ask(const HostPort& senti
   GCS_ASSIGN_OR_RETURN(RedisReply state, link->Run({"SENTINEL", "MASTER", url_.primary_name}));
   if (absl::StartsWith(state.text(), "NOAUTH")) {
     GCS_ASSIGN_OR_RETURN(const RedisLogin login, url_.SentinelLogin());
-    GCS_RETURN_IF_ERROR(link->Run({"AUTH", login.user, login.password}).status());
+    GCS_ASSIGN_OR_RETURN(const RedisReply admission,
+                         link->Run({"AUTH", login.user, login.password}));
+    if (admission.is_error()) return Refusal(url_, login);
     GCS_ASSIGN_OR_RETURN(state, link->Run({"SENTINEL", "MASTER", url_.primary_name}));
   }
   if (state.is_error()) return Unavailable("it answered: ", Printable(state.text()));

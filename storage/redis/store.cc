@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/match.h"
+#include "absl/time/clock.h"
 #include "base/async/event_loop.h"
 #include "base/bytes.h"
 #include "base/log.h"
@@ -10,12 +11,16 @@
 #include "storage/redis/connection.h"
 #include "storage/redis/layout.h"
 #include "storage/redis/scripts.h"
+#include "storage/replication/position_text.h"
 
 namespace gcs::storage {
 namespace {
 
 // What a log entry is charged on top of its keys and values.
 constexpr size_t kLogEntryOverhead = 128;
+// The log holds up to twice its limit, which is also at most this share of Redis's memory.
+constexpr uint64_t kLogLimit = 32 * kMiB;
+constexpr uint64_t kLogShare = 16;
 constexpr size_t kScanReplyBytes = 4 * kMiB;
 constexpr int kPagesPerScan = 8;
 constexpr char kEntriesPerRead[] = "256";
@@ -30,6 +35,7 @@ void AddPairs(const Batch& batch, Command& command) {
   }
 }
 
+// Ray's clean-up deletes by this prefix, and the tag puts us in the Cluster slot of Ray's KV.
 std::string KeyIn(const RedisUrl& url, const char* name) {
   return absl::StrCat("RAY", url.name_space, "@{RAY", url.name_space, "@KV}:", name);
 }
@@ -40,20 +46,13 @@ class RedisStore final : public SharedStore {
       : url_(url), ray_prefix_(absl::StrCat("RAY", url.name_space, "@")), redis_(url) {}
 
   absl::Status Check() {
-    const std::string ray_key = ray_prefix_ + "KV";
-    GCS_ASSIGN_OR_RETURN(const RedisReply foreign,
-                         redis_.RunAnywhere({"EVAL", kForeignKeyScript, "4", head_, records_, log_,
-                                             url_.imports_ray ? head_ : ray_key}));
-    if (foreign.text() == ray_key) {
-      return FailedPrecondition("the namespace holds the data of Ray's own server (",
-                                Quoted(ray_key),
-                                ") and none of ours; set GCS_IMPORT_RAY=1 to convert it, which "
-                                "leaves the original in place, or choose another namespace");
-    }
-    if (!foreign.text().empty()) {
-      return FailedPrecondition("not a GCS store: the namespace holds ", Quoted(foreign.text()),
-                                " and no head of ours; choose another with ?namespace=NAME");
-    }
+    GCS_RETURN_IF_ERROR(CheckCommands());
+    GCS_RETURN_IF_ERROR(CheckNamespace());
+    GCS_ASSIGN_OR_RETURN(const RedisReply completed,
+                         redis_.RunAnywhere({"EVAL", kCompleteScript, "3", head_, records_, log_,
+                                             absl::StrCat(kFormatVersion)}));
+    if (completed.integer() == 1)
+      Log(Severity::kWarning, "completed a batch that was left half written in Redis");
     if (const std::string& policy = redis_.facts().eviction; absl::StartsWith(policy, "allkeys")) {
       Log(Severity::kWarning, "Redis has maxmemory-policy ", policy,
           " and may drop the store's keys when it is full; set noeviction");
@@ -62,7 +61,8 @@ class RedisStore final : public SharedStore {
   }
 
   absl::StatusOr<Head> ReadHead(const Standby* announced) override {
-    Command command = {"EVAL", kReadScript, "3", head_, records_, log_};
+    const std::string now = absl::StrCat(absl::ToUnixSeconds(absl::Now()));
+    Command command = {"EVAL", kReadScript, "3", head_, records_, log_, now};
     const std::string field = announced ? absl::StrCat(kStandbyField, announced->address) : "";
     const std::string revision = announced ? absl::StrCat(announced->revision) : "";
     if (announced != nullptr) command.insert(command.end(), {field, revision});
@@ -112,7 +112,9 @@ class RedisStore final : public SharedStore {
          ToString(claim.epoch), "address", claim.address, "lease_ms",
          absl::StrCat(absl::ToInt64Milliseconds(claim.lease)), "lineage", ToString(claim.lineage),
          "server", redis_.facts().run_id}));
-    return Settle(1);
+    GCS_ASSIGN_OR_RETURN(const bool is_taken, Settle(1));
+    if (is_taken) GCS_RETURN_IF_ERROR(DiscardStaged());
+    return is_taken;
   }
 
   absl::StatusOr<bool> Append(const Epoch& epoch, Revision revision,
@@ -126,7 +128,7 @@ class RedisStore final : public SharedStore {
 
   absl::StatusOr<bool> Stage(const Epoch& epoch, size_t number, const Batch& page) override {
     const std::string texts[] = {ToString(epoch), absl::StrCat(number)};
-    Command command = {"EVAL", kStageScript, "2", head_, staged_, texts[0], texts[1]};
+    Command command = {"EVAL", kStageScript, "3", head_, staged_, log_, texts[0], texts[1]};
     AddPairs(page, command);
     GCS_ASSIGN_OR_RETURN(const RedisReply reply, redis_.Run(command));
     return reply.integer() == 1;
@@ -141,11 +143,59 @@ class RedisStore final : public SharedStore {
 
   void Release(const Epoch& epoch) override {
     if (!redis_.connected()) return;
-    redis_.Run({"EVAL", kReleaseScript, "1", head_, ToString(epoch)}).IgnoreError();
+    const auto released = redis_.Run({"EVAL", kReleaseScript, "1", head_, ToString(epoch)});
+    if (released.ok() && released->integer() == 1) DiscardStaged().IgnoreError();
   }
 
  private:
-  // Ray's clean-up deletes by this prefix, and the tag puts us in the Cluster slot of Ray's KV.
+  // None of these changes anything: the key does not exist, and HSET and XADD are malformed.
+  absl::Status CheckCommands() {
+    const std::string key = KeyIn(url_, "none");
+    GCS_RETURN_IF_ERROR(redis_.CheckAllowed({{"EVAL", "return 0", "0"},
+                                             {"EXISTS", key},
+                                             {"HDEL", key, "f"},
+                                             {"HGETALL", key},
+                                             {"HMGET", key, "f"},
+                                             {"HSCAN", key, "0"},
+                                             {"HSET", key, "f", "v", "f"},
+                                             {"RENAME", key, key},
+                                             {"UNLINK", key},
+                                             {"XADD", key, "no id", "f", "v"},
+                                             {"XLEN", key},
+                                             {"XRANGE", key, "-", "+"},
+                                             {"XTRIM", key, "MAXLEN", "0"}}));
+    if (url_.replicas == 0) return absl::OkStatus();
+    return Within("the option replicas cannot be honoured",
+                  redis_.CheckAllowed({{"WAIT", "0", "1"}}));
+  }
+
+  absl::Status CheckNamespace() {
+    const std::string ray_key = ray_prefix_ + "KV";
+    GCS_ASSIGN_OR_RETURN(const RedisReply foreign,
+                         redis_.RunAnywhere({"EVAL", kForeignKeyScript, "4", head_, records_, log_,
+                                             url_.imports_ray ? head_ : ray_key}));
+    if (foreign.text() == ray_key) {
+      return FailedPrecondition("the namespace holds the data of Ray's own server (",
+                                Quoted(ray_key),
+                                ") and none of ours; set GCS_IMPORT_RAY=1 to convert it, which "
+                                "leaves the original in place, or choose another namespace");
+    }
+    if (!foreign.text().empty()) {
+      return FailedPrecondition("not a GCS store: the namespace holds ", Quoted(foreign.text()),
+                                " and no head of ours; choose another with ?namespace=NAME");
+    }
+    return absl::OkStatus();
+  }
+
+  // Apart from the scripts, since while a Cluster moves our slot it refuses those that name a key
+  // which does not exist. If it comes late, a repair notices and starts again.
+  absl::Status DiscardStaged() { return redis_.Ask({"UNLINK", staged_}).status(); }
+
+  uint64_t LogLimit() const {
+    const uint64_t memory = redis_.facts().max_memory;
+    return memory == 0 ? kLogLimit : std::min(kLogLimit, memory / kLogShare);
+  }
+
   absl::Status AskForPage(const std::string& cursor) {
     return redis_.SendNow({"HSCAN", records_, cursor, "COUNT", absl::StrCat(scan_count_)});
   }
@@ -154,11 +204,12 @@ class RedisStore final : public SharedStore {
   absl::Status Send(const std::string& epoch, const LogEntry& entry) {
     const Batch* batch = entry.batch.get();
     const std::string size = absl::StrCat(batch ? batch->bytes() + kLogEntryOverhead : 0);
+    const std::string limit = absl::StrCat(LogLimit());
     const std::string from = absl::StrCat(entry.from.revision);
     const std::string to = absl::StrCat(entry.to.revision);
     const std::string kinds = batch ? KindsOf(*batch) : "";
     Command command = {"EVAL", kAppendScript, "3", head_, records_, log_};
-    command.insert(command.end(), {epoch, redis_.facts().run_id, size, "previous", from,
+    command.insert(command.end(), {epoch, redis_.facts().run_id, size, limit, "previous", from,
                                    "previous_writer", entry.from.writer, "revision", to});
     if (batch != nullptr) {
       command.insert(command.end(), {"writer", entry.to.writer, "kinds", kinds});

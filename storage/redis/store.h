@@ -9,7 +9,8 @@
 namespace gcs::storage {
 
 // The store in the URL's namespace, which need not exist yet. A namespace that holds anything else
-// is refused. It writes nothing, and logs a warning if Redis might evict the store's keys.
+// is refused untouched, and so is a Redis that lacks or denies a command that the store needs. It
+// logs a warning if Redis might evict the store's keys.
 absl::StatusOr<std::unique_ptr<SharedStore>> OpenRedisStore(const RedisUrl& url);
 
 // The key that exists if the namespace holds a store.

@@ -3,6 +3,7 @@ cc_library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     visibility = [
+        "//storage/postgres:__pkg__",
         "//storage/redis:__pkg__",
         "//storage:__pkg__",
         "//tests:__subpackages__",

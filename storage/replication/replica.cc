@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/mutex.h"
 #include "base/status.h"
+#include "storage/replication/lease_length.h"
 #include "storage/replication/takeover_timer.h"
 #include "storage/replication/write_lineage.h"
 
@@ -22,7 +23,11 @@ constexpr int kRenewalsPerLease = 6;
 constexpr double kTrustedShare = 0.95;
 // A server whose loop has hung for this long lets its lease run out.
 constexpr absl::Duration kHungAfter = absl::Seconds(10);
+// Each try of a repair that finds no room fills the store for a moment.
+constexpr absl::Duration kAwaitRoom = absl::Seconds(5);
 constexpr size_t kEntriesPerResend = 16;
+// Roughly what a store needs beside a record's key and value.
+constexpr size_t kBytesPerRecord = 64;
 
 bool IsFinal(const absl::Status& status) {
   return absl::IsAborted(status) || absl::IsFailedPrecondition(status) || absl::IsDataLoss(status);
@@ -48,6 +53,7 @@ class Replica final : public Backend {
         strand_(*strand),
         store_(std::move(store)),
         takeover_timer_(options_.timing),
+        lease_length_(options_.timing),
         owned_strand_(std::move(strand)) {}
   ~Replica() override { Resign(); }
 
@@ -134,7 +140,7 @@ class Replica final : public Backend {
       }
       if (status.ok() || IsFinal(status)) continue;
       takeover_timer_.Interrupt();
-      strand_.Pause(kRetryDelay);
+      std::exchange(lacks_room_, false) ? RenewFor(kAwaitRoom) : strand_.Pause(kRetryDelay);
     }
     lease_end_ns_ = 0;
     if (!IsFinal(status) && epoch_.number != 0) store_->Release(epoch_);
@@ -147,7 +153,9 @@ class Replica final : public Backend {
 
   absl::Status FollowOnce() {
     const Standby self{options_.address, lineage_.position().revision};
+    const absl::Duration start = strand_.Now();
     GCS_ASSIGN_OR_RETURN(const Head head, store_->ReadHead(IsRollCallDue() ? &self : nullptr));
+    lease_length_.Note(strand_.Now() - start);
     // Our own claim, whose reply was lost or whose repair broke off.
     const bool is_ours = head.claim.epoch.holder == options_.id &&
                          head.claim.epoch.number >= takeover_timer_.epoch_number();
@@ -196,7 +204,7 @@ class Replica final : public Backend {
   absl::Status LeadOnce() {
     TakeQueue();
     if (sending_.empty()) {
-      strand_.Pause(options_.timing.lease / kRenewalsPerLease);
+      strand_.Pause(lease_ / kRenewalsPerLease);
       TakeQueue();
       if (resigned_ || (sending_.empty() && IsLoopHung())) return absl::OkStatus();
     }
@@ -209,11 +217,19 @@ class Replica final : public Backend {
     if (!*stored) return Reclaim();
     for (LogEntry& entry : sending_) lineage_.Add(std::move(entry));
     Complete(absl::OkStatus());
+    if (lease_length_.wanted() != lease_) return ChangeLease();
     if (!IsRollCallDue()) return absl::OkStatus();
     GCS_ASSIGN_OR_RETURN(Head head, store_->ReadHead(nullptr));
     const Lock lock(mutex_);
     standbys_ = std::move(head.standbys);
     return absl::OkStatus();
+  }
+
+  // A lease has one length for a whole epoch, so that no late write can shorten it.
+  absl::Status ChangeLease() {
+    GCS_ASSIGN_OR_RETURN(const Head head, store_->ReadHead(nullptr));
+    if (head.claim.epoch != epoch_ || head.position != lineage_.position()) return Reclaim();
+    return TakeAndRepair(head).status();
   }
 
   // The store has refused a write: either it has gone back, or another server has taken it.
@@ -239,7 +255,9 @@ class Replica final : public Backend {
     epoch_ = {
         std::max({epoch_.number, head.claim.epoch.number, takeover_timer_.epoch_number()}) + 1,
         options_.id};
-    const Claim claim{epoch_, options_.address, options_.timing.lease, lineage_.writers()};
+    lease_ = lease_length_.wanted();
+    lease_end_ns_ = std::min(lease_end_ns_.load(), LeaseEndFromNow());
+    const Claim claim{epoch_, options_.address, lease_, lineage_.writers()};
     GCS_ASSIGN_OR_RETURN(const bool is_taken, store_->Take(head, claim));
     if (!is_taken) return false;
     const Revision revision = lineage_.position().revision;
@@ -273,20 +291,51 @@ class Replica final : public Backend {
   }
 
   absl::StatusOr<size_t> StagePages() {
-    for (size_t number = 0;; ++number) {
+    absl::Status status;
+    size_t unstaged_bytes = 0;
+    size_t number = 0;
+    for (; status.ok() || absl::IsResourceExhausted(status); ++number) {
       const auto page = std::make_shared<Batch>();
       if (!RunOnLoop([this, page] { *page = pages_(); })) return Unavailable("it is stopping");
-      if (page->size() == 0) return number;
-      GCS_RETURN_IF_ERROR(Expect(store_->Stage(epoch_, number, *page)));
+      if (page->size() == 0) break;
+      if (status.ok()) status = Expect(store_->Stage(epoch_, number, *page));
+      if (!status.ok()) unstaged_bytes += page->bytes() + kBytesPerRecord * page->size();
+    }
+    if (status.ok()) return number;
+    if (!absl::IsResourceExhausted(status)) return status;
+    lacks_room_ = true;
+    // Allocators round sizes up by as much as a quarter.
+    return Exhausted(
+        "the store has lost writes that this server has, so do not stop it; the "
+        "repair needs about ",
+        unstaged_bytes * 5 / 4 / kMiB + 1, " MiB more: ", status.message());
+  }
+
+  // Keeps the lease although the store is behind, so that reads can go on.
+  void RenewFor(absl::Duration time) {
+    for (const absl::Duration end = strand_.Now() + time; strand_.Now() < end && !resigned_;) {
+      const bool is_renewed = Append({}, /*reached=*/0).value_or(false);
+      strand_.Pause(lease_ / kRenewalsPerLease);
+      if (!is_renewed) return;
     }
   }
 
   // The lease counts from before the others can have seen it renewed.
+  absl::StatusOr<bool> Append(absl::Span<const LogEntry> entries, Revision reached) {
+    const absl::Duration start = strand_.Now();
+    const int64_t end = LeaseEndFromNow();
+    absl::StatusOr<bool> stored = store_->Append(epoch_, reached, entries);
+    if (!stored.value_or(false)) return stored;
+    lease_end_ns_ = end;
+    lease_length_.Note(strand_.Now() - start);
+    return true;
+  }
   absl::StatusOr<bool> Append(absl::Span<const LogEntry> entries) {
-    const absl::Duration end = strand_.Now() + options_.timing.lease * kTrustedShare;
-    absl::StatusOr<bool> stored = store_->Append(epoch_, lineage_.position().revision, entries);
-    if (stored.value_or(false)) lease_end_ns_ = absl::ToInt64Nanoseconds(end);
-    return stored;
+    return Append(entries, lineage_.position().revision);
+  }
+
+  int64_t LeaseEndFromNow() const {
+    return absl::ToInt64Nanoseconds(strand_.Now() + lease_ * kTrustedShare);
   }
 
   void TakeQueue() {
@@ -318,7 +367,7 @@ class Replica final : public Backend {
   bool IsLoopHung() {
     const int unanswered = unanswered_pings_++;
     if (unanswered == 0) Post([this] { unanswered_pings_ = 0; });
-    return options_.timing.lease / kRenewalsPerLease * unanswered > kHungAfter;
+    return lease_ / kRenewalsPerLease * unanswered > kHungAfter;
   }
 
   void Post(Work work) { loop_.Post(guard_.Wrap(std::move(work))); }
@@ -358,7 +407,11 @@ class Replica final : public Backend {
   const std::unique_ptr<SharedStore> store_;
   WriteLineage lineage_;
   TakeoverTimer takeover_timer_;
-  Epoch epoch_;  // The last that we tried to take the store under.
+  LeaseLength lease_length_;
+  // Those of our last try to take the store.
+  Epoch epoch_;
+  absl::Duration lease_;
+  bool lacks_room_ = false;
   uint64_t first_epoch_number_ = 0;
   bool ousted_ = false;
   std::vector<LogEntry> sending_;

@@ -8,8 +8,11 @@ namespace gcs::storage {
 bool TakeoverTimer::Observe(const Head& head, absl::Duration now) {
   const bool is_first = !std::exchange(has_looked_, true);
   const bool has_changed = head.claim.epoch != epoch_ || head.beat != beat_;
-  // What has held up this server for so long may have held up the leader too.
-  const bool was_away = now - std::exchange(last_look_, now) > timing_.lease;
+  // What has held up this server for so long may have held up the leader too, unless every look
+  // takes that long.
+  const absl::Duration gap = now - std::exchange(last_look_, now);
+  const bool was_away = gap > std::max(timing_.lease, 2 * last_gap_);
+  last_gap_ = is_first ? absl::ZeroDuration() : gap;
   if (is_first || has_changed || was_away || was_interrupted_) silent_since_ = now;
   if (has_changed) follows_outage_ = false;
   if (std::exchange(was_interrupted_, false)) follows_outage_ = true;

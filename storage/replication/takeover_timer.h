@@ -31,6 +31,7 @@ class TakeoverTimer {
   uint64_t beat_ = 0;
   uint64_t epoch_number_ = 0;
   absl::Duration last_look_;
+  absl::Duration last_gap_;
   absl::Duration silent_since_;
   bool was_interrupted_ = false;
   // Whether the silence began with an outage, from which the leader too needs time to recover.

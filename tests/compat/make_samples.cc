@@ -50,6 +50,11 @@ void MakeSamples(const fs::path& target) {
   Fill(redis.url(), target / "redis.txt");
   redis.Cli({"SAVE"});
   fs::copy_file(redis.directory().Path("dump.rdb"), target / "redis.rdb");
+
+  PostgresProcess postgres;
+  Must(postgres.Start());
+  Fill(postgres.url(), target / "postgres.txt");
+  Must(WriteFileSynced(target / "postgres.sql", postgres.Dump()));
 }
 
 }  // namespace

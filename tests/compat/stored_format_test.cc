@@ -54,6 +54,13 @@ TEST_P(StoredFormatTest, TheRedisDumpOpensWhole) {
   ExpectOpensWhole(redis.url(), "redis.txt");
 }
 
+TEST_P(StoredFormatTest, ThePostgresDumpOpensWhole) {
+  PostgresProcess postgres;
+  Must(postgres.Start());
+  postgres.Sql(Must(ReadFile(Sample("postgres.sql"))));
+  ExpectOpensWhole(postgres.url(), "postgres.txt");
+}
+
 TEST_P(StoredFormatTest, TheCheckpointIsRestoredWhole) {
   ServerProcess server(kGcsd, {"--store=memory:", "--keep-identity",
                                "--restore-from=file://" + Sample("checkpoints").string()});

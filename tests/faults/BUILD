@@ -8,12 +8,26 @@ cc_library(
         "history.cc",
         "traffic.cc",
     ],
-    hdrs = glob(["*.h"]),
+    hdrs = [
+        "history.h",
+        "traffic.h",
+    ],
     visibility = ["//tests:__subpackages__"],
     deps = [
         "//accessors",
         "//base",
         "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "replicated_store",
+    srcs = ["replicated_store.cc"],
+    hdrs = ["replicated_store.h"],
+    deps = [
+        "//tests/support",
+        "//third_party:absl",
+        "//tools/process",
     ],
 )
 
@@ -23,6 +37,7 @@ gcs_test(
     data = ["//examples:actor_node"],
     deps = [
         ":faults",
+        ":replicated_store",
         "//accessors",
         "//base",
         "//tests/support",
@@ -36,6 +51,16 @@ gcs_test(
     deps = [
         ":faults",
         "//tests/support",
+    ],
+)
+
+gcs_test(
+    name = "slow_store_test",
+    deps = [
+        "//accessors",
+        "//base/async",
+        "//tests/support",
+        "//tests/support:live_store",
     ],
 )
 

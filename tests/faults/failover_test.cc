@@ -11,27 +11,25 @@
 #include "accessors/key_value_accessor.h"
 #include "accessors/node_info_accessor.h"
 #include "base/environment.h"
+#include "tests/faults/replicated_store.h"
 #include "tests/faults/traffic.h"
 #include "tests/support/live_store.h"
-#include "tests/support/watched_redis.h"
 
 namespace gcs {
 namespace {
-
-constexpr char kHead[] = "RAYdefault@{RAYdefault@KV}:head";
 
 uint64_t Setting(const char* name, uint64_t fallback) {
   uint64_t value = 0;
   return absl::SimpleAtoi(GetEnvironment(name).value_or(""), &value) ? value : fallback;
 }
 
-// Three servers on a Redis with Sentinels, and three nodes. All the while, clients work on keys and
+// Three servers on a store with replicas, and three nodes. All the while, clients work on keys and
 // create actors. GCS_HISTORY names a file for the history of the keys.
-class FailoverTest : public testing::Test {
+class FailoverTest : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
     for (int i = 0; i < 3; ++i) {
-      ServerProcess& server = servers_.emplace_back(kGcsd, std::vector{"--store=" + redis_.url()});
+      ServerProcess& server = servers_.emplace_back(kGcsd, std::vector{"--store=" + store_->url()});
       Must(i == 0 ? server.Start() : server.StandBy());
       absl::StrAppend(&addresses_, i == 0 ? "" : ",", server.address());
     }
@@ -97,36 +95,35 @@ class FailoverTest : public testing::Test {
   void FreezeLeaderUntilReplaced() {
     ServerProcess& leader = Leader();
     leader.process().Freeze();
-    ASSERT_TRUE(WaitUntil(
-        [&] { return redis_.primary().Cli({"HGET", kHead, "address"}) != leader.address(); }));
-    const auto successor =
-        Must(GcsClient::Connect({.address = redis_.primary().Cli({"HGET", kHead, "address"})}));
+    ASSERT_TRUE(WaitUntil([&] { return store_->Holder() != leader.address(); }));
+    const auto successor = Must(GcsClient::Connect({.address = store_->Holder()}));
     Must(AWAIT(PutResult, successor->Kv().AsyncPut("other", "k", "v", done)));
     leader.process().Signal(SIGCONT);
     ExpectProgress();
   }
 
   // So that it dies with writes that are applied and not stored.
-  void KillLeaderWhileRedisHoldsItsWrites() {
+  void KillLeaderWhileTheStoreHoldsItsWrites() {
     ServerProcess& leader = Leader();
-    RedisProcess& primary = redis_.primary();
-    primary.Cli({"CLIENT", "PAUSE", "60000", "WRITE"});
+    store_->HoldWrites(true);
     WaitUntil([&] { return !StatusOf(leader).value_or(v1::ServerStatus()).storage().healthy(); });
     leader.process().Kill();
-    primary.Cli({"CLIENT", "UNPAUSE"});
+    store_->HoldWrites(false);
     ExpectProgress();
     Must(leader.StandBy());
   }
 
-  // Returns when the servers are on the new primary. A leader that died before that would take with
-  // it what only the old primary had got.
   void ChangePrimary(bool by_kill) {
-    by_kill ? redis_.KillPrimary() : redis_.FailOver();
-    RedisProcess& primary = redis_.primary();
-    ASSERT_TRUE(WaitUntil([&] {
-      const std::string renewed_on = primary.Cli({"HGET", kHead, "server"});
-      return absl::StrContains(primary.Cli({"INFO", "server"}), "run_id:" + renewed_on + "\r");
-    }));
+    store_->ChangePrimary(by_kill);
+    ExpectProgress();
+  }
+
+  // No server is left that could repair a loss.
+  void KillThePrimaryAndEveryServer() {
+    if (!store_->is_synchronous()) return;
+    for (ServerProcess& server : servers_) server.process().Signal(SIGKILL);
+    store_->ChangePrimary(/*by_kill=*/true);
+    for (ServerProcess& server : servers_) server.Launch();
     ExpectProgress();
   }
 
@@ -175,7 +172,7 @@ class FailoverTest : public testing::Test {
         absl::InfiniteDuration());
   }
 
-  WatchedRedis redis_;
+  const std::unique_ptr<ReplicatedStore> store_ = ReplicatedStore::Start(GetParam());
   std::deque<ServerProcess> servers_;
   std::string addresses_;
   std::deque<Process> nodes_;
@@ -186,15 +183,19 @@ class FailoverTest : public testing::Test {
   std::thread driver_;
 };
 
+INSTANTIATE_TEST_SUITE_P(All, FailoverTest, testing::Values("redis", "postgres"),
+                         [](const auto& info) { return info.param; });
+
 // GCS_FAULTS asks for that many more, in an order that GCS_SEED decides.
-TEST_F(FailoverTest, TheClusterWorksOnThroughKillsFreezesAndFailovers) {
+TEST_P(FailoverTest, TheClusterWorksOnThroughKillsFreezesAndFailovers) {
   const std::function<void()> faults[] = {[&] { StopLeader(SIGKILL); },
                                           [&] { ChangePrimary(/*by_kill=*/true); },
                                           [&] { StopLeader(SIGSTOP); },
                                           [&] { StopLeader(SIGTERM); },
                                           [&] { ChangePrimary(/*by_kill=*/false); },
                                           [&] { FreezeLeaderUntilReplaced(); },
-                                          [&] { KillLeaderWhileRedisHoldsItsWrites(); }};
+                                          [&] { KillLeaderWhileTheStoreHoldsItsWrites(); },
+                                          [&] { KillThePrimaryAndEveryServer(); }};
   ExpectProgress();
   Random random(Setting("GCS_SEED", 1));
   for (uint64_t i = 0; i < std::size(faults) + Setting("GCS_FAULTS", 0) && !HasFailure(); ++i) {

@@ -90,7 +90,8 @@ class CheckpointTest : public testing::Test {
 };
 
 class RestoreTest : public CheckpointTest, public testing::WithParamInterface<const char*> {};
-INSTANTIATE_TEST_SUITE_P(EveryBackend, RestoreTest, testing::Values("memory", "disk", "redis"));
+INSTANTIATE_TEST_SUITE_P(EveryBackend, RestoreTest,
+                         testing::Values("memory", "disk", "redis", "postgres"));
 
 TEST_P(RestoreTest, ANewClusterHasTheOldDataAndNoneOfTheOldLife) {
   FillSample(*client_);
@@ -141,6 +142,16 @@ TEST_P(RestoreTest, TheFinalCheckpointMovesTheSameClusterToAnotherBackend) {
   EXPECT_EQ(old_.server().process().Wait(), 0);
 
   LiveStore restored(GetParam(), {from_, "--keep-identity"});
+  EXPECT_EQ(WithoutRevision(DescribeSample(*restored.Connect())), WithoutRevision(before));
+}
+
+TEST_F(CheckpointTest, TheFinalCheckpointMovesAClusterFromPostgres) {
+  LiveStore first("postgres", {to_});
+  FillSample(*first.Connect());
+  const std::string before = DescribeSample(*first.Connect());
+  first.server().process().Signal(SIGTERM);
+  EXPECT_EQ(first.server().process().Wait(), 0);
+  LiveStore restored("disk", {from_, "--keep-identity"});
   EXPECT_EQ(WithoutRevision(DescribeSample(*restored.Connect())), WithoutRevision(before));
 }
 
@@ -229,9 +240,25 @@ TEST_F(CheckpointTest, TheLastFewAreKeptAndTheStatusNamesTheNewest) {
                kFailedPrecondition, "--checkpoint-to");
 }
 
-TEST_F(CheckpointTest, ATimerWritesThemAndARestartKnowsTheLast) {
+TEST_F(CheckpointTest, ATimerWritesOneAfterEachChangeOrLossAndARestartKnowsTheLast) {
   ServerProcess timed(kGcsd, {disk_, to_, "--checkpoint-every=10ms"});
-  Must(timed.Start("checkpoint-00000003"));
+  Must(timed.Start("checkpoint-00000001"));
+  const auto client = Connect(timed.address());
+  // Its age falls each time that it is found to be current.
+  int64_t age_ms = 0;
+  int looks = 0;
+  ASSERT_TRUE(WaitUntil([&] {
+    const int64_t earlier = std::exchange(age_ms, Status(*client).checkpoints().age_ms());
+    return (looks += age_ms < earlier ? 1 : 0) == 5;
+  }));
+  EXPECT_THAT(timed.process().err(), testing::Not(HasSubstr("checkpoint-00000002")));
+  Must(AWAIT(PutResult, client->Kv().AsyncPut("", "k", "v", done)));
+  Must(timed.process().AwaitLine("checkpoint-00000002").status());
+  std::filesystem::rename(directory_.Path("c"), directory_.Path("lost"));
+  EXPECT_TRUE(WaitUntil([&] {
+    return absl::StrContains(Status(*client).checkpoints().last().url(), "00000001") &&
+           std::filesystem::exists(directory_.Path("c"));
+  }));
   timed.process().Kill();
   ServerProcess again(kGcsd, {disk_, to_, "--checkpoint-every=24h"});
   Must(again.Start());

@@ -24,6 +24,8 @@ TEST(GcsdTest, BadFlagsAreNamed) {
   ExpectRefusal({"--store=mysql://x"}, 2, "'mysql:' is not supported");
   ExpectRefusal({"--listen=7379"}, 2, "is not HOST:PORT");
   ExpectRefusal({"--node-timeout=10"}, 2, "--node-timeout: '10' is not a duration");
+  ExpectRefusal({"--memory-quota=8GiBs"}, 2, "'8GiBs' is not a size");
+  ExpectRefusal({"--listen=:0"}, 2, "anyone who reaches 0.0.0.0:0");
   ExpectRefusal({"--keep-tasks=-1"}, 2, "'-1' is not a whole number");
   ExpectRefusal({"--listen=0.0.0.0:0"}, 2, "--allow-unauthenticated");
   ExpectRefusal({"--token-file=/dev/null"}, 2, "/dev/null is empty");
@@ -33,6 +35,26 @@ TEST(GcsdTest, BadFlagsAreNamed) {
   ExpectRefusal({"--stor=redis://:secret@host"}, 2, "'--stor' is no");
   ExpectRefusal({"--frobnicate"}, 2, "'--frobnicate'");
   ExpectRefusal({"--redis-password-file=/no/such/file"}, 2, "No such file");
+}
+
+TEST(GcsdTest, AmountsAreTakenAsPeopleWriteThemAndAnUnknownVariableIsNamed) {
+  Process server({"env", "GCS_MEMORY_QUOTA=8 GiB", "GCS_STROE=disk:x", "GCS_SERVER=a:1", kGcsd,
+                  kAnyPort, "--store=memory:", "--change-log-bytes=64MiB", "--wait-for-store=1d"});
+  EXPECT_OK(server.AwaitLine("serving"));
+  EXPECT_THAT(server.err(), HasSubstr("the variable GCS_STROE is set"));
+  EXPECT_THAT(server.err(), testing::Not(testing::ContainsRegex("GCS_(SERVER|MEMORY)")));
+}
+
+TEST(GcsdTest, AStoreWithAnotherClusterThanExpectedIsLeftAlone) {
+  RedisProcess redis;
+  Must(redis.Start());
+  const std::string store = "--store=" + redis.url();
+  ExpectRefusal({kAnyPort, store, "--expect-cluster-id=abcd"}, 1, "holds no cluster");
+  EXPECT_EQ(redis.Cli({"DBSIZE"}), "0");
+  Process first({kGcsd, kAnyPort, store});
+  const std::string id = Must(first.AwaitLine("leading the cluster "));
+  ExpectRefusal({kAnyPort, store, "--expect-cluster-id=abcd"}, 1, "holds the cluster " + id);
+  EXPECT_OK(ServerProcess(kGcsd, {store, "--expect-cluster-id=" + id}).StandBy());
 }
 
 TEST(GcsdTest, APortInUseIsNamedAndTheStoreLeftAlone) {

@@ -90,7 +90,8 @@ def test_the_package_has_the_programs_and_names_their_libraries(debs):
     version = run("dpkg-deb", "--field", debs["gcsd"], "Version")
     for program in ("gcsd", "gcsctl"):
         assert run(f"root/usr/bin/{program}", "--version") == f"{program} {version}"
-    assert "librocksdb" in run("dpkg-deb", "--field", debs["gcsd"], "Depends")
+    needs = run("dpkg-deb", "--field", debs["gcsd"], "Depends")
+    assert all(name in needs for name in ("ca-certificates", "libpq5", "librocksdb"))
     assert "ExecStart=/usr/bin/gcsd\n" in Path("root/lib/systemd/system/gcsd.service").read_text()
     assert run("dpkg-deb", "--info", debs["gcsd"], "conffiles") == "/etc/default/gcsd\n"
 
@@ -104,6 +105,8 @@ def test_every_variable_that_the_service_names_is_a_flag():
 
 def test_systemd_takes_the_unit_and_finds_it_hardened(prefix):
     unit = prefix / "lib/systemd/system/gcsd.service"
+    # By default, five failed starts in ten seconds are the last.
+    assert "\nStartLimitIntervalSec=0\n" in unit.read_text().partition("[Service]")[0]
     systemd = Path(os.environ["GCS_SYSTEMD"])
     env = {
         "LD_LIBRARY_PATH": str(next(systemd.rglob("libsystemd-core*")).parent),

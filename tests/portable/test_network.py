@@ -1,10 +1,12 @@
-"""Names and certificates, for each of the three clients inside: gRPC, libcurl and ours of Redis."""
+"""Names and certificates, for each client inside: gRPC, libcurl, libpq and ours of Redis."""
 
 import contextlib
 import http.server
 import shutil
+import signal
 import ssl
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -104,6 +106,30 @@ def succeeds(done):
 def test_a_name_is_found_in_etc_hosts_whatever_modules_the_host_names(connect, host):
     host.write("/etc/nsswitch.conf", "hosts: mymachines myhostname resolve\n")
     assert succeeds(connect(SSL_CERT_FILE="/mnt/pems/authority.crt"))
+
+
+def test_postgresql_is_reached_by_name_over_tls_with_a_password(host, pems, tmp_path):
+    programs = max(Path("/usr/lib/postgresql").glob("*/bin/postgres")).parent
+    # It refuses to run as root.
+    user = ["unshare", "--map-user=65534"]
+    data, port = tmp_path / "data", free_port()
+    (tmp_path / "password").write_text("secret")
+    login = ["--username=gcs", "--auth=scram-sha-256", f"--pwfile={tmp_path}/password"]
+    run(*user, programs / "initdb", "--no-sync", *login, data)
+    for name in ("server.crt", "server.key"):
+        Path(shutil.copy(pems / name, data)).chmod(0o600)
+    shutil.copytree(pems, host.work / "pems")
+    host.write("/etc/hosts", f"127.0.0.1 {NAME}\n")
+    flags = ["-D", data, "-l", "-h", "127.0.0.1", "-p", str(port), "-k", ""]
+    with subprocess.Popen([*user, programs / "postgres", *flags]) as process:
+        try:
+            tls = "sslmode=verify-full&sslrootcert=/mnt/pems/authority.crt"
+            store = f"--store=postgresql://gcs@{NAME}:{port}/postgres?{tls}&grace=600ms"
+            flags = ["--listen=127.0.0.1:0", "--wait-for-store=2m", store]
+            _, line = host.start("gcsd", *flags, ready="serving (.*) at", PGPASSWORD="secret")
+            assert line[1] == f"postgresql://{NAME}:{port}/postgres"
+        finally:
+            process.send_signal(signal.SIGQUIT)
 
 
 def test_a_name_is_found_through_dns(connect, host):

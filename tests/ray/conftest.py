@@ -31,6 +31,7 @@ import ray
 from ray._private import services
 
 from harness.cluster import Cluster
+from harness.postgres import Postgres
 from harness.redis import Redis
 from harness.waiting import Gate
 
@@ -114,6 +115,12 @@ def add_node(cluster):
 def redis(tmp_path):
     with Redis(tmp_path) as redis:
         yield redis
+
+
+@pytest.fixture
+def postgres():
+    with Postgres() as postgres:
+        yield postgres
 
 
 @pytest.fixture

@@ -11,7 +11,8 @@ import ray
 import requests
 
 from harness.gcsctl import gcsctl, heads
-from harness.machines import Machine
+from harness.machines import BRIDGE, Machine
+from harness.postgres import Postgres
 from harness.server import Server
 from harness.site import ADDRESS, HAPROXY, Site
 from harness.waiting import LIMIT_S, wait_until
@@ -102,6 +103,16 @@ class TestBehindHaproxy:
             head.kill()
         site.start_spare(head)
         site.heads.reverse()
+
+
+def test_on_postgresql_a_killed_head_is_replaced_there_and_back(tmp_path):
+    with contextlib.ExitStack() as stack:
+        site = Site(stack, tmp_path)
+        del site.head_env["RAY_REDIS_ADDRESS"]
+        site.head_env["GCS_STORE"] = stack.enter_context(Postgres(BRIDGE)).url
+        site.start()
+        for _ in range(2):
+            TestBehindHaproxy.replace_head(site, "killed")
 
 
 def test_keepalive_frees_all_from_a_frozen_head_behind_a_balancer_that_keeps_connections(tmp_path):

@@ -12,6 +12,7 @@ from harness.server import Server
 from harness.waiting import LIMIT_S, get
 
 DISK = pytest.param("disk", marks=pytest.mark.gcsd_only)
+POSTGRES = pytest.param("postgres", marks=[pytest.mark.gcsd_only, pytest.mark.core])
 ROCKSDB = pytest.param("rocksdb", marks=[pytest.mark.gcsd_only, pytest.mark.ray(since=57)])
 
 
@@ -21,6 +22,8 @@ def store_env(request, tmp_path):
     directory = tmp_path / "store"
     if request.param == "disk":
         return {"GCS_STORE": f"disk:{directory}"}
+    if request.param == "postgres":
+        return {"GCS_STORE": request.getfixturevalue("postgres").url}
     if request.param == "rocksdb":
         return {"RAY_gcs_storage": "rocksdb", "RAY_gcs_storage_path": str(directory)}
     return {"RAY_REDIS_ADDRESS": request.getfixturevalue("redis").address}
@@ -47,7 +50,7 @@ def session_name(server):
     return server.call(method, namespace=b"session", key=b"session_name").value
 
 
-@pytest.mark.parametrize("store_env", ["redis", DISK, ROCKSDB], indirect=True)
+@pytest.mark.parametrize("store_env", ["redis", DISK, POSTGRES, ROCKSDB], indirect=True)
 def test_a_second_head_takes_over_the_running_cluster(store_env):
     port = free_port()
     address = f"127.0.0.1:{port}"

@@ -15,6 +15,7 @@ using storage::Head;
 using storage::LogEntry;
 
 constexpr absl::Duration kPatience = absl::Seconds(2);
+constexpr absl::Duration kListedFor = absl::Seconds(3);
 constexpr size_t kRecordsPerScan = 40;
 constexpr size_t kEntriesPerRead = 20;
 
@@ -24,9 +25,17 @@ class Store::Link final : public storage::SharedStore {
  public:
   Link(Store& store, const bool& is_cut_off) : store_(store), is_cut_off_(is_cut_off) {}
 
-  absl::StatusOr<Head> ReadHead(const storage::Standby* /*announced*/) override {
-    return Call<Head>([](Store& store) {
+  absl::StatusOr<Head> ReadHead(const storage::Standby* announced) override {
+    const auto caller = announced ? std::optional(*announced) : std::nullopt;
+    return Call<Head>([caller](Store& store) {
       Head head = store.data_.head;
+      const absl::Duration now = store.universe_.now();
+      for (const auto& [address, listing] : store.data_.standbys) {
+        if (listing.until > now && address != head.claim.address)
+          head.standbys.push_back({address, listing.revision});
+      }
+      if (caller && head.claim.epoch.number != 0)
+        store.data_.standbys[caller->address] = {caller->revision, now + kListedFor};
       head.store_process_changed =
           head.claim.epoch.number != 0
               ? store.data_.renewed_on != store.process_

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <memory>
 
 #include "storage/local/memory_backend.h"
@@ -9,15 +10,20 @@
 
 namespace gcs::simulation {
 
-// A model of Redis and our scripts, with a network in front that loses and delays things.
+// A model of a shared store, with a network in front that loses and delays things.
 class Store {
  public:
+  struct Listing {
+    Revision revision;
+    absl::Duration until;
+  };
   struct Data {
     storage::Head head{};
     int renewed_on = 0;
     storage::MemoryContents records{};
     std::deque<storage::LogEntry> log{};
     std::vector<storage::Batch> staged{};
+    std::map<std::string, Listing> standbys{};
   };
 
   explicit Store(Universe& universe);

@@ -21,6 +21,7 @@ gcs_test(
         ":opened",
         "//storage/local",
         "//third_party:absl",
+        "//tools/process",
     ],
 )
 

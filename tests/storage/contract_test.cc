@@ -1,6 +1,7 @@
 #include "absl/strings/str_cat.h"
 #include "storage/local/memory_backend.h"
 #include "tests/storage/opened.h"
+#include "tools/process/postgres.h"
 
 namespace gcs::storage {
 namespace {
@@ -10,10 +11,12 @@ class ContractTest : public StorageTest, public testing::WithParamInterface<std:
  protected:
   void SetUp() override {
     if (GetParam() == "redis") Must(redis_.emplace().Start());
+    if (GetParam() == "postgres") Must(postgres_.emplace().Start());
   }
 
   Opened Reopen() {
     if (GetParam() == "memory") return {loop_, OpenMemory(loop_, &contents_)};
+    if (postgres_) return OpenUrl(postgres_->url());
     return OpenUrl(redis_ ? redis_->url() : "disk:" + directory_.Path("a/b"));
   }
 
@@ -21,9 +24,10 @@ class ContractTest : public StorageTest, public testing::WithParamInterface<std:
   MemoryContents contents_;
   const TempDir directory_;
   std::optional<RedisProcess> redis_;
+  std::optional<PostgresProcess> postgres_;
 };
 
-INSTANTIATE_TEST_SUITE_P(All, ContractTest, testing::Values("memory", "disk", "redis"),
+INSTANTIATE_TEST_SUITE_P(All, ContractTest, testing::Values("memory", "disk", "redis", "postgres"),
                          [](const auto& info) { return info.param; });
 
 TEST_P(ContractTest, ANewStoreIsEmptyAndHealthy) {

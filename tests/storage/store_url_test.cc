@@ -22,12 +22,24 @@ TEST(StoreUrlTest, ReadsEachKind) {
   EXPECT_EQ(watched.timing.lease, absl::Seconds(1));
 }
 
+TEST(StoreUrlTest, LeavesToLibpqAllButOurOptions) {
+  const auto url = std::get<PostgresUrl>(Must(ParseStoreUrl(
+      "postgres://me:secret@a:1,b/db?user=me@corp&namespace=blue&password=secret&lease=1s")));
+  EXPECT_EQ(url.for_libpq, "postgresql://me:secret@a:1,b/db?user=me@corp&password=secret");
+  EXPECT_EQ(url.ToString(), "postgresql://a:1,b/db?namespace=blue");
+  EXPECT_EQ(url.timing.lease, absl::Seconds(1));
+}
+
 TEST(StoreUrlTest, NamesWhatIsWrongAndNeverThePassword) {
   const std::pair<const char*, const char*> cases[] = {
       {"", "use memory:"},
       {"./data", "use memory:"},
       {"disk:", "needs a directory"},
       {"mysql://me:secret@host", "'mysql:' is not supported"},
+      {"postgresql://me:a@secret@host/db", "write @ as %40"},
+      {"postgresql://me:a/secret@host/db", "/ as %2F"},
+      {"postgresql://me:secret/?@host", "/ as %2F"},
+      {"postgresql://host?user=me@corp&password=secret", "write the URL as"},
       {"redis://", "not HOST:PORT"},
       {"redis://me:secret@host:99999", "not HOST:PORT"},
       {"redis://me:secret", "not HOST:PORT"},

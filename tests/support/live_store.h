@@ -9,6 +9,7 @@
 #include "accessors/await.h"
 #include "client/gcs_client.h"
 #include "tests/support/matchers.h"
+#include "tools/process/postgres.h"
 #include "tools/process/servers.h"
 
 // Makes `call`, in which `done` is the callback, and blocks until it has completed.
@@ -18,12 +19,14 @@ namespace gcs {
 
 inline constexpr char kGcsd[] = "server/gcsd";
 
-// A running gcsd on a new store: "memory", "disk" or "redis".
+// A running gcsd on a new store: "memory", "disk", "redis" or "postgres".
 class LiveStore {
  public:
   explicit LiveStore(const std::string& kind = "memory", std::vector<std::string> flags = {}) {
     if (kind == "redis") Must(redis_.emplace().Start());
+    if (kind == "postgres") Must(postgres_.emplace().Start());
     flags.push_back("--store=" + (redis_           ? redis_->url()
+                                  : postgres_      ? postgres_->url()
                                   : kind == "disk" ? "disk:" + directory_.Path()
                                                    : "memory:"));
     Must(server_.emplace(kGcsd, std::move(flags)).Start());
@@ -51,6 +54,7 @@ class LiveStore {
  private:
   const TempDir directory_;
   std::optional<RedisProcess> redis_;
+  std::optional<PostgresProcess> postgres_;
   std::optional<ServerProcess> server_;
 };
 

@@ -7,20 +7,29 @@
 #include <array>
 #include <vector>
 
+#include "base/async/event_loop.h"
 #include "base/check.h"
 #include "tools/process/servers.h"
 
 namespace gcs {
 namespace {
 
-// Moves what is there. Returns false at the end of the stream.
-bool Move(const FileDescriptor& from, const FileDescriptor& to) {
+// Takes what is there. Returns false at the end of the stream.
+bool Drain(const FileDescriptor& from, absl::FunctionRef<void(absl::string_view)> take) {
   std::array<char, 65536> buffer;
   for (;;) {
     const ssize_t count = recv(from.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
     if (count <= 0) return count < 0 && errno == EAGAIN;
-    send(to.get(), buffer.data(), count, MSG_NOSIGNAL);
+    take({buffer.data(), static_cast<size_t>(count)});
   }
+}
+
+void Send(const FileDescriptor& to, absl::string_view bytes) {
+  send(to.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+}
+
+bool Move(const FileDescriptor& from, const FileDescriptor& to) {
+  return Drain(from, [&](absl::string_view bytes) { Send(to, bytes); });
 }
 
 }  // namespace
@@ -76,7 +85,15 @@ void Proxy::Accept() {
 
 bool Proxy::Pump(Link& link) {
   link.hangs |= is_cut_;
-  return link.hangs || (Move(link.client, link.target) && Move(link.target, link.client));
+  if (link.hangs) return true;
+  const bool is_open =
+      Move(link.client, link.target) && Drain(link.target, [&](absl::string_view bytes) {
+        link.delayed.emplace_back(MonotonicNow() + absl::Milliseconds(delay_ms_.load()), bytes);
+      });
+  for (; !link.delayed.empty() && link.delayed.front().first <= MonotonicNow();
+       link.delayed.pop_front())
+    Send(link.client, link.delayed.front().second);
+  return is_open;
 }
 
 }  // namespace gcs

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 #include <list>
 #include <string>
 #include <thread>
 
+#include "absl/time/time.h"
 #include "base/files.h"
 
 namespace gcs {
@@ -23,6 +25,8 @@ class Proxy {
   void Mend() { is_cut_ = false; }
   // The target now gets what those had been sent. Returns when it has read it all.
   void DeliverLate();
+  // From now on, each answer of the target takes that much longer.
+  void Delay(absl::Duration delay) { delay_ms_ = absl::ToInt64Milliseconds(delay); }
   // Only the connections that are open go on working.
   void RefuseNew() { refuses_new_ = true; }
 
@@ -31,6 +35,8 @@ class Proxy {
     FileDescriptor client;
     FileDescriptor target;
     bool hangs = false;
+    // What the target has sent, and when it is due.
+    std::deque<std::pair<absl::Duration, std::string>> delayed{};
   };
 
   void Run();
@@ -42,6 +48,7 @@ class Proxy {
   FileDescriptor listener_;
   const int port_;
   std::list<Link> links_;
+  std::atomic<int64_t> delay_ms_ = 0;
   std::atomic<bool> is_cut_ = false;
   std::atomic<bool> refuses_new_ = false;
   std::atomic<bool> delivers_late_ = false;

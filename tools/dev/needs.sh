@@ -79,7 +79,7 @@ need_conda() {
 # Bazel does not track system headers, so their versions go into every cache key.
 library_versions() { dpkg-query -W "${LIBRARIES[@]}" "$@" | sha256sum | cut -c1-16; }
 
-need_libraries() { need bazel-bootstrap libssl-dev mold zlib1g-dev "${LIBRARIES[@]}"; }
+need_libraries() { need bazel-bootstrap libpq-dev libssl-dev mold zlib1g-dev "${LIBRARIES[@]}"; }
 
 run_bazel() {
   need_libraries

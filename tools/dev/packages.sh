@@ -23,7 +23,7 @@ recipe() { sha256sum <"packaging/$1" | cut -c1-8; }
 # architecture $1 with the compiler $2.
 need_static_libraries() {
   need_libraries
-  need cmake dpkg-dev libbrotli-dev make nasm python3
+  need bison cmake dpkg-dev flex libbrotli-dev make nasm python3
   static_libraries=$CACHE/static/$1-$(library_versions)-$(recipe build_static_libraries)
   [[ ! -d $static_libraries ]] || return 0
   echo "dev: building static libraries from Debian's sources" >&2
@@ -61,7 +61,7 @@ package_aarch64() {
   if [[ ! -d $sysroot ]]; then
     echo "dev: unpacking Debian's libraries for aarch64" >&2
     as_root apt-get update -qq
-    packaging/make_sysroot "$sysroot" libssl-dev libbrotli-dev "${LIBRARIES[@]}"
+    packaging/make_sysroot "$sysroot" libssl-dev libbrotli-dev libpq-dev "${LIBRARIES[@]}"
   fi
   need_static_libraries aarch64 "$sysroot/cc"
   # This machine's own programs write the completions.

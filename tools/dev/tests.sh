@@ -9,8 +9,11 @@ readonly RAY_RELEASES=(
 readonly TEST_PACKAGES=(pytest==9.2.0 "protobuf<7" jinja2==3.1.6)
 readonly CLOUD_PACKAGES=(
   pytest==9.2.0 "moto[s3]==5.2.7" flask==3.1.3 flask-cors==6.0.5 gcp-storage-emulator==2026.7.19
+  google-auth==2.63.7
 )
 readonly OPERATING_PACKAGES=(pytest==9.2.0 grpcio-tools==1.86.0 playwright==1.66.1)
+# The first is from Debian 11, and the others are from conda-forge.
+readonly REDIS_RELEASES=(redis-server={6.0,6.2,7.0,7.2.4,8} valkey-server=9)
 readonly KUBERAY=v1.8.0
 
 passed=0
@@ -35,7 +38,7 @@ report_results() {
 
 test_cpp() {
   local arguments=() targets=(//...) argument events reports status=0
-  need openssl python3 redis-server
+  need openssl pgbouncer postgresql python3 redis-server
   for argument in "$@"; do
     case $argument in
       --asan | --tsan)
@@ -66,7 +69,7 @@ run_pytest() {
 }
 
 test_cloud() {
-  need time
+  need openssl time
   need_python "$CACHE/cloud" "${CLOUD_PACKAGES[@]}"
   build //server:gcsd //cli:gcsctl //tests/storage/blob:contract_test
   GCS_BLOB_CONTRACT=$(realpath bazel-bin/tests/storage/blob/contract_test) \
@@ -88,7 +91,7 @@ test_operating() {
 
 # The root that tests/portable runs in is $1. Without one, it is an empty folder.
 test_portable() {
-  need openssl redis-server
+  need openssl postgresql redis-server
   need_python "$CACHE/portable" "${TEST_PACKAGES[0]}"
   make_portable_packages "$scratch/dist" >/dev/null
   GCS_DIST=$scratch/dist GCS_FOREIGN_ROOT=$1 run_pytest "$CACHE/portable" tests/portable "${@:2}"
@@ -138,7 +141,7 @@ need_ray() { need_python "$CACHE/ray/$1" "ray[default,serve]==$1" "${TEST_PACKAG
 # Ray gets the portable gcsd, as it does from the wheel.
 test_ray() {
   local environment=$CACHE/ray/$1 server=gcsd switch=enable
-  need openssl procps redis-server
+  need openssl postgresql procps redis-server
   need_haproxy
   need_ray "$1"
   shift
@@ -174,6 +177,42 @@ test_upgrade() {
       install -D bazel-bin/server/gcsd "$folder/gcsd" && bazel clean --expunge)
   fi
   GCS_RELEASED=$folder/gcsd test_ray "${RAY_RELEASES[-1]}" -m upgrade "${@:2}"
+}
+
+# Puts Debian 11's two programs in $1/bin. They take only the libraries that this system lacks.
+need_old_redis() {
+  [[ ! -d $1/bin ]] || return 0
+  need debootstrap
+  mkdir -p "$1"
+  as_root debootstrap --variant=minbase --include=redis-server --download-only bullseye "$1/root" >/dev/null
+  local package program
+  for package in "$1"/root/var/cache/apt/archives/{redis-,lua-,liblua,liblzf,libssl}*.deb; do
+    dpkg-deb --extract "$package" "$1"
+  done
+  for program in server cli; do
+    install -D /dev/stdin "$1/bin/redis-$program" <<EOF
+#!/bin/sh
+LD_LIBRARY_PATH='$1/usr/lib/$(uname -m)-linux-gnu' exec '$1/usr/bin/redis-$program' "\$@"
+EOF
+  done
+}
+
+test_every_redis() {
+  local release prefix program releases=("$@")
+  (($#)) || releases=("${REDIS_RELEASES[@]}")
+  for release in "${releases[@]}"; do
+    prefix=$CACHE/redis/${release/=/-}
+    if [[ $release == *=6.0 ]]; then need_old_redis "$prefix"; else need_conda "$prefix" "$release"; fi
+    # Only these two of its programs are to be found, under Redis's names.
+    mkdir -p "$prefix/path"
+    for program in server cli; do
+      ln -sf "$prefix/bin/${release%%-*}-$program" "$prefix/path/redis-$program"
+    done
+    "$prefix/path/redis-server" --version
+    test_cpp --test_env=PATH="$prefix/path:/usr/bin:/bin" --test_filter='-*ostgres*:*pgbouncer' \
+      //tests/storage/redis:all //tests/storage:contract_test \
+      //tests/storage/replication:shared_store_test //tests/faults:failover_test
+  done
 }
 
 test_every_ray() {

@@ -25,3 +25,8 @@ gcs_test(
         "//tests/support",
     ],
 )
+
+gcs_test(
+    name = "limits_test",
+    deps = ["//tests/storage:opened"],
+)

@@ -16,16 +16,22 @@ class RedisTest : public StorageTest {
   void SetUp() override { Must(redis_.Start()); }
 
   void ExpectRefusedUntouched(absl::string_view cause) {
-    const std::string before = redis_.Cli({"DEBUG", "DIGEST"});
+    const std::string before = Changes();
     EXPECT_FAILS(TryLoad(redis_.url()), kFailedPrecondition, cause);
-    EXPECT_EQ(redis_.Cli({"DEBUG", "DIGEST"}), before);
+    EXPECT_EQ(Changes(), before);
+  }
+
+  std::string Changes() const {
+    const std::string info = redis_.Cli({"INFO", "persistence"});
+    const size_t at = info.find("rdb_changes_since_last_save");
+    return info.substr(at, info.find('\n', at) - at);
   }
 
   std::string UrlFor(absl::string_view login) const {
     return absl::StrCat("redis://", login, "@", redis_.address(), "?grace=600ms");
   }
 
-  RedisProcess redis_{{"--enable-debug-command", "yes"}};
+  RedisProcess redis_;
 };
 
 TEST_F(RedisTest, NamespacesDoNotSeeEachOther) {

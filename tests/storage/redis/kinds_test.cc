@@ -122,7 +122,11 @@ TEST_F(RedisKindsTest, ASentinelMayHaveAPasswordOfItsOwn) {
   const std::string url = absl::StrCat("redis+sentinel://127.0.0.1:", port, "/main?grace=600ms");
   const std::string file = redis.directory().Path("password");
   Must(WriteFileSynced(file, "secret\r\n"));
-  EXPECT_FAILS(TryOpen(url), kUnavailable, "NOAUTH");
+  EXPECT_FAILS(TryOpen(url), kUnauthenticated, "wants a password; give its own with the URL's");
+  EXPECT_FAILS(TryOpen("redis+sentinel://:wrong@" + url.substr(url.find("127"))), kUnauthenticated,
+               "refused the store's login; give its own with the URL's option sentinel-password");
+  EXPECT_FAILS(TryOpen(url + "&sentinel-password-file=" + config), kUnauthenticated,
+               "refused the password in sentinel-password-file");
   EXPECT_OK(OpenUrl(url + "&sentinel-password-file=" + file).Commit(Puts(1, {{"a", "1"}})));
 }
 
@@ -130,6 +134,8 @@ TEST_F(RedisKindsTest, ASentinelMayHaveAPasswordOfItsOwn) {
 class RedisClusterTest : public StorageTest {
  protected:
   void SetUp() override {
+    if (absl::StrContains(Must(Process({"redis-server", "--version"}).AwaitLine("server")), "v=6."))
+      GTEST_SKIP() << "Redis 6 cannot be told which port to use for its Cluster";
     for (int i = 0; i < 3; ++i) AddNode();
     slot_ = nodes_[0].Cli({"CLUSTER", "KEYSLOT", kPrefix});
     nodes_[0].Cli({"CLUSTER", "ADDSLOTSRANGE", "2", "16383"});
@@ -174,6 +180,8 @@ TEST_F(RedisClusterTest, TheStoreFollowsItsSlotToAnotherShard) {
   OpenThrough(2);
   nodes_[1].Cli({"CLUSTER", "SETSLOT", slot_, "IMPORTING", IdOf(0)});
   nodes_[0].Cli({"CLUSTER", "SETSLOT", slot_, "MIGRATING", IdOf(1)});
+  store_.reset();
+  OpenThrough(0);
   const auto migrate = [&](const char* key) {
     EXPECT_EQ(nodes_[0].Cli({"MIGRATE", "127.0.0.1", absl::StrCat(nodes_[1].port()),
                              absl::StrCat(kPrefix, key), "0", "60000"}),

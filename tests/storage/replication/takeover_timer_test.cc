@@ -20,5 +20,12 @@ TEST(TakeoverTimerTest, AServerThatWouldRestoreLeavesAnEmptyStoreToItsLeaderForT
   EXPECT_EQ(WaitOnEmptyStore({.doubts_empty_store = true}), Timing().grace + Timing().lease);
 }
 
+TEST(TakeoverTimerTest, AStandbyTakesOverAlthoughEachOfItsLooksTakesLongerThanTheLease) {
+  TakeoverTimer timer({});
+  const Head silent{.claim = {{1, "leader"}, "leader:1", Timing().lease}};
+  for (int look = 0; look < 4; ++look) timer.Observe(silent, absl::Seconds(look));
+  EXPECT_TRUE(timer.MayTake(silent, WriteLineage()));
+}
+
 }  // namespace
 }  // namespace gcs::storage
