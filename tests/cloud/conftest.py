@@ -1,4 +1,6 @@
 import os
+import ssl
+import subprocess
 
 import pytest
 
@@ -15,6 +17,19 @@ def gcsctl(tmp_path):
 @pytest.fixture
 def mock():
     with Mock() as mock:
+        yield mock
+
+
+@pytest.fixture
+def tls_mock(tmp_path):
+    """Its certificate is the file `certificate` in gcsctl's home."""
+    key, certificate = tmp_path / "key", tmp_path / "certificate"
+    request = ["openssl", "req", "-x509", "-nodes", "-newkey", "rsa:2048", "-subj", "/CN=mock"]
+    request += ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+    subprocess.run(request, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    with Mock(context) as mock:
         yield mock
 
 

@@ -1,8 +1,6 @@
 """Given the same files and variables, we go where botocore goes, and sign as who it signs as."""
 
 import json
-import ssl
-import subprocess
 import sys
 import threading
 from urllib.parse import urlsplit
@@ -30,7 +28,7 @@ def _services(gcsctl, mock):
     gcsctl.env |= {"http_proxy": mock.url, "https_proxy": mock.url}
     gcsctl.write("my tools/print", TOOL)
     (gcsctl.home / "my tools/print").chmod(0o755)
-    gcsctl.write("jwt", "jwt")
+    gcsctl.write("jwt", "a-jwt")
     mock.on("GET", "list-type", s3_listing())
     mock.on("CONNECT", "", Reply(403))
     mock.on(
@@ -120,25 +118,15 @@ def test_requests_are_the_same(config, credentials, env, gcsctl, mock):
     assert ours == theirs
 
 
-def test_a_profiles_ca_bundle_is_trusted(gcsctl):
-    key, certificate = gcsctl.home / "key", gcsctl.home / "certificate"
-    request = (
-        "openssl req -x509 -nodes -newkey rsa:2048 -subj /CN=s3 -addext subjectAltName=IP:127.0.0.1"
-    )
-    subprocess.run(
-        [*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True
-    )
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificate, key)
+def test_a_profiles_ca_bundle_is_trusted(gcsctl, tls_mock):
     gcsctl.env["no_proxy"] = "127.0.0.1"
     gcsctl.write(".aws/credentials", KEYS)
-    with Mock(context) as secure:
-        secure.on("GET", "list-type", s3_listing())
-        config = f"[default]\nendpoint_url = https://{secure.host}\n"
-        gcsctl.write(".aws/config", config)
-        assert "certificate" in gcsctl.refusal(*LIST)
-        gcsctl.write(".aws/config", f"{config}ca_bundle = {certificate}\n")
-        theirs, ours = requests_of_both(gcsctl, secure)
+    tls_mock.on("GET", "list-type", s3_listing())
+    config = f"[default]\nendpoint_url = {tls_mock.url}\n"
+    gcsctl.write(".aws/config", config)
+    assert "certificate" in gcsctl.refusal(*LIST)
+    gcsctl.write(".aws/config", f"{config}ca_bundle = {gcsctl.home}/certificate\n")
+    theirs, ours = requests_of_both(gcsctl, tls_mock)
     assert ours == theirs
 
 

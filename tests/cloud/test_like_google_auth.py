@@ -50,10 +50,17 @@ ACCOUNTS = {
 
 
 @pytest.fixture
+def mock(tls_mock):
+    """google-auth impersonates only over TLS."""
+    return tls_mock
+
+
+@pytest.fixture
 def use(gcsctl, mock):
+    gcsctl.env["REQUESTS_CA_BUNDLE"] = f"{gcsctl.home}/certificate"
     gcsctl.env |= {"STORAGE_EMULATOR_HOST": mock.url, "GOOGLE_CLOUD_PROJECT": "project"}
     # Whatever else google-auth looks up ends here.
-    gcsctl.env |= {"https_proxy": mock.url}
+    gcsctl.env |= {"https_proxy": mock.url, "no_proxy": "127.0.0.1"}
     mock.on("GET", "/storage/", Reply(body={}))
     mock.on("GET", "/subject", Reply(body="plain"))
     mock.on("GET", "/wrapped", Reply(body={"id": "wrapped"}))

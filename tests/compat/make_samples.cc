@@ -54,7 +54,7 @@ void MakeSamples(const fs::path& target) {
   PostgresProcess postgres;
   Must(postgres.Start());
   Fill(postgres.url(), target / "postgres.txt");
-  Must(WriteFileSynced(target / "postgres.sql", postgres.Dump()));
+  Must(WriteFileSynced(target / "postgres.sql.gz", postgres.Dump()));
 }
 
 }  // namespace

@@ -57,7 +57,9 @@ TEST_P(StoredFormatTest, TheRedisDumpOpensWhole) {
 TEST_P(StoredFormatTest, ThePostgresDumpOpensWhole) {
   PostgresProcess postgres;
   Must(postgres.Start());
-  postgres.Sql(Must(ReadFile(Sample("postgres.sql"))));
+  Process gunzip({"gunzip"}, Must(ReadFile(Sample("postgres.sql.gz"))));
+  gunzip.Wait();
+  postgres.Sql(gunzip.out());
   ExpectOpensWhole(postgres.url(), "postgres.txt");
 }
 

@@ -68,12 +68,14 @@ def test_standbys_and_then_the_heads_server_are_replaced(released, redis, tmp_pa
 def test_an_old_server_and_spare_heads_never_meet(released, redis, tmp_path):
     store = f"redis://{redis.address}"
     env = {"GCS_STORE": store, "RAY_ENABLE_GCS_LEADER_ELECTION": "1"}
-    with ray_start(*head_flags(free_port()), env=env) as head:
-        with Standby(tmp_path, store, program=released, is_awaited=False) as standby:
-            wait_until(lambda: re.search("standing by|upgrade gcsd", standby.output()))
-            head.kill()
-            assert standby.wait() == 1
-            assert "upgrade gcsd to serve the spare heads" in standby.output()
+    with (
+        ray_start(*head_flags(free_port()), env=env) as head,
+        Standby(tmp_path, store, program=released, is_awaited=False) as standby,
+    ):
+        wait_until(lambda: re.search("standing by|upgrade gcsd", standby.output()))
+        head.kill()
+        assert standby.wait() == 1
+        assert "upgrade gcsd to serve the spare heads" in standby.output()
 
     store += "?namespace=led-by-the-old"
     flags = [

@@ -64,7 +64,7 @@ def test_a_stopped_cluster_returns_on_rays_own_server(redis, monkeypatch):
     assert (
         b"holds no Ray cluster" in export(f"{store}?namespace=typo", f"{store}?namespace=x").stderr
     )
-    assert all(key.startswith("RAYdefault@") for key in redis.keys())
+    assert {key.partition("@")[0] for key in set(redis.keys())} == {"RAYdefault"}
     counts = json.loads(export(store, f"{store}?namespace=stock").stdout)
     assert (int(counts["groups"]), int(counts["nodes"])) == (1, 1)
     assert b"choose a new namespace" in export(store, f"{store}?namespace=stock").stderr

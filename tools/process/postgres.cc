@@ -134,7 +134,8 @@ std::string PostgresProcess::Sql(const std::string& statements) const {
 }
 
 std::string PostgresProcess::Dump() const {
-  Process dump({Program("pg_dump"), "--table=gcs.*", "postgresql://postgres@" + address()});
+  Process dump(
+      {Program("pg_dump"), "--table=gcs.*", "--compress=9", "postgresql://postgres@" + address()});
   dump.Wait();
   return dump.out();
 }

@@ -36,7 +36,7 @@ class PostgresProcess {
   std::string Give(const std::string& name, absl::string_view content) const;
   // What psql prints for the superuser's statements, without the last newline.
   std::string Sql(const std::string& statements) const;
-  // The statements that make the tables of `gcs` and fill them.
+  // The statements that make the tables of `gcs` and fill them, compressed with gzip.
   std::string Dump() const;
   // PostgreSQL and PgBouncer refuse to run as root.
   std::vector<std::string> AsItsUser(std::vector<std::string> command) const;

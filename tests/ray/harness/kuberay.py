@@ -1,4 +1,4 @@
-"""What KubeRay 1.8 gives the head of deploy/kubernetes/ray-cluster. test_kubernetes.py checks it."""
+"""What KubeRay 1.8 gives the head of deploy/kubernetes/ray-cluster, as test_kubernetes checks."""
 
 HEAD_FLAGS = [
     "--head",
