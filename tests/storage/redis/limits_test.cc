@@ -63,12 +63,12 @@ TEST_F(RedisLimitsTest, ACommandThatIsDeniedLaterLeavesNoBatchHalfWritten) {
     batch.Erase("old");
     const auto write = store.Send(batch);
     store.RunUntil([&] { return *write || !store.backend->health().problem.ok(); });
+    constexpr char kParts[] = R"(return {
+        redis.call('HGET', KEYS[1], 'revision') == ARGV[1] and 1 or 0,
+        redis.call('HEXISTS', KEYS[2], ARGV[2]), 1 - redis.call('HEXISTS', KEYS[2], 'old'),
+        #redis.call('XRANGE', KEYS[3], ARGV[1], '+')})";
     const std::string state = redis_.Cli(
-        {"EVAL",
-         "return {redis.call('HGET', KEYS[1], 'revision') == ARGV[1] and 1 or 0,"
-         "  redis.call('HEXISTS', KEYS[2], ARGV[2]), 1 - redis.call('HEXISTS', KEYS[2], 'old'),"
-         "  #redis.call('XRANGE', KEYS[3], ARGV[1], '+')}",
-         "3", kHead, kRecords, kLog, absl::StrCat(batch.revision), command});
+        {"EVAL", kParts, "3", kHead, kRecords, kLog, absl::StrCat(batch.revision), command});
     EXPECT_THAT(state, testing::AnyOf("0\n0\n0\n0", "1\n1\n1\n1")) << command;
     Allow("+@all");
     EXPECT_OK(store.Await(write));

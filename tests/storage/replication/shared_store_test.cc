@@ -14,8 +14,8 @@ namespace {
 
 using testing::Field;
 
-const Epoch kFirst{1, "first"};
-const Epoch kSecond{2, "second"};
+Epoch First() { return {1, "first"}; }
+Epoch Second() { return {2, "second"}; }
 
 LogEntry Entry(Revision from, Batch batch) {
   const Position to{batch.revision, "first"};
@@ -66,7 +66,7 @@ class SharedStoreTest : public testing::TestWithParam<std::string> {
   bool Take(const Epoch& epoch) {
     return Must(store_->Take(ReadHead(), {epoch, epoch.holder + ":1", absl::Seconds(1)}));
   }
-  bool Append(std::vector<LogEntry> entries) { return Must(store_->Append(kFirst, 0, entries)); }
+  bool Append(std::vector<LogEntry> entries) { return Must(store_->Append(First(), 0, entries)); }
   Records ScanAll() {
     Records records;
     std::string cursor;
@@ -104,8 +104,8 @@ TEST_P(SharedStoreTest, AStoreThatDoesNotExistIsEmptyAndTakesNoWrite) {
     EXPECT_EQ(Must(store_->ReadHead(&standby)).claim.epoch, Epoch());
     EXPECT_FALSE(Append({Entry(0, Puts(1, {{"a", "1"}}))}));
     EXPECT_FALSE(Append({}));
-    EXPECT_FALSE(Must(store_->Stage(kFirst, 0, Puts(0, {{"a", "1"}}))));
-    EXPECT_FALSE(Must(store_->Replace(kFirst, 0, {1, "first"})));
+    EXPECT_FALSE(Must(store_->Stage(First(), 0, Puts(0, {{"a", "1"}}))));
+    EXPECT_FALSE(Must(store_->Replace(First(), 0, {1, "first"})));
     EXPECT_EQ(ReadHead().position, Position());
     EXPECT_THAT(ScanAll(), IsEmpty());
     EXPECT_THAT(Must(store_->ReadLog(0)), IsEmpty());
@@ -116,7 +116,7 @@ TEST_P(SharedStoreTest, AClaimComesBackAsItWasMadeUntilItIsReleased) {
   Check([&] {
     const Claim claim{{7, "a-b"}, "[::1]:9", absl::Milliseconds(1234), {{3, "x"}, {5, "y"}}};
     EXPECT_TRUE(Must(store_->Take(ReadHead(), claim)));
-    store_->Release(kFirst);
+    store_->Release(First());
     const Head head = ReadHead();
     EXPECT_EQ(head.claim.epoch, claim.epoch);
     EXPECT_EQ(head.claim.address, claim.address);
@@ -131,30 +131,30 @@ TEST_P(SharedStoreTest, AClaimComesBackAsItWasMadeUntilItIsReleased) {
 TEST_P(SharedStoreTest, ATakeFailsIfAnythingHasHappenedSinceItsLook) {
   Check([&] {
     const std::function<bool()> changes[] = {
-        [&] { return Take(kFirst); }, [&] { return Append({}); },
+        [&] { return Take(First()); }, [&] { return Append({}); },
         [&] { return Append({Entry(0, Puts(1, {{"a", "1"}}))}); },
-        [&] { return Must(store_->Stage(kFirst, 0, Puts(0, {{"a", "1"}}))); },
-        [&] { return Must(store_->Replace(kFirst, 1, {1, "first"})); }};
+        [&] { return Must(store_->Stage(First(), 0, Puts(0, {{"a", "1"}}))); },
+        [&] { return Must(store_->Replace(First(), 1, {1, "first"})); }};
     for (const auto& change : changes) {
       const Head seen = ReadHead();
       EXPECT_TRUE(change());
-      EXPECT_FALSE(Must(other_->Take(seen, {kSecond})));
+      EXPECT_FALSE(Must(other_->Take(seen, {Second()})));
     }
-    EXPECT_EQ(ReadHead().claim.epoch, kFirst);
-    EXPECT_TRUE(Take(kSecond));
+    EXPECT_EQ(ReadHead().claim.epoch, First());
+    EXPECT_TRUE(Take(Second()));
   });
 }
 
 TEST_P(SharedStoreTest, AnotherEpochWritesNothing) {
   Check([&] {
-    Take(kFirst);
+    Take(First());
     // The same number, as when a store has gone back.
     Take({1, "second"});
     const uint64_t beat = ReadHead().beat;
     EXPECT_FALSE(Append({Entry(0, Puts(1, {{"a", "1"}}))}));
     EXPECT_FALSE(Append({}));
-    EXPECT_FALSE(Must(store_->Stage(kFirst, 0, Puts(0, {{"a", "1"}}))));
-    EXPECT_FALSE(Must(store_->Replace(kFirst, 0, {1, "first"})));
+    EXPECT_FALSE(Must(store_->Stage(First(), 0, Puts(0, {{"a", "1"}}))));
+    EXPECT_FALSE(Must(store_->Replace(First(), 0, {1, "first"})));
     EXPECT_EQ(ReadHead().beat, beat);
     EXPECT_THAT(ScanAll(), IsEmpty());
   });
@@ -162,7 +162,7 @@ TEST_P(SharedStoreTest, AnotherEpochWritesNothing) {
 
 TEST_P(SharedStoreTest, EntriesThatAreStoredAreSkippedAndAGapIsRefused) {
   Check([&] {
-    Take(kFirst);
+    Take(First());
     const LogEntry first = Entry(0, Puts(2, {{"a", "1"}}));
     const LogEntry second = Entry(2, Puts(5, {{"a", "2"}}));
     EXPECT_FALSE(Append({second}));
@@ -175,14 +175,14 @@ TEST_P(SharedStoreTest, EntriesThatAreStoredAreSkippedAndAGapIsRefused) {
     EXPECT_EQ(ReadHead().position, (Position{5, "first"}));
     EXPECT_EQ(ScanAll(), (Records{{"a", "2"}}));
     EXPECT_EQ(Must(other_->ReadLog(0)).size(), 2);
-    EXPECT_TRUE(Must(store_->Append(kFirst, 5, {})));
-    EXPECT_FALSE(Must(store_->Append(kFirst, 6, {})));
+    EXPECT_TRUE(Must(store_->Append(First(), 5, {})));
+    EXPECT_FALSE(Must(store_->Append(First(), 6, {})));
   });
 }
 
 TEST_P(SharedStoreTest, TheLogHasEachWriteInOrderWithItsNote) {
   Check([&] {
-    Take(kFirst);
+    Take(First());
     Batch batch = Puts(4, {{"b", ""}});
     batch.Erase("a", "note");
     batch.Put("a", std::string("\0\xff", 2));
@@ -205,7 +205,7 @@ TEST_P(SharedStoreTest, TheLogHasEachWriteInOrderWithItsNote) {
 
 TEST_P(SharedStoreTest, AScanHasEveryRecordWhateverItsSize) {
   Check([&] {
-    Take(kFirst);
+    Take(First());
     Random random(1);
     MemoryContents expected;
     std::vector<LogEntry> entries;
@@ -227,20 +227,20 @@ TEST_P(SharedStoreTest, AScanHasEveryRecordWhateverItsSize) {
 
 TEST_P(SharedStoreTest, StagedPagesReplaceTheRecordsAtOnceAndOnlyIfAllAreThere) {
   Check([&] {
-    Take(kFirst);
+    Take(First());
     Append({Entry(0, Puts(1, {{"old", "1"}}))});
-    EXPECT_TRUE(Must(store_->Stage(kFirst, 0, Puts(0, {{"abandoned", "1"}}))));
-    Take(kSecond);
-    EXPECT_FALSE(Must(store_->Stage(kSecond, 1, Puts(0, {{"early", "1"}}))));
-    EXPECT_TRUE(Must(store_->Stage(kSecond, 0, Puts(0, {{"a", "1"}}))));
-    EXPECT_FALSE(Must(store_->Stage(kSecond, 0, Puts(0, {{"late", "1"}}))));
-    EXPECT_TRUE(Must(store_->Append(kSecond, 0, {})));
-    EXPECT_TRUE(Must(store_->Stage(kSecond, 1, Puts(0, {{"b", "2"}}))));
-    EXPECT_FALSE(Must(store_->Replace(kSecond, 3, {9, "second"})));
+    EXPECT_TRUE(Must(store_->Stage(First(), 0, Puts(0, {{"abandoned", "1"}}))));
+    Take(Second());
+    EXPECT_FALSE(Must(store_->Stage(Second(), 1, Puts(0, {{"early", "1"}}))));
+    EXPECT_TRUE(Must(store_->Stage(Second(), 0, Puts(0, {{"a", "1"}}))));
+    EXPECT_FALSE(Must(store_->Stage(Second(), 0, Puts(0, {{"late", "1"}}))));
+    EXPECT_TRUE(Must(store_->Append(Second(), 0, {})));
+    EXPECT_TRUE(Must(store_->Stage(Second(), 1, Puts(0, {{"b", "2"}}))));
+    EXPECT_FALSE(Must(store_->Replace(Second(), 3, {9, "second"})));
     EXPECT_EQ(ScanAll(), (Records{{"old", "1"}}));
 
-    EXPECT_TRUE(Must(store_->Replace(kSecond, 2, {9, "second"})));
-    EXPECT_TRUE(Must(store_->Append(kSecond, 9, {})));
+    EXPECT_TRUE(Must(store_->Replace(Second(), 2, {9, "second"})));
+    EXPECT_TRUE(Must(store_->Append(Second(), 9, {})));
     EXPECT_EQ(ScanAll(), (Records{{"a", "1"}, {"b", "2"}}));
     EXPECT_EQ(ReadHead().position, (Position{9, "second"}));
     EXPECT_THAT(Must(other_->ReadLog(0)), IsEmpty());
@@ -249,7 +249,7 @@ TEST_P(SharedStoreTest, StagedPagesReplaceTheRecordsAtOnceAndOnlyIfAllAreThere) 
 
 TEST_P(SharedStoreTest, StandbysAreListedWithTheirLatestRevisionAndRenewNothing) {
   Check([&] {
-    Take(kFirst);
+    Take(First());
     const Head before = ReadHead();
     // A listing lasts for seconds, which a busy machine may let pass.
     std::vector<Standby> listed;
@@ -259,7 +259,7 @@ TEST_P(SharedStoreTest, StandbysAreListedWithTheirLatestRevisionAndRenewNothing)
       return !(listed = ReadHead().standbys).empty();
     }));
     EXPECT_THAT(listed, ElementsAre(Field(&Standby::revision, 2)));
-    EXPECT_TRUE(Must(store_->Take(before, {kSecond})));
+    EXPECT_TRUE(Must(store_->Take(before, {Second()})));
   });
 }
 
