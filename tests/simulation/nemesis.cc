@@ -33,7 +33,7 @@ void Nemesis::Strike() {
     case 1:
       return announce("stop"), Kill(host, /*is_clean=*/true);
     case 2:
-      return announce("freeze"), Freeze(host);
+      return announce("freeze"), Freeze(host, Span());
     case 3:
       return announce("cut off"), Raise(host.is_cut_off);
     case 4:
@@ -67,9 +67,9 @@ void Nemesis::Kill(Host& host, bool is_clean) {
   });
 }
 
-void Nemesis::Freeze(Host& host) {
+void Nemesis::Freeze(Host& host, absl::Duration span) {
   host.SetFrozen(true);
-  universe_.After(Span(), [&host] { host.SetFrozen(false); });
+  universe_.After(span, [&host] { host.SetFrozen(false); });
 }
 
 void Nemesis::Raise(bool& flag) {
@@ -87,7 +87,8 @@ void Nemesis::RollBack(Store::Data data) {
   Log(Severity::kInfo, "fault: back to revision ", data.head.position.revision);
   store_.Become(std::move(data));
   if (ruthless_) {
-    if (universe_.OneIn(2)) Freeze(ChooseHost());
+    // Often past the grace in which only the leader may repair the store.
+    if (universe_.OneIn(2)) Freeze(ChooseHost(), universe_.UpTo(absl::Seconds(12)));
     return;
   }
   const bool was_flaky = std::exchange(store_.is_flaky, false);

@@ -24,7 +24,7 @@ class Nemesis {
   // Mostly the leader.
   Host& ChooseHost();
   void Kill(Host& host, bool is_clean);
-  void Freeze(Host& host);
+  void Freeze(Host& host, absl::Duration span);
   // Sets it for a while, unless it is set.
   void Raise(bool& flag);
   void RollBack(Store::Data data);
