@@ -135,17 +135,21 @@ absl::Status RedisConnection::CheckAllowed(
   for (const RedisCommand command : commands) link_->Send(command);
   std::vector<absl::string_view> denied;
   std::vector<absl::string_view> unknown;
+  std::string reason;
   for (const RedisCommand command : commands) {
     const absl::StatusOr<RedisReply> reply = link_->Receive();
     if (!reply.ok()) return Disconnect(Lost(reply.status()));
     const std::string error = reply->is_error() ? absl::AsciiStrToLower(reply->text()) : "";
-    if (error.starts_with("noperm")) denied.push_back(command[0]);
+    if (error.starts_with("noperm")) {
+      denied.push_back(command[0]);
+      reason = Printable(reply->text());
+    }
     if (error.starts_with("err unknown command")) unknown.push_back(command[0]);
   }
   if (!unknown.empty()) return FailedPrecondition("Redis lacks ", absl::StrJoin(unknown, ", "));
   if (denied.empty()) return absl::OkStatus();
-  return absl::PermissionDeniedError("Redis does not let this user run " +
-                                     absl::StrJoin(denied, ", "));
+  return Error(absl::StatusCode::kPermissionDenied, "Redis does not let this user run ",
+               absl::StrJoin(denied, ", "), "; it answered: ", reason);
 }
 
 absl::Status RedisConnection::Connect() {

@@ -68,8 +68,10 @@ absl::StatusOr<RedisSentinels::Answer> RedisSentinels::Ask(const HostPort& senti
   GCS_ASSIGN_OR_RETURN(RedisReply state, link->Run({"SENTINEL", "MASTER", url_.primary_name}));
   if (absl::StartsWith(state.text(), "NOAUTH")) {
     GCS_ASSIGN_OR_RETURN(const RedisLogin login, url_.SentinelLogin());
+    // Before 6.2, a Sentinel knows no users.
     GCS_ASSIGN_OR_RETURN(const RedisReply admission,
-                         link->Run({"AUTH", login.user, login.password}));
+                         login.user == "default" ? link->Run({"AUTH", login.password})
+                                                 : link->Run({"AUTH", login.user, login.password}));
     if (admission.is_error()) return Refusal(url_, login);
     GCS_ASSIGN_OR_RETURN(state, link->Run({"SENTINEL", "MASTER", url_.primary_name}));
   }

@@ -170,6 +170,9 @@ class RedisStore final : public SharedStore {
   }
 
   absl::Status CheckNamespace() {
+    // While a Cluster moves our slot, it would refuse the script for naming Ray's absent key.
+    GCS_ASSIGN_OR_RETURN(const RedisReply head, redis_.RunAnywhere({"EXISTS", head_}));
+    if (head.integer() == 1) return absl::OkStatus();
     const std::string ray_key = ray_prefix_ + "KV";
     GCS_ASSIGN_OR_RETURN(const RedisReply foreign,
                          redis_.RunAnywhere({"EVAL", kForeignKeyScript, "4", head_, records_, log_,

@@ -59,10 +59,11 @@ TEST_F(RedisFaultsTest, AStoppedRedis) {
 }
 
 TEST_F(RedisFaultsTest, ARedisThatIsLoading) {
-  redis_.Cli({"EVAL", "for i = 1, 100000 do redis.call('SET', i, i) end", "0"});
+  // It answers after each 2 MiB that it has loaded, which here takes a quarter of a second.
+  redis_.Cli({"CONFIG", "SET", "rdbcompression", "no"});
+  redis_.Cli({"EVAL", "for i = 1, 10000 do redis.call('SETRANGE', i, 16000, 'v') end", "0"});
   redis_.Cli({"SAVE"});
-  Must(redis_.Start({"--key-load-delay", "1000", "--loading-process-events-interval-bytes", "1024"},
-                    "Loading RDB"));
+  Must(redis_.Start({"--key-load-delay", "2000"}, "Loading RDB"));
   ExpectWaitedOut("LOADING", [&] { redis_.Cli({"CONFIG", "SET", "key-load-delay", "0"}); });
 }
 
