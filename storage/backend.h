@@ -27,7 +27,8 @@ struct Standby {
 // The server, as a backend that shares its store with other servers sees it. Called on the loop.
 class Owner {
  public:
-  // Yields some more records each time, within a batch's limits, and at last an empty batch.
+  // Yields some more records each time, within a batch's limits, and at last an empty batch. Any
+  // thread may use it.
   using Pages = absl::AnyInvocable<Batch()>;
 
   virtual ~Owner() = default;

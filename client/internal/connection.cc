@@ -32,7 +32,10 @@ constexpr int64_t kChangeWindowBytes = 4 * kMiB;
 
 std::vector<std::string> SplitAddresses(absl::string_view list) {
   std::vector<std::string> addresses = absl::StrSplit(list, ',');
-  for (std::string& address : addresses) absl::StripAsciiWhitespace(&address);
+  for (std::string& address : addresses) {
+    absl::StripAsciiWhitespace(&address);
+    if (address.rfind(':') == 0) address.insert(0, "127.0.0.1");
+  }
   return addresses;
 }
 

@@ -12,7 +12,6 @@ cc_library(
         "//storage",
         "//storage/replication",
         "//third_party:absl",
-        "//third_party:openssl",
         "//third_party:pq",
     ],
 )

@@ -1,8 +1,5 @@
 #include "storage/postgres/layout.h"
 
-#include <openssl/sha.h>
-
-#include "absl/container/btree_map.h"
 #include "base/bytes.h"
 #include "base/status.h"
 #include "storage/format.h"
@@ -11,26 +8,23 @@
 namespace gcs::storage {
 namespace {
 
-// An index entry holds about 2,700 bytes at most.
-constexpr size_t kIndexedKeyBytes = 512;
 // It also bounds the number of the log's rows.
 constexpr size_t kLogEntryOverhead = kKiB;
 constexpr size_t kSizeBytes = 4;
 
-absl::string_view TailOf(absl::string_view key) {
-  return absl::ClippedSubstr(key, kIndexedKeyBytes);
+bool ConsumeSized(absl::string_view& encoded, absl::string_view& part) {
+  if (encoded.size() < kSizeBytes) return false;
+  size_t size = 0;
+  for (const char byte : encoded.substr(0, kSizeBytes))
+    size = size << 8 | static_cast<uint8_t>(byte);
+  part = encoded.substr(kSizeBytes, size);
+  encoded.remove_prefix(kSizeBytes + part.size());
+  return part.size() == size;
 }
 
-void AddId(absl::string_view key, SqlArray& ids) {
-  if (key.size() <= kIndexedKeyBytes) return ids.Add(key);
-  std::string id(key.substr(0, kIndexedKeyBytes));
-  id.resize(kIndexedKeyBytes + SHA256_DIGEST_LENGTH);
-  SHA256(reinterpret_cast<const unsigned char*>(key.data()), key.size(),
-         reinterpret_cast<unsigned char*>(&id[kIndexedKeyBytes]));
-  ids.Add(id);
-}
+}  // namespace
 
-std::string Encode(const Batch& batch) {
+std::string EncodeBatch(const Batch& batch) {
   std::string encoded;
   encoded.reserve(batch.bytes() + batch.size() * (1 + 2 * kSizeBytes));
   for (size_t i = 0; i < batch.size(); ++i) {
@@ -44,17 +38,7 @@ std::string Encode(const Batch& batch) {
   return encoded;
 }
 
-bool ConsumeSized(absl::string_view& encoded, absl::string_view& part) {
-  if (encoded.size() < kSizeBytes) return false;
-  size_t size = 0;
-  for (const char byte : encoded.substr(0, kSizeBytes))
-    size = size << 8 | static_cast<uint8_t>(byte);
-  part = encoded.substr(kSizeBytes, size);
-  encoded.remove_prefix(kSizeBytes + part.size());
-  return part.size() == size;
-}
-
-bool Decode(absl::string_view encoded, Batch& batch) {
+bool DecodeBatch(absl::string_view encoded, Batch& batch) {
   while (!encoded.empty()) {
     const char kind = encoded.front();
     encoded.remove_prefix(1);
@@ -66,8 +50,6 @@ bool Decode(absl::string_view encoded, Batch& batch) {
   }
   return true;
 }
-
-}  // namespace
 
 size_t LoggedBytes(const LogEntry& entry) { return entry.batch->bytes() + kLogEntryOverhead; }
 
@@ -85,30 +67,9 @@ void AddLogColumns(absl::Span<const LogEntry> entries, std::vector<SqlValue>& pa
     previous.Add(entry.from.revision);
     previous_writers.Add(entry.from.writer);
     logged.Add(bytes += LoggedBytes(entry));
-    batches.Add(Encode(*entry.batch));
+    batches.Add(EncodeBatch(*entry.batch));
   }
   for (SqlArray* column : {&revisions, &writers, &previous, &previous_writers, &logged, &batches})
-    parameters.push_back(std::move(*column).Finish());
-}
-
-// A statement may touch a row only once, so only each key's last write is sent. They are sent in
-// the order of the index, whose pages are then at hand.
-void AddRecordColumns(absl::Span<const Batch* const> batches, std::vector<SqlValue>& parameters) {
-  absl::btree_map<absl::string_view, std::optional<absl::string_view>> last_writes;
-  for (const Batch* batch : batches) {
-    for (size_t i = 0; i < batch->size(); ++i) last_writes[(*batch)[i].key] = (*batch)[i].value;
-  }
-  SqlArray ids(SqlValue::kBytes);
-  SqlArray tails(SqlValue::kBytes);
-  SqlArray values(SqlValue::kBytes);
-  SqlArray erased(SqlValue::kBytes);
-  for (const auto& [key, value] : last_writes) {
-    AddId(key, value ? ids : erased);
-    if (!value) continue;
-    tails.Add(TailOf(key));
-    values.Add(*value);
-  }
-  for (SqlArray* column : {&ids, &tails, &values, &erased})
     parameters.push_back(std::move(*column).Finish());
 }
 
@@ -124,6 +85,7 @@ absl::StatusOr<Head> ParseHead(const SqlRows& rows, absl::string_view process_id
   head.beat = rows.integer(0, 6);
   head.store_process_changed = rows.text(0, 7) != process_id;
   head.position = {rows.integer(0, 8), std::string(rows.text(0, 9))};
+  head.records_missing = rows.integer(0, 12) != 0;
   for (int row = 0; row < rows.size() && !rows.text(row, 10).empty(); ++row)
     head.standbys.push_back({std::string(rows.text(row, 10)), rows.integer(row, 11)});
   return head;
@@ -134,22 +96,13 @@ absl::StatusOr<std::vector<LogEntry>> ParseLog(const SqlRows& rows) {
   for (int row = 0; row < rows.size(); ++row) {
     Batch batch;
     batch.revision = rows.integer(row, 2);
-    if (!Decode(rows.text(row, 4), batch))
+    if (!DecodeBatch(rows.text(row, 4), batch))
       return DataLoss("an entry of the store's log is damaged");
     entries.push_back({{rows.integer(row, 0), std::string(rows.text(row, 1))},
                        {rows.integer(row, 2), std::string(rows.text(row, 3))},
                        std::make_shared<const Batch>(std::move(batch))});
   }
   return entries;
-}
-
-void VisitRecords(const SqlRows& rows, Backend::Visitor visit) {
-  for (int row = 0; row < rows.size(); ++row) {
-    const absl::string_view id = rows.text(row, 0);
-    const absl::string_view tail = rows.text(row, 1);
-    tail.empty() ? visit(id, rows.text(row, 2))
-                 : visit(absl::StrCat(id.substr(0, kIndexedKeyBytes), tail), rows.text(row, 2));
-  }
 }
 
 }  // namespace gcs::storage

@@ -15,13 +15,13 @@ size_t LoggedBytes(const LogEntry& entry);
 
 // Adds an array for each column of the log but the namespace.
 void AddLogColumns(absl::Span<const LogEntry> entries, std::vector<SqlValue>& parameters);
-// Adds the ids, key tails and values that the batches leave put, and the ids that they leave
-// erased.
-void AddRecordColumns(absl::Span<const Batch* const> batches, std::vector<SqlValue>& parameters);
 
-// These take the rows of sql::kReadHead, sql::kReadLog and sql::kScan.
+// As a page, or as an entry of the log. The second returns false if that is damaged.
+std::string EncodeBatch(const Batch& batch);
+bool DecodeBatch(absl::string_view encoded, Batch& batch);
+
+// These take the rows of sql::kReadHead and sql::kReadLog.
 absl::StatusOr<Head> ParseHead(const SqlRows& rows, absl::string_view process_id);
 absl::StatusOr<std::vector<LogEntry>> ParseLog(const SqlRows& rows);
-void VisitRecords(const SqlRows& rows, Backend::Visitor visit);
 
 }  // namespace gcs::storage

@@ -13,18 +13,20 @@ namespace {
 
 constexpr uint64_t kTables = 4;
 constexpr size_t kLoggedBetweenSweeps = 4 * kMiB;
-// A statement takes no further entry once it has this much, so that it ends within our patience.
-constexpr size_t kStatementWrites = 4 * kMaxBatchWrites;
+// A new snapshot is due when the log since the last is as large as that, or this. So snapshots at
+// most double what is written, and the log at most doubles what a server has to load.
+constexpr uint64_t kLeastLogBytes = 32 * kMiB;
 
-// The first few of the entries.
+// The first few of the entries, so that their statement ends within our patience.
 absl::Span<const LogEntry> ForOneStatement(absl::Span<const LogEntry> entries) {
   size_t count = 0;
-  for (size_t bytes = 0, writes = 0;
-       count < entries.size() && bytes < kBatchBytes && writes < kStatementWrites; ++count) {
+  for (size_t bytes = 0; count < entries.size() && bytes < kBatchBytes; ++count)
     bytes += entries[count].batch->bytes();
-    writes += entries[count].batch->size();
-  }
   return entries.first(count);
+}
+
+void VisitAll(const Batch& batch, Backend::Visitor visit) {
+  for (size_t i = 0; i < batch.size(); ++i) visit(batch[i].key, batch[i].value);
 }
 
 class PostgresStore final : public SharedStore {
@@ -41,7 +43,8 @@ class PostgresStore final : public SharedStore {
                          Run({{sql::kHasRecordsWithoutHead, {name_space_}}}));
     if (orphans.size() > 0 && orphans.integer(0, 0) != 0) {
       return FailedPrecondition(
-          "not a GCS store: the namespace has rows in gcs_records and none in gcs_heads; choose "
+          "not a GCS store: the namespace has rows in gcs_pages or gcs_log and none in gcs_heads; "
+          "choose "
           "another with ?namespace=NAME");
     }
     return WarnOfSettings();
@@ -69,12 +72,20 @@ class PostgresStore final : public SharedStore {
     return ParseLog(rows);
   }
 
-  absl::Status Scan(std::string& cursor, Backend::Visitor visit) override {
-    GCS_ASSIGN_OR_RETURN(const SqlRows rows,
-                         Run({{sql::kScan, {name_space_, SqlValue::Bytes(cursor)}}}));
-    VisitRecords(rows, visit);
-    cursor = rows.size() == 0 ? "" : std::string(rows.text(rows.size() - 1, 0));
-    return absl::OkStatus();
+  // It reads all at once, since it begins with states that are older than its caller's head.
+  absl::Status Scan(std::string& /*cursor*/, Backend::Visitor visit) override {
+    GCS_ASSIGN_OR_RETURN(const SqlRows before, Run({{sql::kReadSnapshot, {name_space_}}}));
+    if (before.size() == 0) return absl::OkStatus();
+    const uint64_t generation = before.integer(0, 0);
+    GCS_ASSIGN_OR_RETURN(bool is_whole, VisitPages(generation, before.integer(0, 1), visit));
+    if (is_whole) {
+      GCS_ASSIGN_OR_RETURN(is_whole, VisitLog(before.integer(0, 2), before.integer(0, 3), visit));
+    }
+    if (is_whole) return absl::OkStatus();
+    GCS_ASSIGN_OR_RETURN(const SqlRows after, Run({{sql::kReadSnapshot, {name_space_}}}));
+    if (after.size() > 0 && after.integer(0, 0) == generation)
+      return DataLoss("rows of gcs_pages or gcs_log are missing");
+    return Aborted("the store was compacted while it was read");
   }
 
   absl::StatusOr<bool> Take(const Head& seen, const Claim& claim) override {
@@ -92,7 +103,7 @@ class PostgresStore final : public SharedStore {
            SqlValue::Integer(seen.beat), SqlValue::Integer(seen.position.revision)});
     }
     must_sweep_ = true;
-    return Write(take);
+    return Write({take});
   }
 
   absl::StatusOr<bool> Append(const Epoch& epoch, Revision revision,
@@ -113,21 +124,29 @@ class PostgresStore final : public SharedStore {
       while (!entries.empty() && entries.front().to.revision <= revision) entries.remove_prefix(1);
     }
     // This commit also waits until the replicas have what such a try has stored.
-    return Write(Fenced(sql::kRenew, epoch, {Process(), SqlValue::Integer(revision)}));
+    return Renew(Fenced(sql::kRenew, epoch, {Process(), SqlValue::Integer(revision)}));
   }
 
   absl::StatusOr<bool> Stage(const Epoch& epoch, size_t number, const Batch& page) override {
-    SqlStatement stage = Fenced(sql::kStage, epoch, {SqlValue::Integer(number)});
-    AddRecordColumns({&page}, stage.parameters);
-    stage.parameters.pop_back();  // A page erases nothing.
-    return Write(stage);
+    // The commit that puts the pages to use waits for them too.
+    return Write({{sql::kCommitLazily},
+                  Fenced(sql::kStage, epoch,
+                         {SqlValue::Integer(number), SqlValue::Bytes(EncodeBatch(page))})});
   }
 
   absl::StatusOr<bool> Replace(const Epoch& epoch, size_t pages, const Position& to) override {
     must_sweep_ = true;
-    return Write(Fenced(
+    return Write({Fenced(
         sql::kReplace, epoch,
-        {SqlValue::Integer(pages), SqlValue::Integer(to.revision), SqlValue::Bytes(to.writer)}));
+        {SqlValue::Integer(pages), SqlValue::Integer(to.revision), SqlValue::Bytes(to.writer)})});
+  }
+
+  bool WantsSnapshot() const override { return wants_snapshot_; }
+
+  absl::StatusOr<bool> Rebase(const Epoch& epoch, size_t pages, Revision revision) override {
+    must_sweep_ = true;
+    return Write(
+        {Fenced(sql::kRebase, epoch, {SqlValue::Integer(pages), SqlValue::Integer(revision)})});
   }
 
   void Release(const Epoch& epoch) override {
@@ -147,7 +166,7 @@ class PostgresStore final : public SharedStore {
     if (tables > 0) {
       return FailedPrecondition(
           "not a GCS store: the schema has only some of the tables gcs_heads, "
-          "gcs_records, gcs_log and gcs_standbys");
+          "gcs_pages, gcs_log and gcs_standbys");
     }
     if (rights.integer(0, 2) != 0) return absl::OkStatus();
     return denied("the user may not create tables in ",
@@ -184,16 +203,42 @@ class PostgresStore final : public SharedStore {
     return WarnOfSettings();
   }
 
-  absl::StatusOr<bool> Store(const Epoch& epoch, absl::Span<const LogEntry> entries) {
-    std::vector<const Batch*> batches;
-    for (const LogEntry& entry : entries) {
-      batches.push_back(entry.batch.get());
-      unswept_bytes_ += LoggedBytes(entry);
+  // These two return whether all was there.
+  absl::StatusOr<bool> VisitPages(uint64_t generation, uint64_t pages, Backend::Visitor visit) {
+    for (uint64_t next = 0; next < pages;) {
+      GCS_ASSIGN_OR_RETURN(
+          const SqlRows rows,
+          Run({{sql::kReadPages,
+                {name_space_, SqlValue::Integer(generation), SqlValue::Integer(next)}}}));
+      if (rows.size() == 0) return false;
+      for (int row = 0; row < rows.size(); ++row) {
+        if (rows.integer(row, 0) != next++) return false;
+        Batch page;
+        if (!DecodeBatch(rows.text(row, 1), page))
+          return DataLoss("a page of the store's snapshot is damaged");
+        VisitAll(page, visit);
+      }
     }
+    return true;
+  }
+
+  absl::StatusOr<bool> VisitLog(Revision reached, Revision last, Backend::Visitor visit) {
+    while (reached < last) {
+      GCS_ASSIGN_OR_RETURN(const std::vector<LogEntry> entries, ReadLog(reached));
+      if (entries.empty()) return false;
+      for (const LogEntry& entry : entries) {
+        if (std::exchange(reached, entry.to.revision) != entry.from.revision) return false;
+        VisitAll(*entry.batch, visit);
+      }
+    }
+    return true;
+  }
+
+  absl::StatusOr<bool> Store(const Epoch& epoch, absl::Span<const LogEntry> entries) {
+    for (const LogEntry& entry : entries) unswept_bytes_ += LoggedBytes(entry);
     SqlStatement append = Fenced(sql::kAppend, epoch, {Process()});
     AddLogColumns(entries, append.parameters);
-    AddRecordColumns(batches, append.parameters);
-    return Write(append);
+    return Renew(append);
   }
 
   absl::Status Sweep() {
@@ -214,12 +259,24 @@ class PostgresStore final : public SharedStore {
     return statement;
   }
 
-  // Whether the statement found the head as it expected.
-  absl::StatusOr<bool> Write(const SqlStatement& statement) {
-    const absl::StatusOr<SqlRows> rows = Run({&statement, 1});
-    if (rows.ok()) return rows->size() > 0;
-    if (postgres_.met_lock()) Run({{sql::kEndStuckWriter, {name_space_}}}).IgnoreError();
-    return rows.status();
+  // These two return whether the last statement found the head as it expected.
+  absl::StatusOr<bool> Write(absl::Span<const SqlStatement> statements) {
+    GCS_ASSIGN_OR_RETURN(const SqlRows rows, RunWrite(statements));
+    return rows.size() > 0;
+  }
+
+  absl::StatusOr<bool> Renew(const SqlStatement& statement) {
+    GCS_ASSIGN_OR_RETURN(const SqlRows rows, RunWrite({&statement, 1}));
+    wants_snapshot_ =
+        rows.size() > 0 && rows.integer(0, 0) > std::max(rows.integer(0, 1), kLeastLogBytes);
+    return rows.size() > 0;
+  }
+
+  absl::StatusOr<SqlRows> RunWrite(absl::Span<const SqlStatement> statements) {
+    absl::StatusOr<SqlRows> rows = Run(statements);
+    if (!rows.ok() && postgres_.met_lock())
+      Run({{sql::kEndStuckWriter, {name_space_}}}).IgnoreError();
+    return rows;
   }
 
   // Tables that do not exist count as empty.
@@ -235,6 +292,7 @@ class PostgresStore final : public SharedStore {
   PostgresConnection postgres_;
   std::string checked_process_;
   bool must_sweep_ = false;
+  bool wants_snapshot_ = false;
   size_t unswept_bytes_ = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "storage/redis/layout.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "absl/container/flat_hash_set.h"
@@ -19,7 +20,8 @@ using Halves = std::pair<absl::string_view, absl::string_view>;
 // On Redis 7.2.0 to 7.2.4, an older server has left such as "1e+8".
 bool ParseBeat(absl::string_view text, uint64_t& beat) {
   double number = 0;
-  if (!absl::SimpleAtod(text, &number) || !(number >= 0 && number < 0x1p53)) return false;
+  if (!absl::SimpleAtod(text, &number) || std::isnan(number) || number < 0 || number >= 0x1p53)
+    return false;
   beat = static_cast<uint64_t>(number);
   return true;
 }

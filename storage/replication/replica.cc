@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/mutex.h"
 #include "base/status.h"
+#include "storage/replication/compaction.h"
 #include "storage/replication/lease_length.h"
 #include "storage/replication/takeover_timer.h"
 #include "storage/replication/write_lineage.h"
@@ -215,18 +216,49 @@ class Replica final : public Backend {
     }
     if (!stored.ok()) return stored.status();
     if (!*stored) return Reclaim();
-    for (LogEntry& entry : sending_) lineage_.Add(std::move(entry));
+    size_t bytes = 0;
+    for (LogEntry& entry : sending_) {
+      bytes += entry.batch->bytes();
+      lineage_.Add(std::move(entry));
+    }
     Complete(absl::OkStatus());
-    if (lease_length_.wanted() != lease_) return ChangeLease();
+    if (lease_length_.wanted() != lease_ || needs_epoch_) return StartEpoch();
+    GCS_RETURN_IF_ERROR(Compact(bytes));
     if (!IsRollCallDue()) return absl::OkStatus();
     GCS_ASSIGN_OR_RETURN(Head head, store_->ReadHead(nullptr));
+    if (head.records_missing) return Reclaim();
     const Lock lock(mutex_);
     standbys_ = std::move(head.standbys);
     return absl::OkStatus();
   }
 
-  // A lease has one length for a whole epoch, so that no late write can shorten it.
-  absl::Status ChangeLease() {
+  // It keeps pace with the `logged` bytes, and goes on while no write waits.
+  absl::Status Compact(size_t logged) {
+    if (!compaction_ && store_->WantsSnapshot()) {
+      compaction_ = std::make_shared<Compaction>(lineage_.position().revision);
+      Post([this, compaction = compaction_] { compaction->Supply(owner_->Snapshot()); });
+    }
+    if (!compaction_) return absl::OkStatus();
+    const size_t wanted = compaction_->staged_bytes() + logged;
+    const absl::Duration renewal_due = strand_.Now() + lease_ / kRenewalsPerLease;
+    absl::StatusOr<Compaction::Progress> progress;
+    do {
+      progress = compaction_->Step(*store_, epoch_);
+    } while (progress.ok() && *progress == Compaction::Progress::kStaged &&
+             strand_.Now() < renewal_due && (compaction_->staged_bytes() < wanted || !HasQueue()));
+    needs_epoch_ = !progress.ok();
+    if (needs_epoch_ || *progress == Compaction::Progress::kDone) compaction_.reset();
+    return progress.status();
+  }
+
+  bool HasQueue() const {
+    const Lock lock(mutex_);
+    return !queue_.empty();
+  }
+
+  // A lease has one length for a whole epoch, so that no late write can shorten it. Likewise, no
+  // late page can get into another compaction.
+  absl::Status StartEpoch() {
     GCS_ASSIGN_OR_RETURN(const Head head, store_->ReadHead(nullptr));
     if (head.claim.epoch != epoch_ || head.position != lineage_.position()) return Reclaim();
     return TakeAndRepair(head).status();
@@ -255,6 +287,8 @@ class Replica final : public Backend {
     epoch_ = {
         std::max({epoch_.number, head.claim.epoch.number, takeover_timer_.epoch_number()}) + 1,
         options_.id};
+    compaction_.reset();
+    needs_epoch_ = false;
     lease_ = lease_length_.wanted();
     lease_end_ns_ = std::min(lease_end_ns_.load(), LeaseEndFromNow());
     const Claim claim{epoch_, options_.address, lease_, lineage_.writers()};
@@ -412,6 +446,8 @@ class Replica final : public Backend {
   Epoch epoch_;
   absl::Duration lease_;
   bool lacks_room_ = false;
+  std::shared_ptr<Compaction> compaction_;
+  bool needs_epoch_ = false;
   uint64_t first_epoch_number_ = 0;
   bool ousted_ = false;
   std::vector<LogEntry> sending_;

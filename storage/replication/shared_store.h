@@ -77,7 +77,8 @@ class SharedStore {
   // The first few of the recent entries that lead to a revision above `after`.
   virtual absl::StatusOr<std::vector<LogEntry>> ReadLog(Revision after) = 0;
   // Visits some records, and moves the cursor, which is empty at the start and at the end. A record
-  // that is written meanwhile may be missed, or seen in any of its states.
+  // that is written meanwhile may be missed, or seen in any of its states. It may visit a record's
+  // earlier states first. ABORTED if it has to be started again.
   virtual absl::Status Scan(std::string& cursor, Backend::Visitor visit) = 0;
 
   // Expects the epoch, beat and revision of `seen`.
@@ -89,10 +90,19 @@ class SharedStore {
   // With no entries, it expects the store to have reached `revision`.
   virtual absl::StatusOr<bool> Append(const Epoch& epoch, Revision revision,
                                       absl::Span<const LogEntry> entries) = 0;
-  // Collects the pages of a new set of records, which are numbered from 0 in each epoch.
+  // Collects the pages of a new set of records, which are numbered from 0 in each epoch and
+  // after each Replace or Rebase.
   virtual absl::StatusOr<bool> Stage(const Epoch& epoch, size_t number, const Batch& page) = 0;
   // Puts that many staged pages in place of the records, and empties the log.
   virtual absl::StatusOr<bool> Replace(const Epoch& epoch, size_t pages, const Position& to) = 0;
+  // For a store that keeps its records as a snapshot and the log since. The first says whether that
+  // log had grown too long at the last Append. The second takes that many staged pages for the
+  // snapshot at `revision`, and expects the log to lead on from there.
+  virtual bool WantsSnapshot() const { return false; }
+  virtual absl::StatusOr<bool> Rebase(const Epoch& /*epoch*/, size_t /*pages*/,
+                                      Revision /*revision*/) {
+    return false;
+  }
   // It may do nothing if the store is hard to reach.
   virtual void Release(const Epoch& epoch) = 0;
 };

@@ -89,6 +89,12 @@ TEST(GcsdTest, ARedisThatIsNotYetThereIsWaitedForOnRequest) {
   EXPECT_OK(server.process().AwaitLine("serving"));
 }
 
+TEST(GcsdTest, ToAClientAPortAloneIsOnThisMachine) {
+  LiveStore store;
+  const std::string address = store.server().address();
+  EXPECT_OK(GcsClient::Connect({.address = address.substr(address.find(':'))}));
+}
+
 TEST(GcsdTest, TheClientSaysWhereItLooked) {
   FileDescriptor reservation;
   const std::string address = absl::StrCat("127.0.0.1:", ReservePort(reservation));

@@ -123,6 +123,24 @@ class Store::Link final : public storage::SharedStore {
     });
   }
 
+  bool WantsSnapshot() const override { return store_.compacts_ && store_.universe_.OneIn(40); }
+
+  // The records are rebuilt, so that a wrong snapshot shows.
+  absl::StatusOr<bool> Rebase(const Epoch& epoch, size_t pages, Revision revision) override {
+    return Write(epoch, [pages, revision](Store& store) {
+      Data& data = store.data_;
+      if (data.staged.size() != pages || data.head.position.revision < revision) return false;
+      const std::vector<Batch> staged = std::exchange(data.staged, {});
+      if (data.log.empty() || data.log.front().from.revision > revision) return true;
+      data.records = {};
+      for (const Batch& page : staged) data.records.Apply(page);
+      for (const LogEntry& entry : data.log) {
+        if (entry.to.revision > revision) data.records.Apply(*entry.batch);
+      }
+      return true;
+    });
+  }
+
   void Release(const Epoch& epoch) override {
     Call<bool>([epoch](Store& store) {
       if (store.data_.head.claim.epoch == epoch) store.data_.head.claim.lease = {};
@@ -171,7 +189,9 @@ class Store::Link final : public storage::SharedStore {
 };
 
 Store::Store(Universe& universe)
-    : universe_(universe), log_entries_(universe.OneIn(3) ? 30 : 500) {}
+    : universe_(universe),
+      log_entries_(universe.OneIn(3) ? 30 : 500),
+      compacts_(universe.OneIn(2)) {}
 
 std::unique_ptr<storage::SharedStore> Store::Connect(const bool& is_cut_off) {
   return std::make_unique<Link>(*this, is_cut_off);

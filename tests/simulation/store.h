@@ -45,6 +45,7 @@ class Store {
 
   Universe& universe_;
   const size_t log_entries_;
+  const bool compacts_;
   Data data_;
   int process_ = 1;
   absl::Duration started_ = -absl::Hours(1);

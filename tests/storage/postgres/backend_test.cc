@@ -76,7 +76,7 @@ TEST_F(PostgresTest, WhatIsNotOursIsRefusedUntouched) {
   EXPECT_EQ(Sql("TABLE gcs.gcs_heads"), head);
   Sql("DELETE FROM gcs.gcs_heads");
   EXPECT_FAILS(TryLoad(url_), kFailedPrecondition, "none in gcs_heads");
-  Sql("DELETE FROM gcs.gcs_records");
+  Sql("DELETE FROM gcs.gcs_log");
   EXPECT_OK(OpenUrl(url_).Commit(Puts(1, {{"a", "anew"}})));
   Sql("ALTER TABLE gcs.gcs_heads RENAME namespace TO owner");
   EXPECT_FAILS(TryLoad(url_), kFailedPrecondition, "not a GCS store");
@@ -118,33 +118,52 @@ TEST_F(PostgresTest, SettingsThatLoseWritesOrFillTheDiskAreWarnedOf) {
   EXPECT_THAT(LogOfOpening(), testing::ContainsRegex("fsync = off.*autovacuum = off"));
 }
 
+TEST_F(PostgresTest, AHoleInTheLogIsNotTakenForTheWholeStore) {
+  Start();
+  {
+    Opened store = OpenUrl(url_);
+    for (const Revision revision : {1, 2, 3}) Must(store.Commit(Puts(revision, {{"a", "1"}})));
+  }
+  for (const char* revision : {"2", "1"}) {
+    Sql(std::string("DELETE FROM gcs.gcs_log WHERE revision = ") + revision);
+    EXPECT_FAILS(TryLoad(url_), kDataLoss, "are missing");
+  }
+}
+
 TEST_F(PostgresTest, ChurnReusesTheSpaceThatItLeaves) {
   Start({"autovacuum_naptime=1s", "fsync=off"});
   Opened store = OpenUrl(url_);
-  // Each round writes 48 MiB to the log and as much to the records.
+  int vacuums = 0;
+  // Each round writes 48 MiB, of which 4 MiB stay.
   const auto size_after_round = [&] {
     for (int i = 0; i < 12; ++i) {
       Batch batch = Puts(store.revision + 1, {});
-      for (int key = 0; key < 512; ++key) {
-        batch.Put(absl::StrCat(store.revision, "/", key), std::string(8 * kKiB, 'x'));
+      for (int key = 0; key < 8; ++key) {
+        batch.Put(absl::StrCat(store.revision, "/", key), std::string(512 * kKiB, 'x'));
         batch.Erase(absl::StrCat(store.revision - 1, "/", key));
       }
       Must(store.Commit(batch));
     }
-    const std::string since = Sql("SELECT now()");
+    store.RunUntil([&] {
+      return Sql("SELECT count(*) FROM gcs.gcs_log, gcs.gcs_heads WHERE gcs_heads.logged - "
+                 "base_logged > 32 << 20 OR gcs_log.logged < gcs_heads.logged - (32 << 20)") == "0";
+    });
     store.RunUntil([&] {
       return Sql("SELECT count(*) FROM pg_stat_all_tables JOIN pg_class ON relid = reltoastrelid "
-                 "WHERE pg_class.relname IN ('gcs_log', 'gcs_records') AND n_dead_tup < 2000 AND "
-                 "last_autovacuum > '" +
-                 since + "'::timestamptz - interval '1s'") == "2";
+                 "WHERE pg_class.relname = 'gcs_log' AND n_dead_tup < 8000 AND "
+                 "autovacuum_count > " +
+                 absl::StrCat(vacuums)) == "1";
     });
+    vacuums =
+        std::stoi(Sql("SELECT autovacuum_count FROM pg_stat_all_tables JOIN pg_class ON relid = "
+                      "reltoastrelid WHERE pg_class.relname = 'gcs_log'"));
     return std::stoll(Sql("SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables"));
   };
   int64_t size = 0;
-  for (int round = 0; round < 5; ++round) size = size_after_round();
-  EXPECT_LT(size, 280 * kMiB);
-  EXPECT_EQ(Sql("SELECT count(*) FROM gcs.gcs_records"), "512");
-  EXPECT_LE(std::stoi(Sql("SELECT count(*) FROM gcs.gcs_log")), 10);
+  for (int round = 0; round < 6; ++round) size = size_after_round();
+  EXPECT_LT(size, 200 * kMiB);
+  EXPECT_GE(store.snapshots, 4);
+  EXPECT_TRUE(Must(TryLoad(url_)) == store.records);
 }
 
 }  // namespace

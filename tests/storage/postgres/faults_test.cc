@@ -131,17 +131,36 @@ TEST_F(PostgresFaultsTest, APoolerThatMovesToAnOlderServerIsNoticed) {
   EXPECT_EQ(Must(TryLoad(replica_.url())), leader_->records);
 }
 
-TEST_F(PostgresFaultsTest, DroppedTablesAndADeletedHeadAreWrittenAgain) {
+TEST_F(PostgresFaultsTest, DeletedRowsAndDroppedTablesAreWrittenAgain) {
   Lead(primary_.url());
   for (const char* loss :
-       {"DELETE FROM gcs.gcs_heads",
-        "DROP TABLE gcs.gcs_heads, gcs.gcs_records, gcs.gcs_log, gcs.gcs_standbys"}) {
+       {"TRUNCATE gcs.gcs_log", "TRUNCATE gcs.gcs_pages", "DELETE FROM gcs.gcs_heads",
+        "DROP TABLE gcs.gcs_heads, gcs.gcs_pages, gcs.gcs_log, gcs.gcs_standbys"}) {
     const int repairs = leader_->repairs;
     leader_->RunUntil([&] { return primary_.Sql(loss).empty(); });  // It may meet a deadlock.
     leader_->RunUntil([&] { return leader_->repairs > repairs; });
     ExpectStoreIsWhole();
-    leader_->RunUntil([&] { return primary_.Sql("SELECT count(*) FROM gcs.gcs_records") == "3"; });
+    leader_->RunUntil([&] { return primary_.Sql("SELECT count(*) FROM gcs.gcs_pages") == "2"; });
   }
+}
+
+TEST_F(PostgresFaultsTest, ACompactionThatFailsIsBegunAgain) {
+  Lead(primary_.url());
+  // The last commit begins it, and it gets no pages until the loop runs again.
+  for (Revision revision = 2; revision < 10; ++revision) {
+    const auto write =
+        leader_->Send(Puts(revision, {{absl::StrCat(revision), std::string(4 * kMiB, 'x')}}));
+    if (revision < 9) Must(leader_->Await(write));
+  }
+  ASSERT_TRUE(WaitUntil([&] { return primary_.Sql("SELECT revision FROM gcs.gcs_heads") == "9"; }));
+  primary_.Sql("REVOKE INSERT ON gcs.gcs_pages FROM gcs");
+  leader_->RunUntil([&] { return leader_->snapshots > 1; });
+  primary_.Sql("GRANT INSERT ON gcs.gcs_pages TO gcs");
+  primary_.Kill();
+  Must(primary_.Start());
+  leader_->RunUntil([&] { return primary_.Sql("SELECT base FROM gcs.gcs_heads") == "9"; });
+  ExpectStoreIsWhole();
+  EXPECT_EQ(leader_->repairs, 0);
 }
 
 TEST_F(PostgresFaultsTest, AWriterThatFrozeInMidTransactionDoesNotKeepTheHead) {

@@ -71,8 +71,10 @@ class SharedStoreTest : public testing::TestWithParam<std::string> {
     Records records;
     std::string cursor;
     do {
-      Must(other_->Scan(
-          cursor, [&](absl::string_view key, auto value) { records.emplace(key, value.value()); }));
+      Must(other_->Scan(cursor, [&](absl::string_view key, auto value) {
+        records.erase(std::string(key));
+        if (value) records.emplace(key, *value);
+      }));
     } while (!cursor.empty());
     return records;
   }
@@ -244,6 +246,28 @@ TEST_P(SharedStoreTest, StagedPagesReplaceTheRecordsAtOnceAndOnlyIfAllAreThere) 
     EXPECT_EQ(ScanAll(), (Records{{"a", "1"}, {"b", "2"}}));
     EXPECT_EQ(ReadHead().position, (Position{9, "second"}));
     EXPECT_THAT(Must(other_->ReadLog(0)), IsEmpty());
+  });
+}
+
+TEST_P(SharedStoreTest, ARebaseLeavesTheRecordsAndTheRecentLogAsTheyWere) {
+  if (GetParam() == "redis") GTEST_SKIP() << "it keeps no snapshot";
+  Check([&] {
+    Take(First());
+    Append({Entry(0, Puts(1, {{"a", "1"}, {"b", "1"}}))});
+    EXPECT_TRUE(Must(store_->Stage(First(), 0, Puts(0, {{"a", "1"}}))));
+    Batch later = Puts(2, {{"c", "2"}});
+    later.Erase("a");
+    Append({Entry(1, later)});
+    EXPECT_TRUE(Must(store_->Stage(First(), 1, Puts(0, {{"b", "1"}}))));
+    EXPECT_FALSE(Must(store_->Rebase(Second(), 2, 1)));
+    EXPECT_FALSE(Must(store_->Rebase(First(), 1, 1)));
+    EXPECT_FALSE(Must(store_->Rebase(First(), 2, 3)));
+    EXPECT_TRUE(Must(store_->Rebase(First(), 2, 1)));
+    EXPECT_TRUE(Append({}));
+    EXPECT_EQ(ScanAll(), (Records{{"b", "1"}, {"c", "2"}}));
+    EXPECT_EQ(ReadHead().position, (Position{2, "first"}));
+    EXPECT_EQ(Must(other_->ReadLog(0)).size(), 2);
+    EXPECT_TRUE(Must(store_->Stage(First(), 0, Puts(0, {{"b", "1"}}))));
   });
 }
 
