@@ -37,9 +37,8 @@ class Owner {
   virtual void Follow(const Batch& batch) = 0;
   // The leader at this address was alive a moment ago.
   virtual void OnLeaderSeen(const std::string& address) = 0;
-  // From now on this server commits. `ousted` means that the previous leader did not resign, so
-  // that it may still have commands on their way to nodes.
-  virtual void Lead(bool ousted) = 0;
+  // From now on this server commits.
+  virtual void Lead() = 0;
 
   // Every record, as of the last batch that was loaded, followed or acknowledged.
   virtual Pages Snapshot() = 0;

@@ -69,7 +69,8 @@ Core::Core(EventLoop& loop, Random& random, Background background,
       tick_(loop, [this] { Tick(); }),
       ready_(loop, [this] {
         events_.ready();
-        scheduler_->Start(ousted_);
+        // Even a leader that has resigned may have commands on their way.
+        scheduler_->Start(/*expects_late_commands=*/!is_alone_);
       }) {
   AddRules();
   dispatcher_.emplace(env_, tables_, rules_, receipts_, stats_, background.messages);
@@ -102,10 +103,9 @@ Core::~Core() = default;
 absl::Status Core::Start() {
   tick_.FireWithin(control::Deadlines::kTick);
   deadlines_.OnFirst([this] { tick_.FireWithin(control::Deadlines::kTick); });
-  const bool is_alone = committer_.backend().Start(*this);
-  grace_ = is_alone ? kReconnectGrace : kSearchGrace;
-  return is_alone ? Within(role_.backend().location(), TakeOver(/*ousted=*/false))
-                  : absl::OkStatus();
+  is_alone_ = committer_.backend().Start(*this);
+  grace_ = is_alone_ ? kReconnectGrace : kSearchGrace;
+  return is_alone_ ? Within(role_.backend().location(), TakeOver()) : absl::OkStatus();
 }
 
 absl::StatusOr<ray::Front*> Core::AddRay(ray::PeerTransport& transport,
@@ -134,9 +134,8 @@ void Core::JoinCluster() {
   tables_.OpenHistory(cluster.history_id());
 }
 
-absl::Status Core::TakeOver(bool ousted) {
+absl::Status Core::TakeOver() {
   role_.leader.clear();
-  ousted_ = ousted;
   if (tables_.durable.durable() != 0 && committer_.backend().MayGoBack()) {
     // Revisions after the recovered one may have been issued, as tokens and cursors, and then lost.
     tables_.durable.SkipTo(absl::ToUnixMicros(env_.loop.Now()));
@@ -212,8 +211,8 @@ void Core::OnLeaderSeen(const std::string& address) {
   if (events_.leader_seen) events_.leader_seen(address);
 }
 
-void Core::Lead(bool ousted) {
-  if (!has_failed_) Fail(TakeOver(ousted));
+void Core::Lead() {
+  if (!has_failed_) Fail(TakeOver());
 }
 
 Core::Pages Core::Snapshot() {

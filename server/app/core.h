@@ -83,7 +83,7 @@ class Core final : private storage::Owner {
 
   void AddRules();
   void JoinCluster();
-  absl::Status TakeOver(bool ousted);
+  absl::Status TakeOver();
   absl::Status FillStore();
   void FoundCluster();
   void Govern();
@@ -91,7 +91,7 @@ class Core final : private storage::Owner {
 
   void Follow(const storage::Batch& batch) override;
   void OnLeaderSeen(const std::string& address) override;
-  void Lead(bool ousted) override;
+  void Lead() override;
   Pages Snapshot() override;
   void OnRepaired() override;
 
@@ -125,7 +125,7 @@ class Core final : private storage::Owner {
   absl::Status storage_problem_;
   absl::Duration grace_;
   absl::Duration lease_held_at_;
-  bool ousted_ = false;
+  bool is_alone_ = true;
   bool has_failed_ = false;
 };
 

@@ -172,13 +172,10 @@ class Replica final : public Backend {
       strand_.Pause(kPollEvery);
       return absl::OkStatus();
     }
-    if (!is_ours) {
-      ousted_ = head.claim.lease > absl::ZeroDuration() && head.claim.address != options_.address;
-    }
     GCS_ASSIGN_OR_RETURN(const bool is_taken, TakeAndRepair(head));
     if (!is_taken) return absl::OkStatus();
     first_epoch_number_ = epoch_.number;
-    Post([this, ousted = ousted_] { owner_->Lead(ousted); });
+    Post([this] { owner_->Lead(); });
     return absl::OkStatus();
   }
 
@@ -449,7 +446,6 @@ class Replica final : public Backend {
   std::shared_ptr<Compaction> compaction_;
   bool needs_epoch_ = false;
   uint64_t first_epoch_number_ = 0;
-  bool ousted_ = false;
   std::vector<LogEntry> sending_;
   std::vector<Done> dones_;
   absl::Duration next_roll_call_;

@@ -44,7 +44,7 @@ struct Opened final : Owner {
 
   void Follow(const Batch& batch) override { contents.Apply(batch); }
   void OnLeaderSeen(const std::string& address) override { leader = address; }
-  void Lead(bool /*ousted*/) override { leads = true; }
+  void Lead() override { leads = true; }
   Pages Snapshot() override {
     ++snapshots;
     return [left = records]() mutable {

@@ -42,8 +42,8 @@ class TestStorage {
   bool lease_is_valid = true;
   bool may_go_back = false;
   bool hold_from_the_start = false;
-  // Whether the next server takes the store from a leader that has not resigned.
-  bool ousts = false;
+  // Whether the next server takes over a shared store.
+  bool is_shared = false;
   size_t batches = 0;
   size_t largest_batch_writes = 0;
   size_t largest_batch_bytes = 0;
@@ -57,8 +57,8 @@ class TestStorage {
       return storage::OpenMemory(storage_.loop_, &storage_.contents)->Load(visit);
     }
     bool Start(storage::Owner& owner) override {
-      if (storage_.ousts) storage_.loop_.Post([&owner] { owner.Lead(/*ousted=*/true); });
-      return !storage_.ousts;
+      if (storage_.is_shared) storage_.loop_.Post([&owner] { owner.Lead(); });
+      return !storage_.is_shared;
     }
     void Commit(storage::Batch batch, Done done) override {
       ++storage_.batches;

@@ -61,10 +61,10 @@ TEST_F(ActorDriverTest, NothingIsAskedOfANodeWithoutTheLease) {
   EXPECT_THAT(Open(), ElementsAre("start_actor a"));
 }
 
-TEST_F(ActorDriverTest, WhatAnOustedLeaderHadSentIsUndoneAgainOnceTheNodeIsQuiet) {
+TEST_F(ActorDriverTest, WhatTheLastLeaderHadSentIsUndoneAgainOnceTheNodeIsQuiet) {
   Create(NewActor());
   const std::string late_id = Take("lease_worker a").command.lease_worker().lease_id();
-  storage_.ousts = true;
+  storage_.is_shared = true;
   RestartServer();
   Agree("reconcile a");
   LetRetriesHappen();
@@ -76,9 +76,9 @@ TEST_F(ActorDriverTest, WhatAnOustedLeaderHadSentIsUndoneAgainOnceTheNodeIsQuiet
   EXPECT_THAT(Take("reconcile a").command.reconcile().worker_ids(), ElementsAre("w"));
 }
 
-// The lease may wait for the very worker that the ousted leader has leaked.
+// The lease may wait for the very worker that the last leader has leaked.
 TEST_F(ActorDriverTest, ALeaseThatWaitsDoesNotPutOffTheUndoingForEver) {
-  storage_.ousts = true;
+  storage_.is_shared = true;
   RestartServer();
   Agree("reconcile a");
   Create(NewActor());
@@ -97,7 +97,7 @@ TEST_F(ActorDriverTest, ALeaseThatWaitsDoesNotPutOffTheUndoingForEver) {
 }
 
 TEST_F(ActorDriverTest, ANodeThatKeepsALeaseOpenIsGivenWorkAgainAfterAPause) {
-  storage_.ousts = true;
+  storage_.is_shared = true;
   RestartServer();
   Agree("reconcile a");
   Create(NewActor());
