@@ -22,13 +22,20 @@ add_custom_command(
   DEPENDS ${proto_paths}
   COMMAND_EXPAND_LISTS VERBATIM)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS accessors/*.cc base/*.cc client/*.cc net/*.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS accessors/*.cc base/*.cc client/*.cc net/*.cc
+  recipes/*.cc)
 list(FILTER sources EXCLUDE REGEX "/(command_line|server_tls)\\.cc$")
 add_library(gcs_client STATIC ${generated} ${sources} proto/methods.cc)
 add_library(gcs::client ALIAS gcs_client)
 set_target_properties(gcs_client PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(gcs_client PUBLIC cxx_std_20)
-target_include_directories(gcs_client PUBLIC "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}")
+# The headers are under gcs/ and, after an application's own, under their paths in this tree.
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/gcs")
+foreach(folder accessors base client net recipes)
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${PROJECT_BINARY_DIR}/gcs/${folder}" SYMBOLIC)
+endforeach()
+target_include_directories(gcs_client PUBLIC "${PROJECT_BINARY_DIR}" PRIVATE "${PROJECT_SOURCE_DIR}")
+target_include_directories(gcs_client SYSTEM INTERFACE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(gcs_client PUBLIC
   gRPC::grpc++ protobuf::libprotobuf absl::any_invocable absl::flat_hash_map absl::status
   absl::statusor absl::strings absl::time OpenSSL::Crypto

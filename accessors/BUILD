@@ -30,3 +30,9 @@ cc_library(
     ["*.h"],
     exclude = ["accessors.h"],
 )]]
+
+filegroup(
+    name = "public_headers",
+    srcs = glob(["*.h"]),
+    visibility = ["//:__pkg__"],
+)

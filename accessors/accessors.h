@@ -6,7 +6,11 @@
 
 namespace gcs {
 
-// Include the header of each one that you use, such as accessors/task_info_accessor.h.
+namespace v1 {
+class Fence;
+}
+
+// Include the header of each one that you use, such as gcs/accessors/task_info_accessor.h.
 class ActorInfoAccessor;
 class AdminAccessor;
 class ChannelAccessor;
@@ -39,6 +43,9 @@ class Accessors {
 
   // The same client, with another deadline for each call. Destroying the result ends nothing.
   virtual std::unique_ptr<Accessors> WithTimeout(absl::Duration timeout) = 0;
+  // The same client, whose every write and message fails with FAILED_PRECONDITION once the fence no
+  // longer holds. A FencedLock or an Election gives one. Null from an implementation that has none.
+  virtual std::unique_ptr<Accessors> WithFence(const v1::Fence& /*fence*/) { return nullptr; }
 };
 
 }  // namespace gcs

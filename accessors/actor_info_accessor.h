@@ -2,9 +2,10 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "accessors/subscription.h"
 #include "gcs/v1/actor.pb.h"
+#include "subscription.h"
 
 namespace gcs {
 
@@ -72,6 +73,10 @@ class ActorInfoAccessor {
   virtual void AsyncGet(std::string actor_id, Callback<v1::Actor> done) = 0;
   virtual void AsyncGetByName(std::string name_space, std::string name,
                               Callback<v1::Actor> done) = 0;
+  // Why an actor of AsyncCreate has no node. Nothing if it waits for none, or waits for its group.
+  virtual void AsyncExplain(std::string /*actor_id*/, Callback<std::vector<v1::WaitReason>> done) {
+    NotImplemented("AsyncExplain", done);
+  }
   virtual void AsyncList(ActorFilter filter, PageOptions page, Callback<Page<v1::Actor>> done) = 0;
 
   // The actor need not exist yet.

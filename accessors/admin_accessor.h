@@ -1,6 +1,6 @@
 #pragma once
 
-#include "accessors/callbacks.h"
+#include "callbacks.h"
 #include "gcs/v1/admin.pb.h"
 
 namespace gcs {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <type_traits>
 
-#include "accessors/callbacks.h"
-#include "base/mutex.h"
+#include "../base/mutex.h"
+#include "callbacks.h"
 
 namespace gcs {
 

@@ -48,6 +48,12 @@ struct EndOptions {
   Revision if_revision = 0;
 };
 
+// What a method does by default, in an implementation that is older than the method.
+template <typename Done>
+void NotImplemented(const char* method, const Done& done) {
+  if (done) done(absl::UnimplementedError(std::string("this implementation lacks ") + method));
+}
+
 // Whether this thread is running a callback of some client.
 bool InCallback();
 

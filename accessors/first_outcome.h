@@ -3,7 +3,7 @@
 #include <memory>
 #include <utility>
 
-#include "accessors/callbacks.h"
+#include "callbacks.h"
 
 namespace gcs {
 

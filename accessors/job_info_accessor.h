@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "accessors/subscription.h"
 #include "gcs/v1/job.pb.h"
+#include "subscription.h"
 
 namespace gcs {
 

@@ -45,6 +45,9 @@ v1::PutKeyRequest MakePut(std::string name_space, std::string key, std::string v
   }
   if (!options.node_id.empty()) request.mutable_lifetime()->set_node_id(std::move(options.node_id));
   if (!options.job_id.empty()) request.mutable_lifetime()->set_job_id(std::move(options.job_id));
+  if (!options.session_id.empty())
+    request.mutable_lifetime()->set_session_id(std::move(options.session_id));
+  request.set_keep_lifetime(options.keep_lifetime);
   if (options.condition.test_case() != v1::KeyCondition::TEST_NOT_SET) {
     *request.mutable_condition() = std::move(options.condition);
   }

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "absl/time/time.h"
-#include "accessors/callbacks.h"
+#include "callbacks.h"
 #include "gcs/v1/kv.pb.h"
 
 namespace gcs {
@@ -15,12 +15,16 @@ v1::KeyCondition IfRevision(Revision revision);
 v1::KeyCondition IfCreatedAt(Revision revision);
 v1::KeyCondition IfValue(std::string value);
 
-// The key is deleted as soon as its time to live, its node or its job ends. With none, it stays.
+// The key is deleted as soon as its time to live, its node, its job or its session ends. With none,
+// it stays. Each put replaces all four, so one that names none makes the key permanent.
 struct PutOptions {
   absl::Duration ttl = absl::ZeroDuration();
   std::string node_id{};
   std::string job_id{};
   v1::KeyCondition condition{};
+  std::string session_id{};
+  // A key that exists keeps its four instead, and its time to live starts again.
+  bool keep_lifetime = false;
 };
 
 v1::PutKeyRequest MakePut(std::string name_space, std::string key, std::string value,

@@ -3,9 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "accessors/key_transaction.h"
-#include "accessors/subscription.h"
 #include "gcs/v1/kv.pb.h"
+#include "key_transaction.h"
+#include "subscription.h"
+#include "term.h"
 
 namespace gcs {
 
@@ -14,6 +15,22 @@ struct PutResult {
   Revision revision = 0;
   // Whether the key is new.
   bool created = false;
+};
+
+// The keys from `start` on and before `end` that have the prefix. An empty field sets no bound.
+struct KeyRange {
+  std::string start{};
+  std::string end{};
+  std::string prefix{};
+  // From the last key to the first.
+  bool reverse = false;
+  bool keys_only = false;
+};
+
+// One time to live for any number of keys, which name it in PutOptions::session_id.
+struct KeySession {
+  std::string id;
+  Term term;
 };
 
 // Binary keys and values, in namespaces. Listings and subscriptions leave out a value over 1 MiB
@@ -39,10 +56,18 @@ class KeyValueAccessor {
     AsyncPut(std::move(name_space), std::move(key), std::move(value), {.condition = IfAbsent()},
              std::move(done));
   }
+  // As any put, the first makes the key permanent: it drops its time to live, which would turn a
+  // lock into one that never expires. To keep that, give the second {.keep_lifetime = true}.
   void AsyncCompareAndSwap(std::string name_space, std::string key, std::string expected,
                            std::string value, Callback<PutResult> done) {
-    AsyncPut(std::move(name_space), std::move(key), std::move(value),
-             {.condition = IfValue(std::move(expected))}, std::move(done));
+    AsyncCompareAndSwap(std::move(name_space), std::move(key), std::move(expected),
+                        std::move(value), {}, std::move(done));
+  }
+  void AsyncCompareAndSwap(std::string name_space, std::string key, std::string expected,
+                           std::string value, PutOptions options, Callback<PutResult> done) {
+    options.condition = IfValue(std::move(expected));
+    AsyncPut(std::move(name_space), std::move(key), std::move(value), std::move(options),
+             std::move(done));
   }
   // Starts the key's time to live again. NOT_FOUND once it has expired.
   virtual void AsyncRenew(std::string name_space, std::string key, Revision if_revision,
@@ -69,6 +94,24 @@ class KeyValueAccessor {
                          Callback<Page<v1::KeyValue>> done) = 0;
   virtual void AsyncListKeys(std::string name_space, std::string prefix, PageOptions page,
                              Callback<Page<v1::KeyValue>> done) = 0;
+  virtual void AsyncListRange(std::string /*name_space*/, KeyRange /*range*/, PageOptions /*page*/,
+                              Callback<Page<v1::KeyValue>> done) {
+    NotImplemented("AsyncListRange", done);
+  }
+  // Those that have keys.
+  virtual void AsyncListNamespaces(PageOptions /*page*/, Callback<Page<v1::NamespaceUsage>> done) {
+    NotImplemented("AsyncListNamespaces", done);
+  }
+
+  // The library renews the session while a copy of its term exists.
+  virtual void AsyncOpenSession(std::string /*name_space*/, absl::Duration /*ttl*/,
+                                Callback<KeySession> done) {
+    NotImplemented("AsyncOpenSession", done);
+  }
+  // Deletes its keys at one instant. No error if it has ended already.
+  virtual void AsyncCloseSession(std::string /*session_id*/, StatusCallback done) {
+    NotImplemented("AsyncCloseSession", done);
+  }
 
   virtual Subscription AsyncSubscribe(std::string name_space, std::string key,
                                       SubscribeOptions options,

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "accessors/subscription.h"
 #include "gcs/v1/node.pb.h"
+#include "subscription.h"
 
 namespace gcs {
 

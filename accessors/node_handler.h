@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "accessors/callbacks.h"
+#include "callbacks.h"
 #include "gcs/v1/command.pb.h"
 
 namespace gcs {

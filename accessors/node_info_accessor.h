@@ -6,9 +6,10 @@
 #include <vector>
 
 #include "absl/time/time.h"
-#include "accessors/membership.h"
-#include "accessors/subscription.h"
 #include "gcs/v1/node.pb.h"
+#include "membership.h"
+#include "subscription.h"
+#include "term.h"
 
 namespace gcs {
 
@@ -46,6 +47,9 @@ class NodeInfoAccessor {
   // If the server declares it dead, `on_dead` runs once and the heartbeats end. It does not run
   // for an AsyncUnregister of this client that succeeds.
   virtual void RegisterSelf(v1::Node node, StatusCallback on_dead, Callback<Revision> done) = 0;
+  // The term of a node of RegisterSelf, once that has completed. A node that is cut off never hears
+  // of its death, so it must run its actors only while this is held, or they may run twice.
+  virtual Term TermOf(const std::string& /*node_id*/) { return {}; }
 
   // For a caller that sends the heartbeats itself. One fails with FAILED_PRECONDITION or NOT_FOUND
   // if the node is dead.
@@ -53,7 +57,8 @@ class NodeInfoAccessor {
   virtual void AsyncHeartbeat(std::string node_id, StatusCallback done) = 0;
 
   // Has `handler` carry out the server's commands for this node, until the subscription ends. The
-  // server places actors and bundles only on nodes that are being served.
+  // server places actors and bundles only on nodes that are being served. NOT_FOUND for an unknown
+  // node.
   virtual Subscription AsyncServe(std::string node_id, std::shared_ptr<NodeHandler> handler,
                                   StatusCallback done) = 0;
 
@@ -68,6 +73,11 @@ class NodeInfoAccessor {
                           Callback<Revision> done) = 0;
   void AsyncDrain(std::string node_id, v1::NodeDrain drain, Callback<Revision> done) {
     AsyncDrain(std::move(node_id), std::move(drain), {}, std::move(done));
+  }
+  // Takes a drain back. FAILED_PRECONDITION for a node of Ray's.
+  virtual void AsyncUndrain(std::string /*node_id*/, Revision /*if_revision*/,
+                            Callback<Revision> done) {
+    NotImplemented("AsyncUndrain", done);
   }
   virtual void AsyncUpdateLabels(std::string node_id, MapUpdate<Labels> update,
                                  Callback<Revision> done) = 0;

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
-#include "accessors/callbacks.h"
-#include "accessors/subscription.h"
+#include "callbacks.h"
 #include "gcs/v1/group.pb.h"
+#include "subscription.h"
 
 namespace gcs {
 
@@ -37,6 +38,10 @@ class PlacementGroupInfoAccessor {
   virtual void AsyncGet(std::string group_id, Callback<v1::PlacementGroup> done) = 0;
   virtual void AsyncGetByName(std::string name_space, std::string name,
                               Callback<v1::PlacementGroup> done) = 0;
+  // Why its bundles have no nodes, for the first ten kinds of bundle.
+  virtual void AsyncExplain(std::string /*group_id*/, Callback<std::vector<v1::WaitReason>> done) {
+    NotImplemented("AsyncExplain", done);
+  }
   virtual void AsyncList(PlacementGroupFilter filter, PageOptions page,
                          Callback<Page<v1::PlacementGroup>> done) = 0;
 

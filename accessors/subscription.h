@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "accessors/callbacks.h"
+#include "callbacks.h"
 #include "gcs/v1/common.pb.h"
 
 // A subscription first yields a kPut for each record that exists, and then its `done` runs. From
@@ -45,6 +45,9 @@ struct SubscribeOptions {
   std::optional<v1::Cursor> resume_from{};
   // Also yields a kSynced just before `done`, whose cursor says where the snapshot stands.
   bool mark_first_sync = false;
+  // Runs after a kGap if the server will not go on with the subscription, as when it refuses the
+  // token. The library keeps trying, and a kSynced follows if it succeeds.
+  StatusCallback on_error{};
 };
 
 // Ends its subscription when destroyed. It may outlive the client.

@@ -5,8 +5,9 @@
 #include <vector>
 
 #include "absl/time/time.h"
-#include "accessors/subscription.h"
 #include "gcs/v1/task.pb.h"
+#include "subscription.h"
+#include "term.h"
 
 namespace gcs {
 
@@ -28,6 +29,30 @@ struct TaskFilter {
   std::string job_id{};
   std::string node_id{};
   v1::TaskState state = v1::TASK_STATE_UNSPECIFIED;
+};
+
+struct ClaimOptions {
+  // A live node that is not draining.
+  std::string node_id;
+  // Those of the tasks. The empty ones are like any other.
+  std::string name_space{};
+  std::string queue{};
+  // If set, only this job's tasks.
+  std::string job_id{};
+  // The most tasks wanted, up to 100.
+  uint32_t limit = 1;
+  // How long to wait for the first. It adds to the call's deadline.
+  absl::Duration wait = absl::InfiniteDuration();
+  // How long after the claimer has fallen silent a task goes to another.
+  absl::Duration term = absl::Seconds(10);
+};
+
+struct ClaimedTask {
+  v1::Task task;
+  // For TaskUpdate::lease_token.
+  uint64_t lease_token = 0;
+  // Keep it until the task is finished or released. Without it the lease expires.
+  Term term;
 };
 
 struct TaskEventsFilter {
@@ -84,6 +109,12 @@ class TaskInfoAccessor {
   }
   // Cancels every subscription that this client made to the task with AsyncSubscribe.
   virtual void AsyncUnsubscribe(std::string task_id, StatusCallback done) = 0;
+
+  // Leases the first PENDING tasks of a queue, by priority and then age, and renews the leases. It
+  // yields none if the wait has passed. The client's later calls overtake one that waits.
+  virtual void AsyncClaim(ClaimOptions /*options*/, Callback<std::vector<ClaimedTask>> done) {
+    NotImplemented("AsyncClaim", done);
+  }
 
   // Makes a PENDING task RUNNING on the node. It is PENDING again if the lease is not renewed
   // within `term`, is released, or the node dies. ALREADY_EXISTS while another lease holds.

@@ -47,3 +47,19 @@ cc_library(
         "//third_party:protobuf",
     ],
 )
+
+filegroup(
+    name = "public_headers",
+    srcs = [
+        "environment.h",
+        "executor.h",
+        "files.h",
+        "host_certificates.h",
+        "limits.h",
+        "mutex.h",
+        "pem_files.h",
+        "status.h",
+        "tls.h",
+    ],
+    visibility = ["//:__pkg__"],
+)

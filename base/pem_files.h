@@ -1,4 +1,4 @@
 #pragma once
 
 // Installed under this path.
-#include "net/pem_files.h"
+#include "../net/pem_files.h"

@@ -4,8 +4,11 @@
 #include <string>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
+#include "base/limits.h"
 
 namespace gcs {
 namespace {
@@ -51,6 +54,13 @@ std::optional<absl::Duration> ParseSpan(absl::string_view text) {
     total += hours != 0 ? part * hours : part;
   } while (!text.empty());
   return total == absl::InfiniteDuration() ? std::nullopt : std::optional(total);
+}
+
+std::string FormatResource(absl::string_view name, double quantity) {
+  if (!absl::EndsWith(name, "memory") || quantity < kMiB) return absl::StrFormat("%.15g", quantity);
+  const double mebibytes = quantity / kMiB;
+  return mebibytes < 1024 ? absl::StrFormat("%.4gMiB", mebibytes)
+                          : absl::StrFormat("%.4gGiB", mebibytes / 1024);
 }
 
 }  // namespace gcs

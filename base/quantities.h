@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
@@ -15,5 +16,8 @@ std::optional<uint64_t> ParseBytes(absl::string_view text);
 
 // Such as "500ms", "10 s", "5min", "1h30m" or "1d". It is finite, and not negative.
 std::optional<absl::Duration> ParseSpan(absl::string_view text);
+
+// A resource's quantity for people, with a unit if it is memory.
+std::string FormatResource(absl::string_view name, double quantity);
 
 }  // namespace gcs

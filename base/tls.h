@@ -1,4 +1,4 @@
 #pragma once
 
 // Installed under this path.
-#include "net/tls.h"
+#include "../net/tls.h"

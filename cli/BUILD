@@ -18,6 +18,7 @@ cc_library(
         "//cli/output",
         "//client",
         "//client:options",
+        "//net",
         "//proto:common",
         "//proto:enums",
         "//proto:json",

@@ -5,9 +5,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "base/environment.h"
-#include "base/files.h"
 #include "base/terminal_text.h"
 #include "client/gcs_client.h"
+#include "net/token.h"
 
 namespace gcs::cli {
 namespace {
@@ -65,8 +65,9 @@ App::App() : root_("gcsctl", "Reads and changes a Global Control Store.") {
                 })
       .Optional("--token-file", "A file whose first line is the token. Default: $GCS_TOKEN",
                 [this](const std::string& path) {
-                  GCS_ASSIGN_OR_RETURN(client_options_.token, ReadSecret(path));
-                  return absl::OkStatus();
+                  client_options_.token.clear();
+                  client_options_.token_file = path;
+                  return ReadToken(path).status();
                 })
       .Optional("--tls-ca", "Use TLS, and trust this PEM file", Into(client_options_.tls.ca))
       .Optional("--tls-cert", "For a server that asks for one",
@@ -124,11 +125,16 @@ Command App::AddLocal(Command& parent, const std::string& name, const std::strin
 Command App::AddAnyWatch(Command& parent, const std::string& name, const std::string& help,
                          std::function<Subscription(Accessors&, StatusCallback)> subscribe) {
   const auto watch = [this, subscribe = std::move(subscribe)](Accessors& store) {
+    subscribe_options_.on_error = [this](const absl::Status& error) {
+      const Lock lock(mutex_);
+      watch_error_ = error;
+      mutex_.Notify();
+    };
     Subscription subscription;
     GCS_RETURN_IF_ERROR(Await([&](auto done) { subscription = subscribe(store, done); }));
     const Lock lock(mutex_);
-    while (changes_left_ > 0) mutex_.Wait();
-    return absl::OkStatus();
+    while (changes_left_ > 0 && watch_error_.ok()) mutex_.Wait();
+    return watch_error_;
   };
   return Add(parent, name, help, watch)
       .Optional("--count", "End after this many lines", Into(changes_left_))

@@ -144,6 +144,7 @@ class App {
   SubscribeOptions subscribe_options_;
   Mutex mutex_;
   uint64_t changes_left_ = UINT64_MAX;
+  absl::Status watch_error_;
 };
 
 // Adds --if-revision.

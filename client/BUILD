@@ -16,12 +16,14 @@ cc_library(
     visibility = ["//visibility:public"],
     deps = [
         ":options",
+        "//:headers",
         "//accessors",
         "//base",
         "//base/async",
         "//client/internal",
         "//client/remote",
         "//net",
+        "//recipes",
         "//third_party:absl",
     ],
 )
@@ -31,4 +33,14 @@ alias(
     name = "gcs_client",
     actual = ":client",
     visibility = ["//visibility:public"],
+)
+
+filegroup(
+    name = "public_headers",
+    srcs = [
+        "all.h",
+        "gcs_client.h",
+        "options.h",
+    ],
+    visibility = ["//:__pkg__"],
 )

@@ -1,14 +1,24 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
+#include "../base/executor.h"
+#include "../base/limits.h"
+#include "../base/tls.h"
+#include "absl/status/status.h"
 #include "absl/time/time.h"
-#include "base/executor.h"
-#include "base/limits.h"
-#include "base/tls.h"
 
 namespace gcs {
+
+enum class ConnectionState {
+  kConnected,
+  // It is looking for a server. Calls wait for one, up to their deadlines.
+  kReconnecting,
+  // The servers refuse its token, so calls fail with UNAUTHENTICATED. It keeps trying.
+  kRefused,
+};
 
 struct ClientOptions {
   // HOST:PORT, or several with commas between them. Any that is up leads to the leader.
@@ -29,6 +39,13 @@ struct ClientOptions {
   size_t max_pending_bytes = 1024 * kMiB;
   // Otherwise it stays with a standby, which tells its own status and refuses everything else.
   bool finds_leader = true;
+  // In place of `token`: a file whose first line is that. It is read for each new connection, so a
+  // token can be replaced while the client runs.
+  std::string token_file{};
+  // These two run on the executor. `why` is OK for kConnected.
+  std::function<void(ConnectionState state, const absl::Status& why)> on_state{};
+  // Gets a line when the connection changes, a term lapses or a subscription fails.
+  std::function<void(const std::string& line)> log{};
 };
 
 }  // namespace gcs

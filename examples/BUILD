@@ -49,6 +49,19 @@ cc_binary(
 )
 
 cc_binary(
+    name = "runtime",
+    srcs = ["runtime.cc"],
+    deps = ["//client"],
+)
+
+cc_test(
+    name = "unit_test",
+    size = "small",
+    srcs = ["unit_test.cc"],
+    deps = ["//testing"],
+)
+
+cc_binary(
     name = "task_node",
     srcs = ["task_node.cc"],
     deps = [

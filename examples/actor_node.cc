@@ -11,11 +11,11 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
-#include "accessors/await.h"
-#include "accessors/node_handler.h"
-#include "accessors/node_info_accessor.h"
-#include "accessors/worker_info_accessor.h"
-#include "client/gcs_client.h"
+#include "gcs/accessors/await.h"
+#include "gcs/accessors/node_handler.h"
+#include "gcs/accessors/node_info_accessor.h"
+#include "gcs/accessors/worker_info_accessor.h"
+#include "gcs/client/gcs_client.h"
 
 namespace {
 
@@ -84,6 +84,11 @@ absl::Status Serve(const std::string& address, const std::string& name) {
   if (!registered.ok()) return registered.status();
 
   const auto host = std::make_shared<Host>(**client, name);
+  // While the term is not held, the server may be starting this node's actors elsewhere.
+  const gcs::Subscription term =
+      nodes.TermOf(name).OnChange([host](gcs::TermState state, const absl::Status& /*why*/) {
+        host->Say(state == gcs::TermState::kHeld ? "resumes its actors" : "pauses its actors");
+      });
   gcs::Subscription serving;
   absl::Status status =
       gcs::Await([&](auto done) { serving = nodes.AsyncServe(name, host, done); });

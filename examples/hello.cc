@@ -1,8 +1,8 @@
 #include <iostream>
 
-#include "accessors/await.h"
-#include "accessors/key_value_accessor.h"
-#include "client/gcs_client.h"
+#include "gcs/accessors/await.h"
+#include "gcs/accessors/key_value_accessor.h"
+#include "gcs/client/gcs_client.h"
 
 int main(int argc, char** argv) {
   auto client = gcs::GcsClient::Connect({.address = argc > 1 ? argv[1] : "127.0.0.1:7379"});

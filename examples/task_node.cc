@@ -11,10 +11,10 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "accessors/await.h"
-#include "accessors/node_info_accessor.h"
-#include "accessors/task_info_accessor.h"
-#include "client/gcs_client.h"
+#include "gcs/accessors/await.h"
+#include "gcs/accessors/node_info_accessor.h"
+#include "gcs/accessors/task_info_accessor.h"
+#include "gcs/client/gcs_client.h"
 
 namespace {
 

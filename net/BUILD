@@ -7,6 +7,8 @@ cc_library(
         "//bench/load:__pkg__",
         "//client/internal:__pkg__",
         "//client:__pkg__",
+        "//cli:__pkg__",
+        "//server/access:__pkg__",
         "//server/app:__pkg__",
         "//server/http:__pkg__",
         "//server/kubernetes:__pkg__",
@@ -27,4 +29,13 @@ cc_library(
         "//third_party:openssl",
         "//third_party:protobuf",
     ],
+)
+
+filegroup(
+    name = "public_headers",
+    srcs = [
+        "pem_files.h",
+        "tls.h",
+    ],
+    visibility = ["//:__pkg__"],
 )

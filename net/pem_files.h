@@ -2,7 +2,7 @@
 
 #include <grpcpp/security/credentials.h>
 
-#include "net/tls.h"
+#include "tls.h"
 
 namespace gcs {
 

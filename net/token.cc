@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
+#include "base/files.h"
 #include "base/status.h"
 
 namespace gcs {
@@ -14,6 +15,14 @@ constexpr char kScheme[] = "Bearer ";
 }  // namespace
 
 std::string Bearer(absl::string_view token) { return absl::StrCat(kScheme, token); }
+
+absl::StatusOr<std::string> ReadToken(const std::string& path) {
+  GCS_ASSIGN_OR_RETURN(std::string token, ReadSecret(path));
+  absl::StripAsciiWhitespace(&token);
+  if (token.empty()) return Invalid("the first line of ", path, " is blank");
+  GCS_RETURN_IF_ERROR(Within(path, CheckToken(token)));
+  return token;
+}
 
 absl::Status CheckToken(absl::string_view token) {
   if (std::ranges::all_of(token, absl::ascii_isprint)) return absl::OkStatus();

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 
 // Bearer tokens, which travel as gRPC metadata.
@@ -11,6 +11,9 @@ namespace gcs {
 inline constexpr char kAuthorizationKey[] = "authorization";
 
 std::string Bearer(absl::string_view token);
+
+// The first line of the file, without the spaces around it.
+absl::StatusOr<std::string> ReadToken(const std::string& path);
 
 // Whether metadata can carry it. The error does not repeat it.
 absl::Status CheckToken(absl::string_view token);

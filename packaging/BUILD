@@ -4,23 +4,7 @@ load(":link_inputs.bzl", "link_inputs")
 client_kit(
     name = "client_kit",
     library = "//client",
-    public = [
-        "accessors/",
-        "base/environment.h",
-        "base/executor.h",
-        "base/files.h",
-        "base/host_certificates.h",
-        "base/limits.h",
-        "base/mutex.h",
-        "base/pem_files.h",
-        "base/status.h",
-        "base/tls.h",
-        "client/gcs_client.h",
-        "client/options.h",
-        "net/pem_files.h",
-        "net/tls.h",
-        "proto/gcs/v1/",
-    ],
+    testing = "//testing",
 )
 
 cc_library(

@@ -2,18 +2,22 @@
 
 _ProgramInfo = provider(fields = ["objects", "libraries"])
 
+def _parts(cc_infos):
+    return cc_common.merge_cc_infos(cc_infos = cc_infos).linking_context.linker_inputs.to_list()
+
+def objects_of(cc_infos):
+    """Returns the objects of these libraries and of all they depend on."""
+    return [one for part in _parts(cc_infos) for library in part.libraries for one in library.objects]
+
 def gather(ctx, cc_infos):
-    """Returns the objects of these libraries and of all they depend on, and writes NAME.flags.
+    """As objects_of, and writes NAME.flags.
 
     That file has the linker's flags, one a line, with each linker script replaced by its own.
     """
-    objects, flags, scripts = [], [], []
-    linked = cc_common.merge_cc_infos(cc_infos = cc_infos).linking_context
-    for part in linked.linker_inputs.to_list():
+    flags, scripts = [], []
+    for part in _parts(cc_infos):
         flags += [flag for flag in part.user_link_flags if flag.startswith("-")]
         scripts += part.additional_inputs
-        for library in part.libraries:
-            objects += library.objects
     output = ctx.actions.declare_file(ctx.label.name + ".flags")
     ctx.actions.run_shell(
         inputs = scripts,
@@ -25,7 +29,7 @@ def gather(ctx, cc_infos):
         ),
         use_default_shell_env = True,
     )
-    return objects, output
+    return objects_of(cc_infos), output
 
 def _program(target, ctx):
     return [_ProgramInfo(

@@ -6,4 +6,7 @@ namespace gcs {
 inline constexpr char kFollowsHints[] = "leader-hint";
 inline constexpr char kWantsThisServer[] = "this-server";
 
+// And in v1::Welcome's.
+inline constexpr char kApi2[] = "api-2";
+
 }  // namespace gcs

@@ -5,6 +5,8 @@ def _flags(ctx, compilation):
     flags += ["-D" + define for define in compilation.defines.to_list()]
     for folder in compilation.quote_includes.to_list():
         flags += ["-iquote", folder]
+    for folder in compilation.includes.to_list():
+        flags += ["-I", folder]
     for folder in compilation.system_includes.to_list():
         flags += ["-isystem", folder]
     return flags

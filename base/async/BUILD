@@ -12,6 +12,7 @@ cc_library(
         "//net:__pkg__",
         "//server:__subpackages__",
         "//storage:__subpackages__",
+        "//testing:__pkg__",
         "//tests:__subpackages__",
         "//tools/process:__pkg__",
     ],

@@ -12,12 +12,12 @@ cc_library(
         "//proto:actor",
         "//proto:enums",
         "//proto:group",
-        "//proto:label_selector",
         "//proto:node",
         "//proto:task",
         "//storage/blob",
         "//storage/blob:store",
         "//storage/checkpoint",
         "//third_party:absl",
+        "//third_party:json",
     ],
 )

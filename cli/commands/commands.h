@@ -6,6 +6,8 @@ namespace gcs::cli {
 
 void AddServerCommands(App& app);
 void AddKeyCommands(App& app);
+// Adds export and import. Without a namespace, they are about all.
+void AddKeyTransferCommands(App& app, Command& kv, const std::optional<std::string>& name_space);
 void AddNodeCommands(App& app);
 void AddJobCommands(App& app);
 void AddWorkerCommands(App& app);

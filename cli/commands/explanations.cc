@@ -7,11 +7,11 @@
 #include "absl/time/clock.h"
 #include "accessors/actor_info_accessor.h"
 #include "accessors/await.h"
+#include "accessors/node_info_accessor.h"
 #include "accessors/placement_group_info_accessor.h"
 #include "accessors/task_info_accessor.h"
 #include "base/bytes.h"
 #include "base/status.h"
-#include "cli/commands/room.h"
 #include "cli/output/text.h"
 #include "proto/enums.h"
 
@@ -22,8 +22,6 @@ using absl::StrCat;
 using Cause = v1::ActorDeathCause;
 using Group = v1::PlacementGroup;
 using Lines = std::vector<std::string>;
-
-constexpr int kBundlesExplained = 10;
 
 std::string Since(int64_t time_ms) { return Age(absl::Now() - absl::FromUnixMillis(time_ms)); }
 
@@ -102,6 +100,31 @@ void ExplainDeath(const v1::Actor& actor, Lines& lines) {
   }
 }
 
+std::string Describe(const v1::WaitReason::Holder& holder) {
+  const bool is_actor = !holder.actor_id().empty();
+  return StrCat(is_actor ? "Actor " : "Placement group ",
+                Quoted(is_actor ? holder.actor_id() : holder.group_id()),
+                holder.name().empty() ? "" : ", named " + Quoted(holder.name()) + ",", " holds ",
+                ToText("", ToJson(holder)["resources"]), " on node ", Quoted(holder.node_id()),
+                ".");
+}
+
+// Adds what the server says of an actor or a group. One that is too old says nothing.
+template <typename Accessor>
+absl::Status AddWaitReasons(Accessor& accessor, const std::string& id, bool has_bundles,
+                            Lines& lines) {
+  const auto reasons =
+      Await<std::vector<v1::WaitReason>>([&](auto done) { accessor.AsyncExplain(id, done); });
+  if (!reasons.ok())
+    return absl::IsUnimplemented(reasons.status()) ? absl::OkStatus() : reasons.status();
+  for (const v1::WaitReason& reason : *reasons) {
+    lines.push_back((has_bundles ? StrCat("Bundle ", reason.bundle_index(), " ") : "It ") +
+                    reason.message());
+    for (const v1::WaitReason::Holder& holder : reason.holders()) lines.push_back(Describe(holder));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status ExplainWait(Accessors& store, const v1::Actor& actor, Lines& lines) {
   if (actor.manager() != v1::ACTOR_MANAGER_SERVER) {
     lines.emplace_back("The client that registered it has to place it and report it alive.");
@@ -109,8 +132,7 @@ absl::Status ExplainWait(Accessors& store, const v1::Actor& actor, Lines& lines)
     lines.push_back(StrCat("It has worker ", Quoted(actor.address().worker_id()), " on node ",
                            Quoted(actor.address().node_id()), ", which is constructing it."));
   } else if (actor.group_id().empty()) {
-    GCS_ASSIGN_OR_RETURN(const Room room, Room::Survey(store, actor.runtime()));
-    lines.push_back("It " + room.Explain(actor.required_resources(), actor.label_selector()));
+    return AddWaitReasons(store.Actors(), actor.id(), /*has_bundles=*/false, lines);
   } else {
     GCS_ASSIGN_OR_RETURN(const auto group, Find<Group>([&](auto done) {
                            store.PlacementGroups().AsyncGet(actor.group_id(), done);
@@ -147,17 +169,7 @@ absl::Status ExplainWait(Accessors& store, const Group& group, Lines& lines) {
     lines.emplace_back("It would fit if the nodes were idle.");
   }
   lines.push_back(ExplainStrategy(group));
-  GCS_ASSIGN_OR_RETURN(const Room room, Room::Survey(store, group.runtime()));
-  int explained = 0;
-  std::string previous;
-  for (const v1::Bundle& bundle : group.bundles()) {
-    if (!bundle.node_id().empty() || explained == kBundlesExplained) continue;
-    const std::string need = room.Explain(bundle.resources(), bundle.label_selector());
-    if (std::exchange(previous, need) == need) continue;
-    lines.push_back(StrCat("Bundle ", bundle.index(), " ", need));
-    ++explained;
-  }
-  return absl::OkStatus();
+  return AddWaitReasons(store.PlacementGroups(), group.id(), /*has_bundles=*/true, lines);
 }
 
 const char* Phrase(v1::NodeDeath::Reason reason) {
@@ -274,6 +286,9 @@ Explanation Explain(Accessors& store, const v1::Task& task) {
     lines.push_back(StrCat("The task ", task.state() == v1::TASK_STATE_CANCELLED ? "was " : "",
                            Words(task.state()), " ", Since(task.end_time_ms()), " ago",
                            With(task.error())));
+  }
+  if (task.expired_leases() > 0 && task.state() != v1::TASK_STATE_FAILED) {
+    lines.push_back(StrCat("Leases of it that have expired: ", task.expired_leases(), "."));
   }
   const auto list = [&](auto page, auto done) {
     store.Tasks().AsyncListEvents({.task_id = task.id()}, page, done);

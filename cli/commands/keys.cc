@@ -8,6 +8,7 @@ namespace {
 
 struct Arguments {
   std::string name_space;
+  std::optional<std::string> only_namespace;  // The same, if it was given.
   std::string key;
   std::vector<std::string> keys;
   std::optional<std::string> value;
@@ -15,7 +16,7 @@ struct Arguments {
   Revision if_revision = 0;
   bool prefix = false;
   bool is_confirmed = false;
-  bool keys_only = false;
+  KeyRange range;
   // Of a transaction.
   std::map<std::string, uint64_t> revisions;
   std::map<std::string, std::string> values;
@@ -62,7 +63,9 @@ void AddPut(App& app, Command& kv, Arguments& a) {
       .Optional("--node", "Delete the key when this node dies",
                 app.ids().Any("nodes", a.put.node_id))
       .Optional("--job", "Delete the key when this job finishes",
-                app.ids().Any("jobs", a.put.job_id));
+                app.ids().Any("jobs", a.put.job_id))
+      .Flag("--keep-lifetime", "A key that exists keeps its time to live, node, job and session",
+            [&] { a.put.keep_lifetime = true; });
 }
 
 void AddGet(App& app, Command& kv, Arguments& a, const Columns& columns) {
@@ -140,19 +143,29 @@ void AddKeyCommands(App& app) {
   const Columns columns = {"key", "revision", "value_size", "value"};
   Arguments& a = app.Make<Arguments>();
   Command kv = app.root().Add("kv", "Keys and values");
-  kv.Optional("-n,--namespace", "Default: the empty one", Into(a.name_space));
+  kv.Optional("-n,--namespace", "Default: the empty one", [&a](const std::string& text) {
+    GCS_RETURN_IF_ERROR(Into(a.name_space)(text));
+    a.only_namespace = a.name_space;
+    return absl::OkStatus();
+  });
   AddPut(app, kv, a);
   AddGet(app, kv, a, columns);
   AddDelete(app, kv, a);
   AddTransaction(app, kv, a);
   app.AddList<v1::KeyValue>(kv, "list", "List keys in order", columns,
                             [&](Accessors& store, auto page, auto done) {
-                              const auto list = a.keys_only ? &KeyValueAccessor::AsyncListKeys
-                                                            : &KeyValueAccessor::AsyncList;
-                              (store.Kv().*list)(a.name_space, a.key, page, done);
+                              store.Kv().AsyncListRange(a.name_space, a.range, page, done);
                             })
-      .Optional("prefix", "", IntoId(a.key))
-      .Flag("--keys-only", "Leave out the values", [&] { a.keys_only = true; });
+      .Optional("prefix", "", IntoId(a.range.prefix))
+      .Optional("--from", "Only keys from this one on", IntoId(a.range.start))
+      .Optional("--before", "Only keys before this one", IntoId(a.range.end))
+      .Flag("--reverse", "From the last key to the first", [&] { a.range.reverse = true; })
+      .Flag("--keys-only", "Leave out the values", [&] { a.range.keys_only = true; });
+  app.AddList<v1::NamespaceUsage>(
+      kv, "namespaces", "List the namespaces, with their keys and bytes",
+      {"namespace", "keys", "bytes"},
+      [](Accessors& store, auto page, auto done) { store.Kv().AsyncListNamespaces(page, done); });
+  AddKeyTransferCommands(app, kv, a.only_namespace);
   app.AddWatch<v1::KeyValue>(
          kv, "watch", "Follow a key, a prefix, or the whole namespace", columns,
          [&](Accessors& store, auto options, auto print, auto done) {

@@ -26,6 +26,7 @@ void AddWrites(App& app, Command& nodes, Arguments& a) {
                })
       .Required("id", "", IntoId(*a.node.mutable_id()))
       .Optional("--name", "", Into(*a.node.mutable_name()))
+      .Optional("--namespace", "", Into(*a.node.mutable_namespace_()))
       .Optional("--host", "", Into(*a.node.mutable_host()))
       .Repeated("--label", "KEY=VALUE", IntoMap(*a.node.mutable_labels()))
       .Repeated("--resource", "NAME=QUANTITY", IntoMap(*a.node.mutable_total_resources()))
@@ -52,6 +53,12 @@ void AddWrites(App& app, Command& nodes, Arguments& a) {
       .Required("id", "", app.ids().Known("nodes", a.id))
       .Optional("--reason", Choices<v1::NodeDrain::Reason>(), IntoEnum(a.drain_reason))
       .Optional("--message", "Why", Into(a.end.message));
+  IfRevisionOption(app.AddWrite(nodes, "undrain", "Take a drain back",
+                                [&](Accessors& store, auto done) {
+                                  store.Nodes().AsyncUndrain(a.id, a.end.if_revision, done);
+                                }),
+                   a.end.if_revision)
+      .Required("id", "", app.ids().Known("nodes", a.id));
   IfRevisionOption(app.AddWrite(nodes, "label", "Set and remove labels",
                                 [&](Accessors& store, auto done) {
                                   store.Nodes().AsyncUpdateLabels(a.id, a.labels, done);

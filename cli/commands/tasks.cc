@@ -1,5 +1,7 @@
+#include "absl/strings/numbers.h"
 #include "absl/time/clock.h"
 #include "accessors/task_info_accessor.h"
+#include "base/bytes.h"
 #include "cli/commands/commands.h"
 
 namespace gcs::cli {
@@ -25,7 +27,24 @@ void AddWrites(App& app, Command& tasks, Arguments& a) {
   PayloadOptions(app.AddWrite(tasks, "add", "Add a task", add), a.update.payload)
       .Required("id", "", IntoId(*a.task.mutable_id()))
       .Optional("--name", "", Into(*a.task.mutable_name()))
-      .Optional("--job", "", app.ids().Any("jobs", *a.task.mutable_job_id()));
+      .Optional("--job", "", app.ids().Any("jobs", *a.task.mutable_job_id()))
+      .Optional("--namespace", "", Into(*a.task.mutable_namespace_()))
+      .Optional("--queue", "", Into(*a.task.mutable_queue()))
+      .Optional("--priority", "The highest is claimed first. Default: 0",
+                [&](const std::string& text) {
+                  int32_t priority = 0;
+                  if (!absl::SimpleAtoi(text, &priority))
+                    return Invalid("use a whole number of 32 bits");
+                  a.task.set_priority(priority);
+                  return absl::OkStatus();
+                })
+      .Optional("--max-expired-leases", "Past this it fails. Default: 10, once it is claimed",
+                [&](const std::string& text) {
+                  uint32_t most = 0;
+                  if (!absl::SimpleAtoi(text, &most)) return Invalid("use a whole number from 0");
+                  a.task.set_max_expired_leases(most);
+                  return absl::OkStatus();
+                });
   const auto update = [&](Accessors& store, auto done) {
     store.Tasks().AsyncUpdate(a.id, a.update, done);
   };
@@ -50,6 +69,29 @@ void AddWrites(App& app, Command& tasks, Arguments& a) {
                    a.update.if_revision)
       .Required("id", "", app.ids().Known("tasks", a.id))
       .Required("attempt", "One more than the task's", Into(a.attempt));
+}
+
+void AddClaim(App& app, Command& tasks) {
+  ClaimOptions& options = app.Make<ClaimOptions>();
+  options.wait = absl::ZeroDuration();
+  const auto claim = [&](Accessors& store) {
+    GCS_ASSIGN_OR_RETURN(const auto claimed, Await<std::vector<ClaimedTask>>([&](auto done) {
+                           store.Tasks().AsyncClaim(options, done);
+                         }));
+    if (claimed.empty()) return NotFound("the queue has no pending task");
+    const v1::Task& task = claimed[0].task;
+    app.output().PrintResult({{"task_id", Printable(task.id())},
+                              {"token", claimed[0].lease_token},
+                              {"payload", Printable(task.payload())}});
+    return absl::OkStatus();
+  };
+  app.Add(tasks, "claim", "Lease the first pending task of a queue", claim)
+      .Required("--node", "", app.ids().Any("nodes", options.node_id))
+      .Optional("--namespace", "", Into(options.name_space))
+      .Optional("--queue", "", Into(options.queue))
+      .Optional("--job", "Only this job's", app.ids().Any("jobs", options.job_id))
+      .Optional("--wait", "How long to wait for one. Default: 0s", Into(options.wait))
+      .Optional("--term", "Default: 10s", Into(options.term));
 }
 
 void AddLeases(App& app, Command& tasks, Arguments& a) {
@@ -142,6 +184,7 @@ void AddTaskCommands(App& app) {
                     a.filter)
       .Optional("id", "", app.ids().Any("tasks", a.id));
   AddWrites(app, tasks, a);
+  AddClaim(app, tasks);
   AddLeases(app, tasks, a);
   AddEvents(app, tasks, a);
 }

@@ -8,6 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "base/limits.h"
+#include "base/quantities.h"
 #include "base/terminal_text.h"
 
 namespace gcs::cli {
@@ -39,13 +40,6 @@ std::string Age(absl::Duration age) {
   return absl::StrCat(std::max<int64_t>(seconds, 0), "s");
 }
 
-std::string Quantity(absl::string_view name, double value) {
-  if (!absl::EndsWith(name, "memory") || value < kMiB) return absl::StrFormat("%.15g", value);
-  const double mebibytes = value / kMiB;
-  return mebibytes < 1024 ? absl::StrFormat("%.4gMiB", mebibytes)
-                          : absl::StrFormat("%.4gGiB", mebibytes / 1024);
-}
-
 std::string ToText(absl::string_view name, const Json& value) {
   if (value.is_string()) {
     const auto& text = value.get_ref<const std::string&>();
@@ -56,7 +50,7 @@ std::string ToText(absl::string_view name, const Json& value) {
     return absl::FormatTime("%Y-%m-%dT%H:%M:%SZ", absl::FromUnixMillis(value.get<int64_t>()),
                             absl::UTCTimeZone());
   }
-  if (value.is_number_float()) return Quantity(name, value.get<double>());
+  if (value.is_number_float()) return FormatResource(name, value.get<double>());
   if (value.is_primitive()) return value.is_null() ? "" : value.dump();
   std::vector<std::string> parts;
   for (const auto& item : value.items()) {

@@ -6,6 +6,7 @@ cc_library(
         "//bench/load:__pkg__",
         "//client/remote:__pkg__",
         "//client:__pkg__",
+        "//testing:__pkg__",
         "//tests:__subpackages__",
     ],
     deps = [

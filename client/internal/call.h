@@ -23,6 +23,9 @@ struct Call {
   Completion done{};
   // Not OK if the call cannot be sent.
   absl::Status refusal{};
+  std::shared_ptr<const v1::Fence> fence{};
+  // Whether a server without kApi2 would ignore a part of it.
+  bool needs_api_2 = false;
 };
 
 template <typename Request>

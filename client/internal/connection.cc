@@ -15,6 +15,8 @@ namespace {
 constexpr absl::Duration kFirstBackoff = absl::Milliseconds(10);
 constexpr absl::Duration kMaxBackoff = absl::Milliseconds(250);
 constexpr absl::Duration kWelcomeTimeout = absl::Seconds(3);
+// Where there are other servers to try. It doubles for each that is silent.
+constexpr absl::Duration kFirstWelcomeTimeout = absl::Milliseconds(400);
 // After so many that led nowhere, the leader is taken to be within the standby's reach only.
 constexpr int kMaxHints = 2;
 // Looking for calls past their deadline visits them all, so it is not done more often than this.
@@ -42,23 +44,18 @@ std::vector<std::string> SplitAddresses(absl::string_view list) {
 size_t Connection::Pending::cost() const { return kCallOverhead + call.request.size(); }
 
 Connection::Connection(EventLoop& loop, Transport& transport, Random random,
-                       const ClientOptions& options, Delivery& delivery)
+                       const ClientOptions& options, Delivery& delivery, Reporter& reporter)
     : loop_(loop),
       transport_(transport),
       random_(random),
       delivery_(delivery),
+      reporter_(reporter),
       addresses_(SplitAddresses(options.address)),
       max_pending_bytes_(options.max_pending_bytes),
       finds_leader_(options.finds_leader),
+      welcome_timeout_(kFirstWelcomeTimeout),
       backoff_(kFirstBackoff),
-      reconnect_(loop,
-                 [this] {
-                   if (stream_) {
-                     OnClosed(Unavailable("no answer in ", absl::FormatDuration(kWelcomeTimeout)));
-                   } else {
-                     Connect();
-                   }
-                 }),
+      reconnect_(loop, [this] { stream_ ? OnWelcomeOverdue() : Connect(); }),
       server_timeout_(loop, [this] { EndAwaitServer(Unavailable(Trouble())); }),
       expire_(loop, [this] { ExpireCalls(); }),
       flush_(loop, [this] { Flush(); }),
@@ -103,7 +100,14 @@ void Connection::Connect() {
   if (hints_since_welcome_ < kMaxHints) frame.mutable_hello()->add_capabilities(kFollowsHints);
   writing_ = true;
   stream_->Write(frame);
-  reconnect_.FireWithin(kWelcomeTimeout);
+  if (addresses_.size() == 1) welcome_timeout_ = kWelcomeTimeout;
+  reconnect_.FireWithin(welcome_timeout_);
+}
+
+void Connection::OnWelcomeOverdue() {
+  const absl::Duration waited =
+      std::exchange(welcome_timeout_, std::min(2 * welcome_timeout_, kWelcomeTimeout));
+  OnClosed(Unavailable("no answer in ", absl::FormatDuration(waited)));
 }
 
 // Not the one that has just failed, if there is another.
@@ -116,20 +120,48 @@ void Connection::OnClosed(const absl::Status& status) {
   // gRPC's text for a failed connect is long, and ends with the part that matters.
   const std::vector<absl::string_view> parts = absl::StrSplit(status.message(), "remote host: ");
   trouble_ = Unavailable(status.ok() ? "the server closed the stream" : parts.back());
-  // Trying again will not help whoever is waiting to hear that there is a server.
-  if (absl::IsUnauthenticated(status)) EndAwaitServer(Within(address_, status));
+  if (welcomed_) reporter_.Reconnecting(Within(address_, trouble_));
   if (welcomed_ && !absl::IsDeadlineExceeded(status)) preferred_ = address_;
   stream_.reset();
   flow_ = {};
   for (auto& [sequence, pending] : calls_) pending.sent = false;
   if (std::exchange(welcomed_, false) && observer_ != nullptr) observer_->OnDisconnected();
+  // While servers are given a new token one by one, another may still take ours.
+  if (absl::IsUnauthenticated(status)) refusal_ = Within(address_, status);
+  if (++failures_ >= addresses_.size() && !refusal_.ok()) OnRefused();
 
   reconnect_.Stop();
   reconnect_.FireWithin(backoff_ * (50 + random_.Below(51)) / 100);
   backoff_ = std::clamp(2 * backoff_, kFirstBackoff, kMaxBackoff);
 }
 
+// The library's own calls stay, in case the token is put right.
+void Connection::OnRefused() {
+  const absl::Status refusal = std::exchange(refusal_, absl::OkStatus());
+  failures_ = 0;
+  reporter_.Refused(refusal);
+  EndAwaitServer(refusal);
+  std::vector<std::pair<uint64_t, absl::Status>> failed;
+  for (const auto& [sequence, pending] : calls_) {
+    if (!pending.call.done) continue;
+    const bool may_have_run = pending.first_sent_at != 0 && MustRunOnce(pending.call.kind);
+    failed.emplace_back(
+        sequence, may_have_run
+                      ? Error(absl::StatusCode::kUnknown,
+                              "the write may or may not have happened: its retry was refused by ",
+                              refusal.message())
+                      : refusal);
+  }
+  for (const auto& [sequence, status] : failed) Complete(calls_.find(sequence), status);
+  if (observer_ != nullptr) observer_->OnRefused(refusal);
+}
+
 void Connection::OnWelcome(const v1::Welcome& welcome) {
+  reporter_.Connected(address_);
+  failures_ = 0;
+  refusal_ = absl::OkStatus();
+  welcome_timeout_ = kFirstWelcomeTimeout;
+  has_api_2_ = std::ranges::count(welcome.capabilities(), kApi2) > 0;
   welcomed_ = true;
   reconnect_.Stop();
   backoff_ = kFirstBackoff;
@@ -168,6 +200,7 @@ void Connection::OnFrame(v1::ServerFrame& frame) {
     return;
   }
   revision_ = std::max<Revision>(frame.revision(), 1);
+  is_unsure_ = frame.is_unsure();
   if (!welcomed_) OnWelcome(frame.welcome());
   for (v1::Reply& reply : *frame.mutable_replies()) OnReply(reply);
   if (observer_ != nullptr) observer_->OnFrame(frame);
@@ -286,10 +319,19 @@ void Connection::AddPiece() {
 
 v1::Call* Connection::AddCall(Calls::iterator call) {
   Pending& pending = call->second;
+  // A newer server may have run it before this one took over.
+  const auto lacking = pending.is_retry && MustRunOnce(pending.call.kind)
+                           ? absl::StatusCode::kUnknown
+                           : absl::StatusCode::kUnimplemented;
   const auto number = method_numbers_.find(pending.call.method);
   if (number == method_numbers_.end()) {
-    Complete(call, Error(absl::StatusCode::kUnimplemented, "the server at ", address_,
-                         " does not have ", pending.call.method->full_name()));
+    Complete(call, Error(lacking, "the server at ", address_, " does not have ",
+                         pending.call.method->full_name()));
+    return nullptr;
+  }
+  if (pending.call.needs_api_2 && !has_api_2_) {
+    Complete(call, Error(lacking, "the server at ", address_, " is too old for a part of this ",
+                         pending.call.method->full_name()));
     return nullptr;
   }
   // The server cannot run a request before it has the last piece.
@@ -299,6 +341,7 @@ v1::Call* Connection::AddCall(Calls::iterator call) {
   v1::Call* added = frame_.add_calls();
   added->set_sequence(call->first);
   added->set_method(number->second);
+  if (pending.call.fence) *added->mutable_fence() = *pending.call.fence;
   if (pending.is_retry) added->set_resent_since(pending.first_sent_at);
   return added;
 }

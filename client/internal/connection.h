@@ -14,6 +14,7 @@
 #include "base/random.h"
 #include "client/internal/call.h"
 #include "client/internal/delivery.h"
+#include "client/internal/reporter.h"
 #include "client/internal/transport.h"
 #include "client/options.h"
 
@@ -30,11 +31,13 @@ class Connection final : private Transport::Listener {
     // After the frame's replies are handled.
     virtual void OnFrame(v1::ServerFrame& frame) = 0;
     virtual void OnDisconnected() = 0;
+    // After each attempt that the servers refuse.
+    virtual void OnRefused(const absl::Status& why) = 0;
     virtual bool HasSubscriptions() const = 0;
   };
 
   Connection(EventLoop& loop, Transport& transport, Random random, const ClientOptions& options,
-             Delivery& delivery);
+             Delivery& delivery, Reporter& reporter);
   // Cancels every call.
   ~Connection() override;
 
@@ -58,6 +61,9 @@ class Connection final : private Transport::Listener {
   void HoldChanges(size_t bytes);
   void ReleaseChanges(size_t bytes);
 
+  Reporter& reporter() { return reporter_; }
+  // As in v1::ServerFrame, for the frame whose replies are being handled.
+  bool is_unsure() const { return is_unsure_; }
   uint64_t history_id() const { return history_id_; }
   // DEADLINE_EXCEEDED, with the reason if that is the lack of a server.
   absl::Status TimedOut(absl::Duration timeout) const;
@@ -81,6 +87,8 @@ class Connection final : private Transport::Listener {
   std::string Trouble() const;
   void Connect();
   const std::string& NextAddress();
+  void OnWelcomeOverdue();
+  void OnRefused();
   void OnWelcome(const v1::Welcome& welcome);
   void OnFrame(v1::ServerFrame& frame) override;
   void OnWritten() override;
@@ -104,6 +112,7 @@ class Connection final : private Transport::Listener {
   Transport& transport_;
   Random random_;
   Delivery& delivery_;
+  Reporter& reporter_;
   Observer* observer_ = nullptr;
   const std::vector<std::string> addresses_;
   const size_t max_pending_bytes_;
@@ -119,6 +128,10 @@ class Connection final : private Transport::Listener {
   std::string preferred_;
   int hints_since_welcome_ = 0;
   absl::Status trouble_;
+  // Since the last welcome: the attempts that have failed, and the last refusal among them.
+  size_t failures_ = 0;
+  absl::Status refusal_;
+  absl::Duration welcome_timeout_;
   absl::Duration backoff_;
   Timer reconnect_;  // Or, while there is a stream, the end of our patience for its welcome.
   Completion on_server_;
@@ -126,6 +139,8 @@ class Connection final : private Transport::Listener {
 
   uint64_t history_id_ = 0;
   Revision revision_ = 0;
+  bool has_api_2_ = false;
+  bool is_unsure_ = false;
   absl::flat_hash_map<const google::protobuf::MethodDescriptor*, uint32_t> method_numbers_;
 
   Calls calls_;

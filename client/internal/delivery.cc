@@ -2,6 +2,8 @@
 
 #include <iterator>
 
+#include "client/internal/fork.h"
+
 namespace gcs::client {
 
 void Delivery::Push(std::vector<Item>& items) {
@@ -19,6 +21,7 @@ void Delivery::Push(std::vector<Item>& items) {
 }
 
 void Delivery::Push(Item item) {
+  if (IsForked()) return item.completion(item.status, item.reply);
   std::vector<Item> items;
   items.push_back(std::move(item));
   Push(items);
@@ -77,7 +80,13 @@ void Gate::Leave() {
   if (closed_) mutex_.Notify();
 }
 
+bool Gate::is_open() {
+  const Lock lock(mutex_);
+  return !closed_;
+}
+
 void Gate::Close() {
+  if (IsForked()) return;
   Gate* const own = Current();
   if (own != nullptr) {
     const Lock lock(own->mutex_);

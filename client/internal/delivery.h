@@ -67,6 +67,7 @@ class Gate {
   // No callback starts after this returns. It waits for one that is inside, unless both that one
   // and the caller are callbacks that are closing a gate, which might be each other's.
   void Close();
+  bool is_open();
 
  private:
   // The gate that this thread is inside.

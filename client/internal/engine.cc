@@ -2,7 +2,8 @@
 
 #include "base/status.h"
 #include "client/internal/connection.h"
-#include "client/internal/heartbeats.h"
+#include "client/internal/fork.h"
+#include "client/internal/terms.h"
 #include "client/internal/watches.h"
 
 namespace gcs::client {
@@ -12,24 +13,28 @@ absl::Status Destroyed() { return absl::CancelledError("the client was destroyed
 
 }  // namespace
 
-Engine::Engine(EventLoop& loop, std::shared_ptr<Executor> executor)
-    : loop_(loop), delivery_(std::make_shared<Delivery>(std::move(executor))) {}
+Engine::Engine(EventLoop& loop, const ClientOptions& options, Clock clock)
+    : loop_(loop),
+      delivery_(std::make_shared<Delivery>(options.executor)),
+      clock_(std::make_shared<Clock>(std::move(clock))),
+      reporter_(options, delivery_, gate_) {}
 
 Engine::~Engine() = default;
 
 std::shared_ptr<Engine> Engine::Start(EventLoop& loop, Transport& transport, Random random,
-                                      const ClientOptions& options) {
-  std::shared_ptr<Engine> engine(new Engine(loop, options.executor));
+                                      const ClientOptions& options, Clock clock) {
+  if (!clock) clock = [&loop] { return loop.Monotonic(); };
+  std::shared_ptr<Engine> engine(new Engine(loop, options, std::move(clock)));
   const auto release = [weak = std::weak_ptr(engine)](size_t bytes) {
     if (const auto self = weak.lock()) {
       self->RunOnLoop([self = self.get(), bytes] { self->connection_->ReleaseChanges(bytes); });
     }
   };
   engine->RunOnLoop([self = engine.get(), &loop, &transport, random, options, release] {
-    self->connection_ =
-        std::make_unique<Connection>(loop, transport, random, options, *self->delivery_);
+    self->connection_ = std::make_unique<Connection>(loop, transport, random, options,
+                                                     *self->delivery_, self->reporter_);
     self->watches_ = std::make_unique<Watches>(loop, *self->connection_, release);
-    self->heartbeats_ = std::make_unique<Heartbeats>(loop, *self->connection_);
+    self->terms_ = std::make_unique<Terms>(loop, *self);
   });
   return engine;
 }
@@ -57,7 +62,7 @@ void Engine::RunJobs() {
 }
 
 void Engine::Submit(Call call) {
-  absl::Status refusal = call.refusal;
+  absl::Status refusal = IsForked() ? Forked() : call.refusal;
   Job job{std::move(call)};
   if (refusal.ok()) {
     const Lock lock(mutex_);
@@ -67,14 +72,26 @@ void Engine::Submit(Call call) {
   delivery_->Push({std::move(job.call.done), refusal});
 }
 
+std::shared_ptr<Gate> Engine::NewGate() {
+  auto gate = std::make_shared<Gate>();
+  const Lock lock(mutex_);
+  if (gates_.size() == gates_.capacity()) {
+    std::erase_if(gates_, [](const auto& old) { return old.expired(); });
+    gates_.reserve(2 * gates_.size());
+  }
+  gates_.push_back(gate);
+  return gate;
+}
+
 void Engine::RunOnLoop(Work work) {
+  if (IsForked()) return;
   Job job{.work = std::move(work)};
   const Lock lock(mutex_);
   Enqueue(job);
 }
 
 Subscription Engine::Subscribe(std::shared_ptr<Watch> watch, std::string topic) {
-  {
+  if (!IsForked()) {
     const Lock lock(mutex_);
     const uint64_t id = ++watches_made_;
     Job job{.work = [this, id, watch] {
@@ -91,7 +108,7 @@ Subscription Engine::Subscribe(std::shared_ptr<Watch> watch, std::string topic) 
       });
     }
   }
-  delivery_->Push({StatusOnly(std::move(watch->done)), Destroyed()});
+  delivery_->Push({StatusOnly(std::move(watch->done)), IsForked() ? Forked() : Destroyed()});
   return {};
 }
 
@@ -106,6 +123,7 @@ void Engine::Unlist(uint64_t id) {
 }
 
 void Engine::CancelTopic(const std::string& topic, StatusCallback done) {
+  if (IsForked()) return delivery_->Push({StatusOnly(std::move(done)), Forked()});
   std::vector<std::pair<uint64_t, std::shared_ptr<Watch>>> found;
   {
     const Lock lock(mutex_);
@@ -123,11 +141,17 @@ void Engine::CancelTopic(const std::string& topic, StatusCallback done) {
 
 void Engine::Close(Work then) {
   std::vector<std::shared_ptr<Watch>> open;
+  std::vector<std::shared_ptr<Gate>> gates = {gate_};
   {
     const Lock lock(mutex_);
+    for (const std::weak_ptr<Gate>& weak : gates_) {
+      if (auto gate = weak.lock()) gates.push_back(std::move(gate));
+    }
     for (const auto& [id, listed] : listed_) open.push_back(listed.watch);
     Job job{.work = [this, then = std::move(then)]() mutable {
-      heartbeats_.reset();
+      terms_->EndAll();
+      heartbeats_.StopAll();
+      terms_.reset();
       watches_.reset();
       connection_.reset();
       then();
@@ -135,7 +159,7 @@ void Engine::Close(Work then) {
     Enqueue(job);
     closed_ = true;
   }
-  gate_->Close();
+  for (const std::shared_ptr<Gate>& gate : gates) gate->Close();
   for (const std::shared_ptr<Watch>& watch : open) watch->gate.Close();
 }
 

@@ -5,6 +5,7 @@
 
 #include <optional>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "base/status.h"
 #include "net/direct_channel.h"
@@ -18,6 +19,7 @@ constexpr absl::Duration kIdleReadDelay = absl::Milliseconds(2);
 
 struct Identity {
   std::string token;
+  std::string token_file;
   ClientCredentials credentials;
 };
 
@@ -147,6 +149,9 @@ class GrpcTransport final : public Transport {
   GrpcTransport(GrpcLoop& loop, Identity identity) : loop_(loop), identity_(std::move(identity)) {}
 
   std::unique_ptr<Stream> Open(const std::string& address, Listener& listener) override {
+    // A file that is just being replaced leaves the last token in place.
+    if (!identity_.token_file.empty())
+      identity_.token = ReadToken(identity_.token_file).value_or(identity_.token);
     return std::make_unique<GrpcStream>(
         std::make_shared<Call>(loop_, address, identity_, listener));
   }
@@ -159,10 +164,16 @@ class GrpcTransport final : public Transport {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Transport>> MakeGrpcTransport(GrpcLoop& loop, std::string token,
-                                                             const TlsFiles& tls) {
+                                                             const TlsFiles& tls,
+                                                             std::string token_file) {
+  if (!token_file.empty()) {
+    GCS_ASSIGN_OR_RETURN(token, ReadToken(token_file));
+  }
+  absl::StripAsciiWhitespace(&token);
   GCS_RETURN_IF_ERROR(CheckToken(token));
   GCS_ASSIGN_OR_RETURN(auto credentials, ClientCredentials::Load(tls));
-  return std::make_unique<GrpcTransport>(loop, Identity{std::move(token), std::move(credentials)});
+  return std::make_unique<GrpcTransport>(
+      loop, Identity{std::move(token), std::move(token_file), std::move(credentials)});
 }
 
 }  // namespace gcs::client

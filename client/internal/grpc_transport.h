@@ -8,8 +8,9 @@
 
 namespace gcs::client {
 
-// `token` may be empty.
+// `token` and `token_file` are as in ClientOptions.
 absl::StatusOr<std::unique_ptr<Transport>> MakeGrpcTransport(GrpcLoop& loop, std::string token,
-                                                             const TlsFiles& tls);
+                                                             const TlsFiles& tls,
+                                                             std::string token_file = "");
 
 }  // namespace gcs::client

@@ -16,7 +16,24 @@ class Stub {
       : engine_(std::move(engine)), timeout_(timeout) {}
 
   Engine& engine() const { return *engine_; }
-  Stub WithTimeout(absl::Duration timeout) const { return {engine_, timeout}; }
+  absl::Duration timeout() const { return timeout_; }
+
+  Stub WithTimeout(absl::Duration timeout) const {
+    Stub stub = *this;
+    stub.timeout_ = timeout;
+    return stub;
+  }
+  Stub WithFence(const v1::Fence& fence) const {
+    Stub stub = *this;
+    stub.fence_ = std::make_shared<v1::Fence>(fence);
+    return stub;
+  }
+  // As Call::needs_api_2.
+  Stub NeedingApi2(bool needs) const {
+    Stub stub = *this;
+    stub.needs_api_2_ = needs;
+    return stub;
+  }
 
   // `extract` turns the Reply into what `done` takes, and may move from it.
   template <typename Reply, typename Request, typename T, typename Extract>
@@ -34,6 +51,24 @@ class Stub {
                done(Error(absl::StatusCode::kUnknown, "cannot read the ", reply.GetTypeName()));
              }
            });
+  }
+
+  // For a call that begins terms. `keep` turns the Reply and the time of the call into what `done`
+  // takes. It runs on the loop, so that the renewals do not wait for the executor.
+  template <typename Reply, typename Request, typename T, typename Keep>
+  void Begin(const Request& request, Callback<T> done, Keep keep) const {
+    const auto result =
+        std::make_shared<absl::StatusOr<T>>(absl::UnknownError("cannot read the reply"));
+    Submit(
+        CallFor(request),
+        [result, keep = std::move(keep), called = (*engine_->clock())()](
+            const absl::Status& status, const std::string& bytes) mutable {
+          if (Reply reply; status.ok() && reply.ParseFromString(bytes))
+            *result = keep(reply, called);
+        },
+        [result, done = std::move(done)](const absl::Status& status, const std::string& /*bytes*/) {
+          if (done) done(status.ok() ? std::move(*result) : status);
+        });
   }
 
   // For a reply with nothing in it.
@@ -115,6 +150,8 @@ class Stub {
  private:
   void Submit(Call call, Completion on_loop, Completion done) const {
     call.timeout = timeout_;
+    if (MustRunOnce(call.kind)) call.fence = fence_;
+    call.needs_api_2 = needs_api_2_ || call.fence;
     call.on_loop = std::move(on_loop);
     call.done = std::move(done);
     engine_->Submit(std::move(call));
@@ -122,6 +159,8 @@ class Stub {
 
   std::shared_ptr<Engine> engine_;
   absl::Duration timeout_;
+  std::shared_ptr<const v1::Fence> fence_;
+  bool needs_api_2_ = false;
 };
 
 }  // namespace gcs::client

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
 
 namespace gcs::client {
 namespace {
@@ -38,6 +39,8 @@ struct Watches::State {
   // Absent during a snapshot, which cannot be resumed.
   std::optional<v1::Cursor> cursor{};
 
+  // The application has been told of an error, and nothing has come since.
+  bool is_interrupted = false;
   bool in_gap = false;
   // The ids of the records that the application has. During a gap, those that have not been
   // restated yet are in the second.
@@ -96,6 +99,7 @@ void Watches::Open(State& state) {
 void Watches::OnOpened(State& state, const absl::Status& status) {
   if (status.ok()) {
     by_sequence_[state.sequence] = &state;
+    state.is_interrupted = false;
     return;
   }
   state.sequence = 0;
@@ -103,14 +107,41 @@ void Watches::OnOpened(State& state, const absl::Status& status) {
     End(state, status);
     return;
   }
-  // The server once took this very request, so it may again. Meanwhile, say so.
-  if (!state.in_gap) {
-    Changes changes;
-    state.BeginGap(changes, {ChangeType::kGap});
-    state.cursor.reset();
-    Deliver(state, std::move(changes), 0);
-  }
+  // The server once took this very request, so it may again.
+  Interrupt(state, status);
   state.timer->FireWithin(kReopenDelay);
+}
+
+void Watches::Interrupt(State& state, const absl::Status& why) {
+  if (std::exchange(state.is_interrupted, true)) return;
+  connection_.reporter().Log(absl::StrCat("a subscription to ",
+                                          state.watch->method->service()->name(),
+                                          " is interrupted: ", why.message()));
+  Changes changes;
+  state.BeginGap(changes, {ChangeType::kGap});
+  state.cursor.reset();
+  Deliver(state, std::move(changes), 0);
+  if (!state.watch->options.on_error) return;
+  connection_.Deliver(
+      {[watch = state.watch](const absl::Status& error, const std::string& /*reply*/) {
+         watch->gate.Pass([&] { watch->options.on_error(error); });
+       },
+       why});
+}
+
+void Watches::OnRefused(const absl::Status& why) {
+  for (auto next = states_.begin(); next != states_.end();) {
+    State& state = *(next++)->second;
+    if (!state.established) {
+      End(state, why);
+    } else if (!state.is_interrupted) {
+      // Its waiting call has a cursor, and a gap calls for a snapshot.
+      if (state.sequence != 0) connection_.CancelWatch(state.sequence);
+      state.timer->Stop();
+      Interrupt(state, why);
+      Open(state);
+    }
+  }
 }
 
 void Watches::End(State& state, const absl::Status& status) {

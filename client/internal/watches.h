@@ -31,11 +31,13 @@ class Watches final : private Connection::Observer {
 
   void Open(State& state);
   void OnOpened(State& state, const absl::Status& status);
+  void Interrupt(State& state, const absl::Status& why);
   void End(State& state, const absl::Status& status);
   void RunDone(State& state, const absl::Status& status);
 
   void OnFrame(v1::ServerFrame& frame) override;
   void OnDisconnected() override;
+  void OnRefused(const absl::Status& why) override;
   bool HasSubscriptions() const override { return !states_.empty(); }
   void OnNotification(const v1::Notification& notification);
   // Returns whether this completes the subscription's set-up.

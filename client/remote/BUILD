@@ -5,6 +5,7 @@ cc_library(
     visibility = [
         "//bench/load:__pkg__",
         "//client:__pkg__",
+        "//testing:__pkg__",
         "//tests:__subpackages__",
     ],
     deps = [

@@ -56,6 +56,14 @@ class RemoteActors final : public ActorInfoAccessor {
     stub_.Get(request, &v1::GetActorByNameReply::mutable_actor, std::move(done));
   }
 
+  void AsyncExplain(std::string actor_id, Callback<std::vector<v1::WaitReason>> done) override {
+    v1::ExplainActorRequest request;
+    request.set_actor_id(std::move(actor_id));
+    stub_.Send<v1::ExplainActorReply>(request, std::move(done), [](auto& reply) {
+      return Stub::ToVector(*reply.mutable_reasons());
+    });
+  }
+
   void AsyncList(ActorFilter filter, PageOptions page, Callback<Page<v1::Actor>> done) override {
     v1::ListActorsRequest request;
     SetFilter(std::move(filter), *request.mutable_filter());

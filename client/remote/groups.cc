@@ -37,6 +37,14 @@ class RemoteGroups final : public PlacementGroupInfoAccessor {
     stub_.Get(request, &v1::GetPlacementGroupByNameReply::mutable_group, std::move(done));
   }
 
+  void AsyncExplain(std::string group_id, Callback<std::vector<v1::WaitReason>> done) override {
+    v1::ExplainPlacementGroupRequest request;
+    request.set_group_id(std::move(group_id));
+    stub_.Send<v1::ExplainPlacementGroupReply>(request, std::move(done), [](auto& reply) {
+      return Stub::ToVector(*reply.mutable_reasons());
+    });
+  }
+
   void AsyncList(PlacementGroupFilter filter, PageOptions page,
                  Callback<Page<Group>> done) override {
     v1::ListPlacementGroupsRequest request;

@@ -32,18 +32,22 @@ class RemoteNodes final : public NodeInfoAccessor {
       if (on_dead) gate->Pass([&] { on_dead(why); });
     };
     auto start = [&engine, id = request.node().id(), tell = std::move(tell)](
-                     const absl::Status& status, const std::string& bytes) mutable {
-      v1::RegisterNodeReply reply;
-      if (!status.ok() || !reply.ParseFromString(bytes)) return;
-      engine.heartbeats().Start(id, ToRegistration(reply).heartbeat_interval, std::move(tell));
+                     const v1::RegisterNodeReply& reply, absl::Duration called) mutable {
+      engine.heartbeats().Start(id, ToRegistration(reply).heartbeat_interval, called,
+                                std::move(tell));
+      return reply.revision();
     };
-    stub_.Write<v1::RegisterNodeReply>(request, std::move(done), std::move(start));
+    StubFor(request).Begin<v1::RegisterNodeReply>(request, std::move(done), std::move(start));
+  }
+
+  Term TermOf(const std::string& node_id) override {
+    return stub_.engine().heartbeats().TermOf(node_id);
   }
 
   void AsyncRegister(v1::Node node, Callback<Registration> done) override {
     v1::RegisterNodeRequest request;
     *request.mutable_node() = std::move(node);
-    stub_.Send<v1::RegisterNodeReply>(request, std::move(done), ToRegistration);
+    StubFor(request).Send<v1::RegisterNodeReply>(request, std::move(done), ToRegistration);
   }
 
   void AsyncHeartbeat(std::string node_id, StatusCallback done) override {
@@ -77,6 +81,13 @@ class RemoteNodes final : public NodeInfoAccessor {
     *request.mutable_drain() = std::move(drain);
     request.set_if_revision(if_revision);
     stub_.Write<v1::DrainNodeReply>(request, std::move(done));
+  }
+
+  void AsyncUndrain(std::string node_id, Revision if_revision, Callback<Revision> done) override {
+    v1::UndrainNodeRequest request;
+    request.set_node_id(std::move(node_id));
+    request.set_if_revision(if_revision);
+    stub_.Write<v1::UndrainNodeReply>(request, std::move(done));
   }
 
   void AsyncUpdateLabels(std::string node_id, MapUpdate<Labels> update,
@@ -153,6 +164,10 @@ class RemoteNodes final : public NodeInfoAccessor {
   }
 
  private:
+  Stub StubFor(const v1::RegisterNodeRequest& request) const {
+    return stub_.NeedingApi2(!request.node().namespace_().empty());
+  }
+
   const Stub stub_;
 };
 

@@ -46,6 +46,9 @@ class RemoteAccessors : public Base {
   std::unique_ptr<Accessors> WithTimeout(absl::Duration timeout) override {
     return std::make_unique<RemoteAccessors<>>(stub_.WithTimeout(timeout));
   }
+  std::unique_ptr<Accessors> WithFence(const v1::Fence& fence) override {
+    return std::make_unique<RemoteAccessors<>>(stub_.WithFence(fence));
+  }
 
  private:
   const Stub stub_;

@@ -1,4 +1,5 @@
 #include "accessors/task_info_accessor.h"
+#include "client/remote/claims.h"
 #include "client/remote/filter.h"
 #include "client/remote/remote.h"
 
@@ -12,9 +13,11 @@ class RemoteTasks final : public TaskInfoAccessor {
   explicit RemoteTasks(Stub stub) : stub_(std::move(stub)) {}
 
   void AsyncAdd(v1::Task task, Callback<Revision> done) override {
+    const bool needs_api_2 = !task.namespace_().empty() || !task.queue().empty() ||
+                             task.priority() != 0 || task.has_max_expired_leases();
     v1::AddTaskRequest request;
     *request.mutable_task() = std::move(task);
-    stub_.Write<v1::AddTaskReply>(request, std::move(done));
+    stub_.NeedingApi2(needs_api_2).Write<v1::AddTaskReply>(request, std::move(done));
   }
 
   void AsyncGet(std::string task_id, Callback<v1::Task> done) override {
@@ -24,6 +27,8 @@ class RemoteTasks final : public TaskInfoAccessor {
   }
 
   void AsyncUpdate(std::string task_id, TaskUpdate update, Callback<Revision> done) override {
+    if (update.state == v1::TASK_STATE_PENDING)
+      EndClaim(stub_.engine(), task_id, update.lease_token);
     v1::UpdateTaskRequest request;
     request.set_task_id(std::move(task_id));
     request.set_state(update.state);
@@ -72,6 +77,10 @@ class RemoteTasks final : public TaskInfoAccessor {
     stub_.engine().CancelTopic(Topic(task_id), std::move(done));
   }
 
+  void AsyncClaim(ClaimOptions options, Callback<std::vector<ClaimedTask>> done) override {
+    ClaimTasks(stub_, std::move(options), std::move(done));
+  }
+
   void AsyncAddTaskLease(std::string task_id, std::string node_id, absl::Duration term,
                          Revision if_revision, Callback<v1::TaskLease> done) override {
     v1::AddTaskLeaseRequest request;
@@ -90,6 +99,7 @@ class RemoteTasks final : public TaskInfoAccessor {
   }
 
   void AsyncReleaseTaskLease(std::string task_id, uint64_t token, StatusCallback done) override {
+    EndClaim(stub_.engine(), task_id, token);
     v1::ReleaseTaskLeaseRequest request;
     request.set_task_id(std::move(task_id));
     request.set_token(token);

@@ -11,7 +11,10 @@ cc_library(
         "lifecycle.h",
         "reactions.h",
     ],
-    visibility = ["//tests:__subpackages__"],
+    visibility = [
+        "//testing:__pkg__",
+        "//tests:__subpackages__",
+    ],
     deps = [
         "//base",
         "//server/checkpoints",

@@ -10,17 +10,21 @@
 #include "server/entities/groups/groups.h"
 #include "server/entities/jobs/jobs.h"
 #include "server/entities/kv/keys.h"
+#include "server/entities/kv/listings.h"
+#include "server/entities/kv/sessions.h"
 #include "server/entities/messages/messages.h"
 #include "server/entities/nodes/nodes.h"
 #include "server/entities/nodes/resources.h"
 #include "server/entities/objects/objects.h"
 #include "server/entities/tasks/events.h"
 #include "server/entities/tasks/leases.h"
+#include "server/entities/tasks/queues.h"
 #include "server/entities/tasks/tasks.h"
 #include "server/entities/workers/workers.h"
 #include "server/maintenance/janitor.h"
 #include "server/ray/front.h"
 #include "server/scheduler/scheduler.h"
+#include "server/scheduler/wait_reasons.h"
 #include "server/schema/bookkeeping.h"
 #include "server/state/snapshot.h"
 
@@ -65,6 +69,7 @@ Core::Core(EventLoop& loop, Random& random, Background background,
       messages_(random),
       janitor_(std::make_unique<control::Janitor>(env_, tables_, deadlines_, stats_, receipts_)),
       scheduler_(std::make_unique<control::Scheduler>(env_, tables_.soft)),
+      waiting_claims_(std::make_unique<control::WaitingClaims>(loop, tables_.durable)),
       scheduler_reactions_(WireScheduler(record_events_, tables_.soft, *scheduler_)),
       tick_(loop, [this] { Tick(); }),
       ready_(loop, [this] {
@@ -77,10 +82,13 @@ Core::Core(EventLoop& loop, Random& random, Background background,
   control::TrackNodeDeadlines(tables_.durable, deadlines_);
   control::TrackLeaseDeadlines(tables_.durable, deadlines_);
   control::TrackKeyDeadlines(tables_.durable, deadlines_);
+  control::TrackKeySessionDeadlines(tables_.durable, deadlines_);
 }
 
 void Core::AddRules() {
   control::AddKeyRules(rules_);
+  control::AddKeyListingRules(rules_, tables_.usage);
+  control::AddKeySessionRules(rules_);
   control::AddNodeRules(rules_);
   control::AddResourceRules(rules_);
   control::AddJobRules(rules_);
@@ -89,7 +97,9 @@ void Core::AddRules() {
   control::AddActorCheckpointRules(rules_);
   control::AddGroupRules(rules_);
   control::AddNodeCommandRules(rules_, scheduler_->commands);
+  control::AddWaitReasonRules(rules_, *scheduler_);
   control::AddTaskRules(rules_);
+  control::AddTaskQueueRules(rules_, *waiting_claims_);
   control::AddTaskLeaseRules(rules_);
   control::AddTaskEventRules(rules_, stats_);
   control::AddObjectRules(rules_);

@@ -8,6 +8,7 @@
 namespace gcs::control {
 class Janitor;
 class Scheduler;
+class WaitingClaims;
 }  // namespace gcs::control
 
 namespace gcs::ray {
@@ -114,6 +115,7 @@ class Core final : private storage::Owner {
   control::RecordEvents record_events_{tables_};
   std::unique_ptr<control::Janitor> janitor_;
   std::unique_ptr<control::Scheduler> scheduler_;
+  std::unique_ptr<control::WaitingClaims> waiting_claims_;
   control::Rules rules_;
   std::optional<rpc::Dispatcher> dispatcher_;
   std::unique_ptr<ray::Front> ray_;

@@ -7,6 +7,7 @@
 #include "base/command_line.h"
 #include "base/files.h"
 #include "base/status.h"
+#include "net/token.h"
 #include "server/checkpoints/flags.h"
 #include "server/kubernetes/tokens.h"
 
@@ -68,7 +69,7 @@ Command::Parser IntoAddress(HostPort& address, int default_port = -1) {
 
 Command::Parser IntoToken(std::string& token) {
   return [&token](const std::string& path) {
-    GCS_ASSIGN_OR_RETURN(token, ReadSecret(path));
+    GCS_ASSIGN_OR_RETURN(token, ReadToken(path));
     return absl::OkStatus();
   };
 }
@@ -79,6 +80,12 @@ void AddAccess(Command& command, rpc::ListenOptions& listen, bool& is_open) {
                 IntoToken(listen.token))
       .Optional("--read-token-file", "The same, for callers that may only read",
                 IntoToken(listen.read_token))
+      .Optional("--identities-file",
+                "Named tokens with their rights and quotas. It is reloaded when it changes",
+                [&listen](const std::string& path) {
+                  GCS_ASSIGN_OR_RETURN(listen.identities, access::Identities::Load(path));
+                  return absl::OkStatus();
+                })
       .Optional("--tls-cert", "Use TLS with this PEM certificate", Into(listen.tls.certificate))
       .Optional("--tls-key", "Its key", Into(listen.tls.key))
       .Optional("--tls-client-ca", "Take only callers with a certificate that this has signed",
@@ -130,13 +137,19 @@ void AddOwnFlags(Command& command, ServerSettings& settings) {
   AddOptions(command, settings.options);
 }
 
-absl::Status LeaveTokensToKubernetes(const std::string& cluster, ServerSettings& settings) {
-  if (cluster.empty()) return absl::OkStatus();
-  const std::vector<std::string> parts = absl::StrSplit(cluster, '/');
-  if (parts.size() != 2 || parts[0].empty() || parts[1].empty())
-    return Invalid("use NAMESPACE/NAME");
+Command::Parser IntoCluster(std::optional<kubernetes::Cluster>& cluster) {
+  return [&cluster](const std::string& text) {
+    const std::vector<std::string> parts = absl::StrSplit(text, '/');
+    if (parts.size() != 2 || parts[0].empty() || parts[1].empty())
+      return Invalid("use NAMESPACE/NAME");
+    cluster = {parts[0], parts[1]};
+    return absl::OkStatus();
+  };
+}
+
+absl::Status LeaveTokensToKubernetes(const kubernetes::Cluster& cluster, ServerSettings& settings) {
   GCS_ASSIGN_OR_RETURN(settings.listen.authority,
-                       kubernetes::Tokens::OfPod({parts[0], parts[1]}, settings.secrets_directory));
+                       kubernetes::Tokens::OfPod(cluster, settings.secrets_directory));
   return absl::OkStatus();
 }
 
@@ -186,7 +199,7 @@ absl::Status ReadOwnVariables(ServerSettings& settings) {
 std::variant<ServerSettings, int> ParseServerFlags(int argc, const char* const* argv) {
   ServerSettings settings;
   std::string password_file;
-  std::string ray_cluster;
+  std::optional<kubernetes::Cluster> ray_cluster;
   bool is_open = false;
   // `gcsctl ray` knows this program by its description.
   Command command("gcsd", "The Global Control Store's server.");
@@ -218,7 +231,7 @@ std::variant<ServerSettings, int> ParseServerFlags(int argc, const char* const* 
   command
       .Optional("--kubernetes-auth",
                 "NAMESPACE/NAME of a RayCluster, whose tokens Kubernetes is to judge",
-                Into(ray_cluster))
+                IntoCluster(ray_cluster))
       .Optional("--export-ray", "What `gcsctl ray export` runs, with the URL of its --to",
                 [&](const std::string& text) {
                   GCS_ASSIGN_OR_RETURN(const storage::StoreUrl url, storage::ParseStoreUrl(text));
@@ -232,7 +245,8 @@ std::variant<ServerSettings, int> ParseServerFlags(int argc, const char* const* 
       "Example:\n  gcsd --store=disk:/var/lib/gcsd --http=127.0.0.1:7380");
   if (const std::optional<int> exit_code = command.Parse(argc, argv)) return *exit_code;
   absl::Status status = command.ReadEnvironment(kVariablePrefix);
-  status.Update(Within("--kubernetes-auth", LeaveTokensToKubernetes(ray_cluster, settings)));
+  if (ray_cluster)
+    status.Update(Within("--kubernetes-auth", LeaveTokensToKubernetes(*ray_cluster, settings)));
   if (!settings.export_to) status.Update(CheckAccess(settings, is_open));
   if (settings.only_joins && !storage::IsShared(settings.store))
     status.Update(Invalid("--only-join needs a store that servers can share"));

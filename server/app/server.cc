@@ -28,6 +28,7 @@ absl::Status RunServer(const ServerSettings& first_settings) {
     Log(Severity::kWarning, "the variable ", Printable(name),
         " is set, and is none that this server reads");
   SignalWatcher signals;
+  if (settings.listen.identities) settings.listen.identities->Follow();
   http::LoopInspector inspector;
   std::unique_ptr<http::HttpServer> http;
   if (settings.http) {

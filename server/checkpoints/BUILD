@@ -10,6 +10,7 @@ cc_library(
         "//server/engine",
         "//server/entities/admin",
         "//server/entities/jobs",
+        "//server/entities/kv",
         "//server/entities/nodes",
         "//server/entities/workers",
         "//server/maintenance",

@@ -7,6 +7,7 @@
 #include "server/engine/cleanups.h"
 #include "server/engine/receipts.h"
 #include "server/entities/jobs/jobs.h"
+#include "server/entities/kv/sessions.h"
 #include "server/entities/nodes/nodes.h"
 #include "server/entities/workers/workers.h"
 #include "server/schema/jobs.h"
@@ -28,6 +29,15 @@ std::optional<typename Table::Record> FirstIn(Context& context, const Table& tab
   return row ? std::optional(table.Decode(row)) : std::nullopt;
 }
 
+state::Row FirstOpenSession(Context& context) {
+  state::Row found;
+  context.txn.Scan({&kKeySessions}, "", [&](const state::Row& row, absl::string_view /*position*/) {
+    if (IsLive(row)) found = row;
+    return !found;
+  });
+  return found;
+}
+
 // Jobs come first, since the death of a driver's node would cancel its job's tasks.
 bool EndOne(Context& context) {
   if (auto job = FirstIn(context, kJobs, v1::JOB_STATE_RUNNING)) {
@@ -36,6 +46,8 @@ bool EndOne(Context& context) {
     StartCleanup(context, Cleanup::kRestoredJob, job->id());
   } else if (auto node = FirstIn(context, kNodes, v1::NODE_STATE_ALIVE)) {
     EndNode(context, *node, v1::NodeDeath::REASON_UNEXPECTED, kCause);
+  } else if (const state::Row session = FirstOpenSession(context)) {
+    EndKeySession(context, session.key());
   } else {
     return false;
   }

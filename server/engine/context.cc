@@ -4,6 +4,7 @@
 #include "server/engine/deadlines.h"
 #include "server/engine/role.h"
 #include "server/engine/tables.h"
+#include "server/schema/nodes.h"
 
 namespace gcs::control {
 
@@ -19,6 +20,10 @@ Context::Context(Tables& tables, Deadlines& deadlines, const Role& role, const O
       staged_(staged) {}
 
 const state::Database& Context::durable() const { return tables_.durable; }
+
+std::string Context::NamespaceOfNode(absl::string_view node_id) const {
+  return std::string(NamespaceOf(kNodes, durable().Find(kNodes, node_id)));
+}
 
 std::unique_ptr<state::Feed> Context::Watch(state::Selector selector,
                                             const v1::Cursor* resume_from) {
@@ -41,9 +46,9 @@ std::optional<Revision> Context::RenewDeadline(const state::TableSpec& table,
                                                absl::string_view key) {
   const std::optional<Revision> armed_at = deadlines_.ArmedAt(table.id, key);
   if (!armed_at) return std::nullopt;
-  AfterCommit([&deadlines = deadlines_, id = table.id, key = std::string(key)] {
-    deadlines.Renew(id, key);
-  });
+  // A server without its lease may be about to send the holder away.
+  const auto renew = role_.HoldsLease() ? &Deadlines::Confirm : &Deadlines::Renew;
+  AfterCommit(std::bind_front(renew, &deadlines_, table.id, std::string(key)));
   return armed_at;
 }
 

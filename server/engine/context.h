@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "base/async/event.h"
 #include "base/executor.h"
 #include "server/engine/options.h"
 #include "server/state/feed.h"
@@ -36,6 +37,11 @@ struct Leftovers {
   // Large values that the rule wanted to store. It has to run again when they are staged.
   std::vector<StagedValue> unstaged;
   std::function<void(Answer)> answer_later;
+
+  // Has `wake` called on the loop, outside any rule, unless the handle is destroyed first.
+  using Alarm = std::function<Handle(Work wake)>;
+  Alarm alarm;
+  absl::Duration patience;
 };
 
 // All that a rule gets: a transaction on each database, the time and the options. Unless the
@@ -48,6 +54,8 @@ class Context {
 
   // Reads that the transaction does not note, so the reply does not wait for them to be durable.
   const state::Database& durable() const;
+  // That of a node, for what is on it. Empty if there is no such node.
+  std::string NamespaceOfNode(absl::string_view node_id) const;
   // As Tables::Watch.
   std::unique_ptr<state::Feed> Watch(state::Selector selector, const v1::Cursor* resume_from);
 
@@ -69,6 +77,13 @@ class Context {
     leftovers_.answer_later = std::move(start);
   }
 
+  // For a rule of gcs.v1 that has found nothing to do, and has changed nothing. It runs again at
+  // the alarm, or after `patience`. The caller's other calls go on meanwhile.
+  void Park(Leftovers::Alarm alarm, absl::Duration patience) {
+    leftovers_.alarm = std::move(alarm);
+    leftovers_.patience = patience;
+  }
+
   // Leaves the copying of `bytes` into the reply to `fill`, which may run on another thread.
   void Defer(size_t bytes, Work fill);
   size_t deferred_bytes() const { return leftovers_.fill_bytes; }
@@ -86,6 +101,8 @@ class Context {
   state::Transaction soft;
   const int64_t now_ms;
   const Options& options;
+  // Since the call was first parked.
+  absl::Duration waited;
 
  private:
   friend class RuleRunner;

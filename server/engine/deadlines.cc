@@ -52,6 +52,16 @@ void Deadlines::Renew(uint8_t table_id, absl::string_view key) {
   entry.due = std::max(entry.due, Now() + entry.term);
 }
 
+void Deadlines::Confirm(uint8_t table_id, absl::string_view key) {
+  const auto found = entries_.find(Name(table_id, key));
+  if (found == entries_.end()) return;
+  Entry& entry = found->second;
+  entry.due = Now() + entry.term;
+  if (entry.queued_for <= entry.due) return;
+  queue_.erase({std::exchange(entry.queued_for, entry.due), found->first});
+  queue_.emplace(entry.due, found->first);
+}
+
 void Deadlines::ExtendAll(absl::Duration grace) {
   for (auto& [name, entry] : entries_) entry.due += grace;
 }

@@ -33,6 +33,8 @@ class Deadlines {
   std::optional<Revision> ArmedAt(uint8_t table_id, absl::string_view key);
   // Starts the term again, if it is running.
   void Renew(uint8_t table_id, absl::string_view key);
+  // As Renew, on word from the holder. It has found this server, so its grace is over.
+  void Confirm(uint8_t table_id, absl::string_view key);
   // Adds to every term that is running.
   void ExtendAll(absl::Duration grace);
   // Lets none of them run out within that time.

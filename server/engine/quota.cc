@@ -16,12 +16,16 @@ bool AddsRecord(const state::Change& change) {
 
 }  // namespace
 
-absl::Status CheckQuota(uint64_t quota, const Growth& growth) {
+bool HasRoom(uint64_t quota, const Growth& growth) {
   const auto& [before, after, changes, is_urgent] = growth;
-  if (after <= before || static_cast<uint64_t>(after) <= quota) return absl::OkStatus();
+  if (after <= before || static_cast<uint64_t>(after) <= quota) return true;
   const bool is_small = after - before <= kSmallGrowth && std::ranges::none_of(changes, AddsRecord);
-  if ((is_small || is_urgent) && after - quota <= quota / 10) return absl::OkStatus();
-  return Exhausted("the store holds ", before, " bytes, and its memory quota of ", quota,
+  return (is_small || is_urgent) && after - quota <= quota / 10;
+}
+
+absl::Status CheckQuota(uint64_t quota, const Growth& growth) {
+  if (HasRoom(quota, growth)) return absl::OkStatus();
+  return Exhausted("the store holds ", growth.before, " bytes, and its memory quota of ", quota,
                    " has no room for this; delete something, or raise --memory-quota");
 }
 

@@ -15,9 +15,11 @@ struct Growth {
   bool is_urgent = false;
 };
 
-// Whether the memory quota has room for it. At the quota, what shrinks the data still passes. A
+// Whether a quota has room for it. At the quota, what shrinks the data still passes. A
 // further tenth is a reserve for small changes to existing records, since it takes those to end
 // things.
+bool HasRoom(uint64_t quota, const Growth& growth);
+// RESOURCE_EXHAUSTED unless the server's own quota has.
 absl::Status CheckQuota(uint64_t quota, const Growth& growth);
 
 }  // namespace gcs::control

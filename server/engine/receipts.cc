@@ -70,7 +70,8 @@ void Receipts::Load(const state::Row& row) {
   uint64_t highest = 0;
   for (int i = 0; i < count; ++i) {
     client.Add(record_.sequences(i),
-               {static_cast<absl::StatusCode>(record_.codes(i)), record_.bodies(i)});
+               {static_cast<absl::StatusCode>(record_.codes(i)), record_.bodies(i), 0,
+                i < record_.digests_size() ? record_.digests(i) : 0});
     highest = std::max(highest, record_.sequences(i));
   }
   client.rows.push_back({row.revision(), highest});
@@ -116,7 +117,11 @@ std::optional<Outcome> Receipts::Recall(const CallId& id) {
     if (id.sequence < client->lowest_awaited) {
       return Outcome::Failure(Aborted("call ", id.sequence, " is no longer awaited by its client"));
     }
-    if (const Outcome* known = client->Find(id.sequence)) return *known;
+    if (const Outcome* known = client->Find(id.sequence)) {
+      if (known->digest == id.digest || known->digest == 0 || id.digest == 0) return *known;
+      return Outcome::Failure(Invalid("this client has used the sequence number ", id.sequence,
+                                      " for another request"));
+    }
     dropped_through = client->dropped_through;
   }
   if (id.resent_since == 0) return std::nullopt;
@@ -128,10 +133,11 @@ std::optional<Outcome> Receipts::Recall(const CallId& id) {
       "the write may or may not have happened: the server's record of it has expired"));
 }
 
-void Receipts::Remember(const CallId& id, const Outcome& outcome, bool durable) {
+void Receipts::Remember(const CallId& id, Outcome outcome, bool durable) {
+  outcome.digest = id.digest;
   Client& client = Open(id.client);
   client.lowest_awaited = std::max(client.lowest_awaited, id.lowest_awaited);
-  client.Add(id.sequence, outcome);
+  client.Add(id.sequence, std::move(outcome));
   if (durable) client.unsaved.push_back(id.sequence);
   deadlines_.Renew(kReceiptsTable, id.client);
   client.Prune();
@@ -157,8 +163,10 @@ void Receipts::Save(absl::string_view client) {
     record_.add_sequences(sequence);
     record_.add_codes(static_cast<int>(outcome->code));
     record_.add_bodies(outcome->body);
+    record_.add_digests(outcome->digest);
     highest = std::max(highest, sequence);
   }
+  if (std::ranges::count(record_.digests(), 0) == record_.digests_size()) record_.clear_digests();
   known.unsaved.clear();
   known.rows.push_back({txn.revision(), highest});
   txn.Put(kReceipts, RowKey(client, txn.revision()), record_);

@@ -18,6 +18,8 @@ struct CallId {
   uint64_t sequence = 0;
   uint64_t lowest_awaited = 0;
   Revision resent_since = 0;
+  // A checksum of the method and the request. Zero if the client is trusted not to reuse a number.
+  uint64_t digest = 0;
 };
 
 // How a call ended.
@@ -30,6 +32,7 @@ struct Outcome {
   std::string body;  // The encoded reply, or the error text.
   // The client may be told once this revision is durable.
   Revision depends_on = 0;
+  uint64_t digest = 0;  // That of the call, once it is remembered.
 };
 
 // Remembers the outcomes of writes, so that a retry gets the first one and is not run again. An
@@ -47,10 +50,11 @@ class Receipts {
   void Recover();
 
   // The outcome to give without running the call, if it must not be run. That is UNKNOWN if it may
-  // have run before and its outcome is no longer here.
+  // have run before and its outcome is no longer here, and INVALID_ARGUMENT if its number was that
+  // of another request.
   std::optional<Outcome> Recall(const CallId& id);
   // Save stores it only if `durable`.
-  void Remember(const CallId& id, const Outcome& outcome, bool durable);
+  void Remember(const CallId& id, Outcome outcome, bool durable);
   // Call it before the end of each Database::Group in which the client's calls changed something.
   void Save(absl::string_view client);
 

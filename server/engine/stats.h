@@ -36,6 +36,8 @@ struct Stats {
   std::list<Subscriber> subscribers{};
   std::map<std::string, CallTally> calls{};  // By the method's full name.
   std::array<uint64_t, state::kMaxTables> rows_evicted{};
+  // By the caller's identity and the reason.
+  std::map<std::pair<std::string, std::string>, uint64_t> refusals{};
 };
 
 }  // namespace gcs::control

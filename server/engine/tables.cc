@@ -17,9 +17,10 @@ namespace {
 
 // Observers are shown the recovered rows in this order, so the nodes come before what is on them.
 constexpr const state::TableSpec* kDurableTables[] = {
-    &kNodes,   &kJobs,   &kWorkers,     &kActors,     &kActorCheckpoints, &kTasks,    &kTaskLeases,
-    &kObjects, &kKeys,   &kLargeValues, &kChunks,     &kCleanups,         &kReceipts, &kCounters,
-    &kCluster, &kGroups, &kActorSpecs,  &kOpenLeases, &kSettings};
+    &kNodes,  &kJobs,       &kWorkers,    &kActors,   &kActorCheckpoints,
+    &kTasks,  &kTaskLeases, &kObjects,    &kKeys,     &kLargeValues,
+    &kChunks, &kCleanups,   &kReceipts,   &kCounters, &kCluster,
+    &kGroups, &kActorSpecs, &kOpenLeases, &kSettings, &kKeySessions};
 constexpr const state::TableSpec* kSoftTables[] = {&kResources, &kTaskEvents, &kNodeCommands};
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "server/engine/options.h"
+#include "server/engine/usage.h"
 #include "server/state/watch_hub.h"
 
 namespace gcs::control {
@@ -22,6 +23,7 @@ class Tables {
 
   state::Database durable;
   state::Database soft;
+  Usage usage{durable};
   // Empty on a standby whose store holds no cluster yet.
   std::string cluster_id;
 

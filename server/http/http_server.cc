@@ -150,6 +150,12 @@ class Server final : public HttpServer {
         PresentsToken(presented, access_.read_token)) {
       return absl::OkStatus();
     }
+    if (const auto credential =
+            access_.identities ? access_.identities->Find(presented) : nullptr) {
+      if (credential->identity.MayEverything(access::Use::kRead)) return absl::OkStatus();
+      return absl::UnauthenticatedError(
+          "this page is only for an identity that may read everything");
+    }
     if (access_.authority && !presented.empty()) {
       const bool is_good =
           access_.authority->Recall(presented) == rpc::TokenAuthority::Memory::kGood;

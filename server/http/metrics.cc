@@ -88,6 +88,9 @@ void AddCalls(const Report& report, Families& out) {
       out.Add(tally.by_code[code], {{"method", method}, {"code", name}});
     }
   }
+  out.Counter("gcs_refusals_total", "Calls that were refused for their token, rights or quota.");
+  for (const auto& [who, count] : report.refusals)
+    out.Add(count, {{"identity", who.first}, {"reason", who.second}});
   out.Distribution("gcs_request_duration_seconds", "From a call's arrival to its answer.");
   for (const auto& [method, tally] : report.calls) {
     out.Add(tally.microseconds, kMicro, {{"method", method}});

@@ -38,6 +38,7 @@ absl::StatusOr<Report> Report::Take(LoopInspector& inspector) {
     for (const auto& [method, tally] : admin.stats.calls) {
       if (tally.by_code != control::CallTally().by_code) report.calls[method] = tally;
     }
+    report.refusals = admin.stats.refusals;
     report.commit_microseconds = admin.role.committer.round_microseconds();
     report.loop_lag_microseconds = LoopMonitor::Lag();
     report.commit_rows = admin.role.committer.round_rows();

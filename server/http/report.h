@@ -27,6 +27,7 @@ struct Report {
   // Each by the name of its table.
   std::map<std::string, uint64_t> evicted{};
   std::map<std::string, Counts> states{};
+  decltype(control::Stats::refusals) refusals{};
 };
 
 // What a probe asks of a server besides taking calls.

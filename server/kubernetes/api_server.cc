@@ -51,7 +51,7 @@ ApiServer::~ApiServer() = default;
 
 absl::StatusOr<std::string> ApiServer::Post(const char* path, const std::string& body) const {
   // The kubelet replaces it before it expires.
-  GCS_ASSIGN_OR_RETURN(const std::string token, ReadSecret(token_file_));
+  GCS_ASSIGN_OR_RETURN(const std::string token, ReadToken(token_file_));
   GCS_ASSIGN_OR_RETURN(blob::HttpResponse response,
                        http_->Send({.method = "POST",
                                     .url = url_ + path,

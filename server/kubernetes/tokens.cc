@@ -18,12 +18,6 @@ constexpr absl::Duration kOwnTokenKept = absl::Minutes(1);
 
 std::string DigestOf(absl::string_view text) { return blob::Sha256().Add(text).Hex(); }
 
-absl::StatusOr<std::string> ReadToken(const std::string& path) {
-  GCS_ASSIGN_OR_RETURN(std::string token, ReadSecret(path));
-  GCS_RETURN_IF_ERROR(Within(path, CheckToken(token)));
-  return token;
-}
-
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<Tokens>> Tokens::OfPod(const Cluster& cluster,

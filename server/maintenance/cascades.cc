@@ -32,6 +32,10 @@ void EraseKeyRow(Context& context, absl::string_view /*subject*/, const state::R
   EraseKey(context, row.key());
 }
 
+void EraseKeySession(Context& context, absl::string_view /*subject*/, const state::Row& row) {
+  context.txn.Erase(kKeySessions, row.key());
+}
+
 void EraseChunk(Context& context, absl::string_view /*subject*/, const state::Row& row) {
   context.txn.Erase(kChunks, row.key());
 }
@@ -58,6 +62,9 @@ constexpr Sweep kSweeps[] = {
     {Cleanup::kRestoredJob, &kActors, kByOwnerJob, DestroyActorOfDeadOwner},
     {Cleanup::kRestoredJob, &kGroups, kByOwnerJob, EndGroupOfFinishedJob},
     {Cleanup::kRestoredJob, &kKeys, kByJob, EraseKeyRow},
+
+    {Cleanup::kKeySession, &kKeys, kBySession, EraseKeyRow},
+    {Cleanup::kKeySession, &kKeySessions, std::nullopt, EraseKeySession},
 
     {Cleanup::kActor, &kGroups, kByActor, EndGroupOfEndedActor},
     {Cleanup::kGroup, &kActors, kByGroup, DestroyActorOfRemovedGroup},

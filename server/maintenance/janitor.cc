@@ -2,6 +2,7 @@
 
 #include "base/async/loop_monitor.h"
 #include "server/entities/kv/keys.h"
+#include "server/entities/kv/sessions.h"
 #include "server/entities/nodes/nodes.h"
 #include "server/entities/tasks/leases.h"
 #include "server/schema/bookkeeping.h"
@@ -65,8 +66,9 @@ void Janitor::ExpireDue(Context& context) {
   while (!context.txn.full() && deadlines_.AnyDue()) {
     const auto [table_id, key] = deadlines_.TakeDue();
     if (table_id == kNodesTable) OnNodeSilent(context, key);
-    if (table_id == kTaskLeasesTable) EndLease(context, key);
+    if (table_id == kTaskLeasesTable) ExpireLease(context, key);
     if (table_id == kKeysTable) EraseKey(context, key);
+    if (table_id == kKeySessionsTable) EndKeySession(context, key);
     if (table_id == kReceiptsTable) receipts_.Expire(context, key);
   }
 }

@@ -1,7 +1,7 @@
 #include "server/native/access.h"
 
 #include "base/status.h"
-#include "server/engine/rule.h"
+#include "server/access/guard.h"
 
 namespace gcs::rpc {
 
@@ -11,13 +11,10 @@ bool IsStatus(const control::Rule& rule) {
 
 absl::Status CheckAccess(Access access, const control::Rule& rule) {
   if (access == Access::kFull || IsStatus(rule)) return absl::OkStatus();
-  const std::string& name = rule.method->full_name();
   if (access == Access::kStatus) return Unavailable("this server is a standby");
-  // Whoever watches a node's commands counts as that node.
-  const bool only_looks = rule.kind == v1::METHOD_KIND_READ ||
-                          (rule.watch && name != "gcs.v1.NodeCommandService.Watch");
-  if (only_looks) return absl::OkStatus();
-  return Error(absl::StatusCode::kPermissionDenied, "the read-only token does not allow ", name);
+  if (access::OnlyLooks(rule)) return absl::OkStatus();
+  return Error(absl::StatusCode::kPermissionDenied, "the read-only token does not allow ",
+               rule.method->full_name());
 }
 
 }  // namespace gcs::rpc

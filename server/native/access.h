@@ -1,6 +1,9 @@
 #pragma once
 
+#include <memory>
+
 #include "absl/status/status.h"
+#include "server/access/identities.h"
 
 namespace gcs::control {
 struct Rule;
@@ -16,6 +19,19 @@ enum class Access {
   // On a standby.
   kStatus,
 };
+
+struct Caller {
+  // Whether it has to connect again, and present its token anew.
+  bool is_retired() const { return credential && credential->is_retired; }
+
+  Access access = Access::kFull;
+  // If set, its identity's rights apply as well.
+  std::shared_ptr<const access::Credential> credential{};
+};
+
+inline absl::Status Retired() {
+  return absl::UnavailableError("the server's entry for this token has changed; connect again");
+}
 
 absl::Status CheckAccess(Access access, const control::Rule& rule);
 

@@ -1,9 +1,14 @@
 #include "server/native/client_call_queue.h"
 
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+
 #include <algorithm>
 
 #include "base/status.h"
+#include "server/access/guard.h"
 #include "server/engine/large_values.h"
+#include "server/entities/common/checksum.h"
+#include "server/entities/kv/keys.h"
 
 namespace gcs::rpc {
 namespace {
@@ -16,33 +21,53 @@ constexpr size_t kOverhead = 128;
 constexpr size_t kMaxQueuedBytes = 32 * kMiB;
 constexpr size_t kMaxSmallReplyBytes = 16 * kMiB;
 constexpr size_t kMaxLargeCalls = 2;
+constexpr size_t kMaxParkedCalls = 4096;
 // Then the other clients get their turn.
 constexpr int kCallsPerTurn = 2048;
 constexpr int kCallsWarmedAtOnce = 16;
 constexpr absl::Duration kRetryDelay = absl::Milliseconds(20);
 
+// The request is encoded anew, since a retry may have its maps in another order.
+uint64_t Digest(const Message& request) {
+  std::string bytes = request.GetTypeName();
+  {
+    google::protobuf::io::StringOutputStream stream(&bytes);
+    google::protobuf::io::CodedOutputStream output(&stream);
+    output.SetSerializationDeterministic(true);
+    request.SerializeToCodedStream(&output);
+  }
+  control::Checksum sum;
+  sum.Add(bytes);
+  return sum.value;
+}
+
 }  // namespace
 
-ClientCallQueue::ClientCallQueue(Dispatcher& dispatcher, std::string client_id, Access access,
+ClientCallQueue::ClientCallQueue(Dispatcher& dispatcher, std::string client_id, Caller caller,
                                  Listener& listener)
     : dispatcher_(dispatcher),
       env_(dispatcher.env()),
       client_id_(std::move(client_id)),
-      access_(access),
+      caller_(std::move(caller)),
       listener_(listener),
       run_(env_.loop, [this] { Run(); }) {}
 
 ClientCallQueue::~ClientCallQueue() = default;
 
-void ClientCallQueue::Submit(Method& method, uint64_t sequence, Revision resent_since,
-                             std::string request, control::RuleRunner::Charge charge) {
+void ClientCallQueue::Submit(Method& method, Request request, control::RuleRunner::Charge charge) {
   if (!arrival_) arrival_ = env_.loop.Monotonic();
-  const bool is_large = control::IsLarge(request.size());
-  const size_t cost = kOverhead + (is_large ? 0 : request.size());
-  Call call{&method, sequence, resent_since,     *arrival_, std::move(request),
+  const uint64_t sequence = request.sequence;
+  const bool is_large = control::IsLarge(request.bytes.size());
+  const size_t cost = kOverhead + (is_large ? 0 : request.bytes.size()) +
+                      (request.fence ? request.fence->ByteSizeLong() : 0);
+  Call call{&method, sequence, request.resent_since, *arrival_, std::move(request.bytes),
             nullptr, cost,     std::move(charge)};
-  if (const absl::Status refusal = CheckAccess(access_, *method.rule); !refusal.ok()) {
-    return Refuse(call, refusal);
+  if (MustRunOnce(method.rule->kind)) {
+    call.fence = std::move(request.fence);
+    call.is_compared = request.is_compared;
+  }
+  if (const absl::Status refusal = CheckAccess(caller_.access, *method.rule); !refusal.ok()) {
+    return Refuse(call, NoteIfRefused(call, refusal));
   }
   if (is_large && (large_calls_ >= kMaxLargeCalls || set_aside_.contains(sequence))) {
     return Refuse(call, Exhausted("this client has too many large requests under way"));
@@ -155,7 +180,7 @@ void ClientCallQueue::CloseGroup() {
 }
 
 control::CallId ClientCallQueue::IdOf(const Call& call) const {
-  return {client_id_, call.sequence, lowest_awaited_, call.resent_since};
+  return {client_id_, call.sequence, lowest_awaited_, call.resent_since, call.digest};
 }
 
 bool ClientCallQueue::TryCall(Call& call) {
@@ -166,11 +191,9 @@ bool ClientCallQueue::TryCall(Call& call) {
     Refuse(call, Aborted("call ", call.sequence, " is no longer awaited by its client"));
     return true;
   }
-  if (!client_id_.empty() && MustRunOnce(call.method->rule->kind)) {
-    if (std::optional<Outcome> earlier = dispatcher_.receipts().Recall(IdOf(call))) {
-      Answer(call, *std::move(earlier));
-      return true;
-    }
+  if (call.parked_at && caller_.is_retired()) {
+    Answer(call, {});  // As if nothing had come in time.
+    return true;
   }
   Message& request = call.large ? *call.large->message : *call.method->request;
   const absl::Status parsed =
@@ -180,22 +203,56 @@ bool ClientCallQueue::TryCall(Call& call) {
     Refuse(call, parsed);
     return true;
   }
+  if (call.is_compared) call.digest = call.large ? call.large->digest : Digest(request);
+  if (!client_id_.empty() && MustRunOnce(call.method->rule->kind)) {
+    if (std::optional<Outcome> earlier = dispatcher_.receipts().Recall(IdOf(call))) {
+      Answer(call, *std::move(earlier));
+      return true;
+    }
+  }
   if (group_ && group_->full()) CloseGroup();
   if (!group_) env_.runner.OpenGroup(group_);
   return Execute(call, request);
 }
 
+absl::Status ClientCallQueue::NoteIfRefused(const Call& call, absl::Status status) {
+  if (absl::IsPermissionDenied(status) || absl::IsResourceExhausted(status)) {
+    dispatcher_.refusals().Note(caller_.credential ? caller_.credential->identity.name : "",
+                                call.method->rule->method->full_name(), status);
+  }
+  return status;
+}
+
+absl::Status ClientCallQueue::RunRule(control::Context& context, const Call& call,
+                                      const Message& request, std::unique_ptr<state::Feed>& feed) {
+  const control::Rule& rule = *call.method->rule;
+  std::optional<access::Guard> guard;
+  if (caller_.credential) {
+    guard.emplace(caller_.credential->identity, rule, dispatcher_.tables());
+    GCS_RETURN_IF_ERROR(NoteIfRefused(call, guard->CheckRequest(request, call.fence.get())));
+  }
+  if (rule.watch) {
+    GCS_ASSIGN_OR_RETURN(feed, rule.watch(context, request));
+    if (guard) feed = guard->FilterFeed(request, std::move(feed));
+    return absl::OkStatus();
+  }
+  if (call.fence) {
+    GCS_RETURN_IF_ERROR(context.AwaitLease());
+    GCS_RETURN_IF_ERROR(control::CheckFence(context, *call.fence));
+  }
+  if (call.parked_at) context.waited = env_.loop.Monotonic() - *call.parked_at;
+  Message& reply = *call.method->reply;
+  reply.Clear();
+  GCS_RETURN_IF_ERROR(rule.run(context, request, reply));
+  if (!guard) return absl::OkStatus();
+  guard->FilterReply(request, reply);
+  return NoteIfRefused(call, guard->CheckChanges(context));
+}
+
 bool ClientCallQueue::Execute(Call& call, const Message& request) {
   const control::Rule& rule = *call.method->rule;
   std::unique_ptr<state::Feed> feed;
-  const auto run = [&](control::Context& context) {
-    if (rule.watch) {
-      GCS_ASSIGN_OR_RETURN(feed, rule.watch(context, request));
-      return absl::OkStatus();
-    }
-    call.method->reply->Clear();
-    return rule.run(context, request, *call.method->reply);
-  };
+  const auto run = [&](control::Context& context) { return RunRule(context, call, request, feed); };
   const bool is_staged = call.large && call.large->upload;
   control::Attempt attempt = env_.runner.Try(
       rule.kind, run,
@@ -210,6 +267,8 @@ bool ClientCallQueue::Execute(Call& call, const Message& request) {
     Answer(call, {});
   } else if (attempt.verdict == control::Attempt::kNeedsStaging) {
     Stage(call, std::move(leftovers.unstaged));
+  } else if (leftovers.alarm) {
+    Park(call, leftovers);
   } else if (leftovers.answer_later) {
     leftovers.answer_later(AnswerFor(call));
   } else if (control::IsLarge(leftovers.fill_bytes)) {
@@ -228,6 +287,7 @@ void ClientCallQueue::ParseInBackground(Call call) {
   std::shared_ptr<Message> message(call.method->request->New());
   std::string request = std::move(call.request);
   const control::RequestLimits& limits = call.method->rule->limits;
+  const bool is_compared = call.is_compared;
   call.large = std::make_unique<LargeRequest>();
   set_aside_.emplace(sequence, std::move(call));
   auto resume = guard_.Wrap([this, sequence](LargeRequest parsed) {
@@ -235,9 +295,11 @@ void ClientCallQueue::ParseInBackground(Call call) {
     Requeue(sequence);
   });
   dispatcher_.background().Post([&loop = env_.loop, message = std::move(message),
-                                 request = std::move(request), &limits, resume]() mutable {
+                                 request = std::move(request), &limits, is_compared,
+                                 resume]() mutable {
     absl::Status parsed = control::ParseRequest(request, limits, *message);
-    loop.Post([large = LargeRequest{std::move(parsed), std::move(message), nullptr},
+    const uint64_t digest = is_compared ? Digest(*message) : 0;
+    loop.Post([large = LargeRequest{std::move(parsed), std::move(message), nullptr, digest},
                resume]() mutable { resume(std::move(large)); });
   });
 }
@@ -256,6 +318,26 @@ void ClientCallQueue::Stage(Call& call, std::vector<control::StagedValue> values
 void ClientCallQueue::Requeue(uint64_t sequence) {
   queue_.push_back(std::move(set_aside_.extract(sequence).mapped()));
   run_.FireSoon();
+}
+
+// The copy costs nothing, since a client with bytes in its queue may be left unread.
+void ClientCallQueue::Park(const Call& call, const control::Leftovers& leftovers) {
+  const uint64_t sequence = call.sequence;
+  if (parked_.size() >= kMaxParkedCalls || parked_.contains(sequence)) {
+    return Refuse(call, Exhausted("this client has too many calls that wait"));
+  }
+  Parked& parked = parked_[sequence];
+  parked.call = {call.method, sequence, call.resent_since, call.arrival, call.request};
+  parked.call.fence = call.fence;
+  parked.call.is_compared = call.is_compared;
+  parked.call.parked_at = call.parked_at.value_or(env_.loop.Monotonic());
+  const auto resume = [this, sequence] {
+    queue_.push_back(std::move(parked_.extract(sequence).mapped().call));
+    queue_.back().arrival = env_.loop.Monotonic();
+    Run();
+  };
+  parked.alarm = leftovers.alarm(resume);
+  parked.patience.emplace(env_.loop, resume).FireWithin(leftovers.patience);
 }
 
 void ClientCallQueue::AssembleInBackground(Call& call, control::Attempt attempt) {
@@ -278,9 +360,13 @@ void ClientCallQueue::AssembleInBackground(Call& call, control::Attempt attempt)
 
 control::Leftovers::Answer ClientCallQueue::AnswerFor(const Call& call) {
   return guard_.Wrap([this, method = call.method, sequence = call.sequence,
-                      since = call.resent_since,
-                      arrival = call.arrival](const absl::StatusOr<std::string>& reply) {
-    Finish({method, sequence, since, arrival},
+                      since = call.resent_since, arrival = call.arrival,
+                      digest = call.digest](const absl::StatusOr<std::string>& reply) {
+    Finish({.method = method,
+            .sequence = sequence,
+            .resent_since = since,
+            .arrival = arrival,
+            .digest = digest},
            reply.ok() ? Outcome{.body = *reply} : Outcome::Failure(reply.status()));
   });
 }

@@ -17,8 +17,9 @@ namespace gcs::rpc {
 // a time, answers a retry from its receipt, and holds each reply until what it shows is durable. It
 // belongs to the loop.
 //
-// Calls take effect in the order given, with two exceptions. A soft call overtakes those that are
-// waiting. A large request falls behind while it is parsed and its values are staged.
+// Calls take effect in the order given, with three exceptions. A soft call overtakes those that are
+// waiting. A large request falls behind while it is parsed and its values are staged. And so does a
+// call that its rule has parked.
 class ClientCallQueue {
  public:
   struct Reply {
@@ -39,13 +40,22 @@ class ClientCallQueue {
     virtual void OnFeed(uint64_t sequence, std::unique_ptr<state::Feed> feed) = 0;
   };
 
+  // A call as it comes in. The first three are as in v1::Call.
+  struct Request {
+    uint64_t sequence;
+    Revision resent_since;
+    std::string bytes;
+    std::shared_ptr<const v1::Fence> fence{};
+    // For callers that number their calls by hand: a retry must then be the same request.
+    bool is_compared = false;
+  };
+
   // With an empty `client_id`, a retry counts as a new call.
-  ClientCallQueue(Dispatcher& dispatcher, std::string client_id, Access access, Listener& listener);
+  ClientCallQueue(Dispatcher& dispatcher, std::string client_id, Caller caller, Listener& listener);
   ~ClientCallQueue();
 
-  // Queues a call. The arguments are as in v1::Call.
-  void Submit(Method& method, uint64_t sequence, Revision resent_since, std::string request,
-              control::RuleRunner::Charge charge);
+  // Queues a call.
+  void Submit(Method& method, Request request, control::RuleRunner::Charge charge);
   // Answers a call without running it.
   void Refuse(uint64_t sequence, const absl::Status& status);
   // Drops a Watch call that has not run yet.
@@ -69,6 +79,7 @@ class ClientCallQueue {
     absl::Status parsed;
     std::shared_ptr<google::protobuf::Message> message;
     std::unique_ptr<control::Upload> upload;  // Points into the message.
+    uint64_t digest = 0;
   };
 
   struct Call {
@@ -80,6 +91,16 @@ class ClientCallQueue {
     std::unique_ptr<LargeRequest> large{};  // Replaces `request` if that was large.
     size_t cost = 0;
     control::RuleRunner::Charge charge{};
+    std::shared_ptr<const v1::Fence> fence{};
+    bool is_compared = false;
+    uint64_t digest = 0;
+    std::optional<absl::Duration> parked_at{};
+  };
+
+  struct Parked {
+    Call call;
+    Handle alarm{};
+    std::optional<Timer> patience{};
   };
 
   struct Outbox {
@@ -90,6 +111,10 @@ class ClientCallQueue {
   // These return false if the call has to wait.
   bool TryCall(Call& call);
   bool Execute(Call& call, const google::protobuf::Message& request);
+  absl::Status RunRule(control::Context& context, const Call& call,
+                       const google::protobuf::Message& request,
+                       std::unique_ptr<state::Feed>& feed);
+  absl::Status NoteIfRefused(const Call& call, absl::Status status);
   bool HasRoomForReply(v1::MethodKind kind) const;
 
   void WarmNextCalls();
@@ -101,6 +126,7 @@ class ClientCallQueue {
   void ParseInBackground(Call call);
   void Stage(Call& call, std::vector<control::StagedValue> values);
   void Requeue(uint64_t sequence);
+  void Park(const Call& call, const control::Leftovers& leftovers);
   void AssembleInBackground(Call& call, control::Attempt attempt);
 
   control::CallId IdOf(const Call& call) const;
@@ -117,13 +143,14 @@ class ClientCallQueue {
   Dispatcher& dispatcher_;
   const control::Environment& env_;
   const std::string client_id_;
-  const Access access_;
+  const Caller caller_;
   Listener& listener_;
   uint64_t lowest_awaited_ = 0;
 
   std::optional<absl::Duration> arrival_;  // Of the calls that were submitted since the last Run.
   std::deque<Call> queue_;
   std::map<uint64_t, Call> set_aside_;  // Large calls that are being parsed or staged.
+  std::map<uint64_t, Parked> parked_;
   size_t queued_bytes_ = 0;
   size_t queued_soft_calls_ = 0;
   size_t large_calls_ = 0;

@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "gcs/v1/session.pb.h"
+#include "server/access/refusals.h"
 #include "server/engine/environment.h"
 #include "server/engine/receipts.h"
 #include "server/engine/rule.h"
@@ -49,6 +50,7 @@ class Dispatcher {
   const control::Tables& tables() const { return tables_; }
   control::Receipts& receipts() { return receipts_; }
   control::Stats& stats() { return stats_; }
+  access::Refusals& refusals() { return refusals_; }
   Executor& background() { return background_; }
   std::vector<Method>& methods() { return methods_; }
 
@@ -73,6 +75,7 @@ class Dispatcher {
   const control::Tables& tables_;
   control::Receipts& receipts_;
   control::Stats& stats_;
+  access::Refusals refusals_{env_.loop, stats_};
   Executor& background_;
   FanoutBatcher fanout_;
   v1::ServerFrame frame_;

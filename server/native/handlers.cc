@@ -30,15 +30,26 @@ absl::StatusOr<control::CallId> ReadCallId(const ServerCall& call) {
       "and gcs-resent-since numbers or absent");
 }
 
+// Null if the call has none.
+absl::StatusOr<std::shared_ptr<const v1::Fence>> ReadFence(const ServerCall& call) {
+  const absl::string_view encoded = call.Metadata("gcs-fence-bin");
+  if (encoded.empty()) return nullptr;
+  auto fence = std::make_shared<v1::Fence>();
+  if (fence->ParseFromString(std::string(encoded))) return fence;
+  return Invalid("gcs-fence-bin is not an encoded gcs.v1.Fence");
+}
+
 class MethodHandler final : public ServerCall::Handler, private ClientCallQueue::Listener {
  public:
   MethodHandler(ServerCall& call, Dispatcher& dispatcher, Method& method, const control::CallId& id,
-                Access access)
+                std::shared_ptr<const v1::Fence> fence, const Caller& caller)
       : call_(call),
         dispatcher_(dispatcher),
         method_(method),
         id_(id),
-        calls_(dispatcher, std::string(id.client), access, *this) {
+        fence_(std::move(fence)),
+        caller_(caller),
+        calls_(dispatcher, std::string(id.client), caller, *this) {
     ++dispatcher.open_calls();
     calls_.Acknowledge(id.lowest_awaited);
     if (Take(dispatcher.env().runner.AdmitUnread(method.rule->kind, kStreamWindowBytes)))
@@ -82,7 +93,10 @@ class MethodHandler final : public ServerCall::Handler, private ClientCallQueue:
   }
 
   void Submit(std::string request) {
-    calls_.Submit(method_, id_.sequence, id_.resent_since, std::move(request), std::move(charge_));
+    calls_.Submit(method_,
+                  {id_.sequence, id_.resent_since, std::move(request), fence_,
+                   /*is_compared=*/!id_.client.empty()},
+                  std::move(charge_));
     calls_.Run();
   }
 
@@ -106,6 +120,12 @@ class MethodHandler final : public ServerCall::Handler, private ClientCallQueue:
     pull_.emplace(dispatcher_.env().loop, [this] { Pull(); });
     subscription_.emplace(dispatcher_.stats(), peer_, std::move(feed), wake);
     wake();
+    if (caller_.credential) CheckCaller();
+  }
+
+  void CheckCaller() {
+    if (caller_.is_retired()) return call_.Finish(Retired());
+    check_.FireWithin(absl::Seconds(1));
   }
 
   void Pull() {
@@ -121,6 +141,8 @@ class MethodHandler final : public ServerCall::Handler, private ClientCallQueue:
   Dispatcher& dispatcher_;
   Method& method_;
   const control::CallId id_;
+  const std::shared_ptr<const v1::Fence> fence_;
+  const Caller caller_;
   control::RuleRunner::Charge charge_;
   ClientCallQueue calls_;
   WeakCallbackGuard guard_;
@@ -128,6 +150,7 @@ class MethodHandler final : public ServerCall::Handler, private ClientCallQueue:
   // For a Watch call.
   std::string peer_;
   std::optional<Timer> pull_;
+  Timer check_{dispatcher_.env().loop, [this] { CheckCaller(); }};
   std::optional<Subscription> subscription_;
   bool more_ = false;
   bool writing_ = false;
@@ -135,8 +158,8 @@ class MethodHandler final : public ServerCall::Handler, private ClientCallQueue:
 
 class SessionHandler final : public ServerCall::Handler, private Session::Link {
  public:
-  SessionHandler(ServerCall& call, Dispatcher& dispatcher, Access access)
-      : call_(call), session_(dispatcher, *this, access) {}
+  SessionHandler(ServerCall& call, Dispatcher& dispatcher, const Caller& caller)
+      : call_(call), session_(dispatcher, *this, caller) {}
 
   void OnMessage(grpc::ByteBuffer& message) override {
     absl::Status status = control::CheckSize("a frame", message.Length(), kMaxFrameBytes);
@@ -160,16 +183,18 @@ class SessionHandler final : public ServerCall::Handler, private Session::Link {
 }  // namespace
 
 std::unique_ptr<ServerCall::Handler> ServeMethod(ServerCall& call, Dispatcher& dispatcher,
-                                                 Method& method, Access access) {
+                                                 Method& method, const Caller& caller) {
   const absl::StatusOr<control::CallId> id = ReadCallId(call);
-  if (id.ok()) return std::make_unique<MethodHandler>(call, dispatcher, method, *id, access);
-  call.Finish(id.status());
+  const auto fence = ReadFence(call);
+  if (id.ok() && fence.ok())
+    return std::make_unique<MethodHandler>(call, dispatcher, method, *id, *fence, caller);
+  call.Finish(id.ok() ? fence.status() : id.status());
   return nullptr;
 }
 
 std::unique_ptr<ServerCall::Handler> ServeSession(ServerCall& call, Dispatcher& dispatcher,
-                                                  Access access) {
-  return std::make_unique<SessionHandler>(call, dispatcher, access);
+                                                  const Caller& caller) {
+  return std::make_unique<SessionHandler>(call, dispatcher, caller);
 }
 
 }  // namespace gcs::rpc

@@ -10,10 +10,10 @@ namespace gcs::rpc {
 
 // Serves a method of gcs.v1 as an ordinary unary or server-streaming call.
 std::unique_ptr<ServerCall::Handler> ServeMethod(ServerCall& call, Dispatcher& dispatcher,
-                                                 Method& method, Access access);
+                                                 Method& method, const Caller& caller);
 
 // Serves SessionService.Connect.
 std::unique_ptr<ServerCall::Handler> ServeSession(ServerCall& call, Dispatcher& dispatcher,
-                                                  Access access);
+                                                  const Caller& caller);
 
 }  // namespace gcs::rpc

@@ -1,5 +1,6 @@
 #include "server/native/session.h"
 
+#include "proto/capabilities.h"
 #include "server/entities/common/checks.h"
 
 namespace gcs::rpc {
@@ -17,11 +18,11 @@ constexpr int kQuietPeriodsWithoutCursors = 5;
 
 }  // namespace
 
-Session::Session(Dispatcher& dispatcher, Link& link, Access access)
+Session::Session(Dispatcher& dispatcher, Link& link, const Caller& caller)
     : dispatcher_(dispatcher),
       env_(dispatcher.env()),
       link_(link),
-      access_(access),
+      caller_(caller),
       flush_(env_.loop, [this] { Flush(); }),
       report_(env_.loop, [this] { OnReportDue(); }),
       read_(env_.loop, [this] { ReadIfRoom(); }) {
@@ -67,11 +68,12 @@ absl::Status Session::Greet(const v1::Hello& hello) {
     old->second->Close(Aborted("the client has opened another stream"));
   }
   dispatcher_.sessions()[client_id_] = this;
-  calls_.emplace(dispatcher_, client_id_, access_, static_cast<Listener&>(*this));
+  calls_.emplace(dispatcher_, client_id_, caller_, static_cast<Listener&>(*this));
 
   v1::ServerFrame frame;
   v1::Welcome& welcome = *frame.mutable_welcome();
   welcome.set_cluster_id(dispatcher_.tables().cluster_id);
+  welcome.add_capabilities(kApi2);
   if (const state::ChangeLog* log = dispatcher_.tables().log())
     welcome.set_history_id(log->history_id());
   for (const Method& method : dispatcher_.methods()) {
@@ -109,7 +111,9 @@ absl::Status Session::Accept(v1::Call& call) {
                    Exhausted("a client may have ", kMaxSubscriptions, " subscriptions"));
   } else {
     control::RuleRunner::Charge charge(env_.runner.budget(), request.size());
-    calls_->Submit(methods[call.method()], call.sequence(), call.resent_since(), std::move(request),
+    calls_->Submit(methods[call.method()],
+                   {call.sequence(), call.resent_since(), std::move(request),
+                    call.has_fence() ? std::make_shared<v1::Fence>(call.fence()) : nullptr},
                    std::move(charge));
   }
   return absl::OkStatus();
@@ -144,6 +148,7 @@ void Session::ReadIfRoom() {
 // A server that is cut off from its store cannot tell whether another leads by now, and would be
 // missing this client's heartbeats. So it has the client look around.
 void Session::OnReportDue() {
+  if (caller_.is_retired()) return Close(Retired());
   const bool lacks_lease = env_.role.leads && !env_.role.HoldsLease();
   if (std::exchange(lacked_lease_, lacks_lease) && lacks_lease) {
     const absl::Status problem = env_.role.backend().health().problem;
@@ -191,6 +196,7 @@ void Session::Flush() {
   }
   frame_.set_revision(reported_ = revision);
   frame_.set_caught_up(awake_.empty());
+  frame_.set_is_unsure(!frame_.replies().empty() && !env_.role.HoldsLease());
   quiet_periods_ = 0;
   writing_ = true;
   link_.Write(frame_);

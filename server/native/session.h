@@ -28,7 +28,7 @@ class Session final : private ClientCallQueue::Listener {
     virtual void Close(const absl::Status& status) = 0;
   };
 
-  Session(Dispatcher& dispatcher, Link& link, Access access = Access::kFull);
+  Session(Dispatcher& dispatcher, Link& link, const Caller& caller = {});
   ~Session() override;
 
   // It may move from the frame.
@@ -64,7 +64,7 @@ class Session final : private ClientCallQueue::Listener {
   Dispatcher& dispatcher_;
   const control::Environment& env_;
   Link& link_;
-  const Access access_;
+  const Caller caller_;
   std::string client_id_;
   std::string client_name_;
   bool closed_ = false;

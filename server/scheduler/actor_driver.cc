@@ -40,6 +40,7 @@ bool AssignWorker(Context& context, v1::Actor& actor, const v1::LeaseResult::Gra
     v1::Worker worker;
     worker.set_id(address.worker_id());
     worker.set_node_id(address.node_id());
+    worker.set_namespace_(context.NamespaceOfNode(address.node_id()));
     worker.set_job_id(actor.job_id());
     worker.set_host(address.host());
     worker.set_port(address.port());

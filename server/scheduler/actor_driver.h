@@ -34,6 +34,12 @@ class ActorDriver {
   // Looks again at the actors for which no node had room.
   void Unpark() { queue_.Unpark(); }
 
+  // The node that has been asked for the actor's worker, and has not answered. Empty if none has.
+  std::string AskedNode(const std::string& actor_id) const {
+    const auto drive = drives_.find(actor_id);
+    return drive == drives_.end() || !drive->second.lease ? "" : drive->second.lease->node_id;
+  }
+
  private:
   // Actors are looked at in the order in which they came to need a worker.
   using Item = WorkQueue::Item;

@@ -14,7 +14,7 @@ absl::Status NodeIsDead(absl::string_view node_id) {
 
 FeedOrError Watch(NodeCommands& commands, Context& context,
                   const v1::WatchNodeCommandsRequest& request) {
-  GCS_RETURN_IF_ERROR(CheckId("node", request.node_id()));
+  GCS_RETURN_IF_ERROR(RequireRow(context.txn, kNodes, "node", request.node_id()).status());
   return commands.Watch(
       request.node_id(),
       context.Watch({&kNodeCommands, Delimited(request.node_id())}, ResumeFrom(request)));

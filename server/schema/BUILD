@@ -20,5 +20,6 @@ cc_library(
         "//proto:worker",
         "//server/state",
         "//third_party:absl",
+        "//third_party:protobuf",
     ],
 )

@@ -41,6 +41,7 @@ enum class Cleanup : char {
   kNode = 'n',
   kKeyPrefix = 'p',
   kRestoredJob = 'r',  // It has ended with its cluster, and its tasks stay as they are.
+  kKeySession = 's',
   kLargeValue = 'v',
   kWorker = 'w',
 };

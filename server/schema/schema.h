@@ -30,6 +30,7 @@ enum TableId : uint8_t {
   kActorSpecsTable = 17,
   kOpenLeasesTable = 18,
   kSettingsTable = 19,
+  kKeySessionsTable = 20,
   // In memory only.
   kNodeCommandsTable = 29,
   kResourcesTable = 30,

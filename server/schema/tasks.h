@@ -8,7 +8,28 @@ namespace gcs::control {
 
 constexpr bool HasEnded(v1::TaskState state) { return state >= v1::TASK_STATE_FINISHED; }
 
+// The pending tasks. A value is the name of a queue, and then the task's place in that.
+inline constexpr state::Index kQueued{'q'};
+inline constexpr size_t kQueuePlaceBytes = 2 * sizeof(uint64_t);
+
+// Without a job, it is the queue of all jobs' tasks.
+inline std::string QueueName(absl::string_view name_space, absl::string_view queue,
+                             absl::string_view job_id) {
+  std::string name;
+  for (const absl::string_view part : {name_space, queue, job_id}) AppendDelimited(part, name);
+  return name;
+}
+
+inline void IndexPendingTask(const v1::Task& task, state::IndexKeys& index_keys) {
+  const std::string place =
+      BigEndian(int64_t{INT32_MAX} - task.priority()) + BigEndian(task.add_revision());
+  index_keys.Add(kQueued, QueueName(task.namespace_(), task.queue(), "") + place);
+  if (task.job_id().empty()) return;
+  index_keys.Add(kQueued, QueueName(task.namespace_(), task.queue(), task.job_id()) + place);
+}
+
 inline void IndexTask(const v1::Task& task, state::IndexKeys& index_keys) {
+  if (task.state() == v1::TASK_STATE_PENDING) IndexPendingTask(task, index_keys);
   index_keys.Add(kByJob, task.job_id());
   index_keys.Add(kByNode, task.node_id());
   index_keys.Add(kByState, StateValue(task.state()));

@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/status.h"
+#include "server/state/weight.h"
 
 namespace gcs::state {
 namespace {
@@ -22,11 +23,6 @@ void ForEachIndexKeyOnlyIn(const TableSpec& table, const Row& row, const Row& ot
     if (table.Builds(IndexOf(index_key)) && !std::ranges::binary_search(others, index_key))
       visit(index_key);
   }
-}
-
-int64_t Weight(const Row& row) {
-  constexpr size_t kRowOverhead = 64;
-  return row ? static_cast<int64_t>(kRowOverhead + row.bytes()) : 0;
 }
 
 size_t PendingBytes(const Change& change) {
@@ -59,7 +55,9 @@ void Database::ObserveDurable(const TableSpec& table, Observer observer) {
 absl::StatusOr<Change> Database::Read(const Stored& stored) {
   const auto& [table_id, key, revision, value] = stored;
   const TableSpec* spec = table_id < kMaxTables ? tables_[table_id].spec : nullptr;
-  if (spec == nullptr) return DataLoss("the store has a row of the unknown table ", table_id);
+  if (spec == nullptr)
+    return DataLoss("the store has a row of the unknown table ", table_id,
+                    "; a newer gcsd may have written it");
   index_keys_.Clear();
   if (value && !spec->index_stored(*value, index_keys_)) {
     return DataLoss("row ", Quoted(key), " of table ", spec->name, " is damaged");

@@ -92,6 +92,16 @@ struct RowTree::Node {
     children.erase(ChildAt(position + 1));
   }
 
+  // Null if there is none.
+  const Row* LastBefore(absl::string_view key) const {
+    const size_t position = rows.Locate(key).position;
+    if (is_leaf()) return position == 0 ? nullptr : &rows[position - 1];
+    for (size_t left = position + 1; left > 0; --left) {
+      if (const Row* found = child(left - 1).LastBefore(key)) return found;
+    }
+    return nullptr;
+  }
+
   // The flags say whether the bounds of this node's keys are known to have the prefix.
   size_t Count(absl::string_view prefix, bool low_has_it, bool high_has_it) const {
     const bool is_within = low_has_it && high_has_it;
@@ -163,6 +173,12 @@ const Row& RowTree::Find(absl::string_view key) const {
     node = &node->child(Node::ChildAfter(place));
   }
   return kAbsent;
+}
+
+const Row& RowTree::FindBefore(absl::string_view key) const {
+  static const Row kAbsent;
+  const Row* found = root_ == nullptr ? nullptr : root_->LastBefore(key);
+  return found == nullptr ? kAbsent : *found;
 }
 
 RowTree::Iterator RowTree::Seek(absl::string_view key) const {

@@ -51,6 +51,8 @@ class RowTree {
   const Row& Find(absl::string_view key) const;
   // The first row whose key is not below `key`.
   Iterator Seek(absl::string_view key) const;
+  // As Find, for the last row whose key is below `key`.
+  const Row& FindBefore(absl::string_view key) const;
   // Costs a step for each leaf, not for each row.
   size_t CountPrefix(absl::string_view prefix) const;
 

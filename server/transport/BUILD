@@ -33,6 +33,7 @@ cc_library(
         "//base",
         "//base/async",
         "//net",
+        "//server/access:identities",
         "//server/engine",
         "//third_party:absl",
         "//third_party:grpc",

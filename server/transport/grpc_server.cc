@@ -85,7 +85,7 @@ class Server final : public GrpcServer {
                      trouble_);
     if (options.authority) {
       reviews_.emplace(*loop_, *options.authority,
-                       [this](ServerCall& call) { return Admit(call, Access::kFull); });
+                       [this](ServerCall& call) { return Admit(call, {}); });
     }
     listener_->Start([this](int listening, int connection) {
       grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters parameters;
@@ -148,13 +148,34 @@ class Server final : public GrpcServer {
   }
 
   // Nothing unless the server itself knows the token.
-  std::optional<Access> AccessOf(const ServerCall& call) const {
-    if (!options_.AsksForToken() || absl::StartsWith(call.path(), kHealthPrefix))
-      return Access::kFull;
+  std::optional<Caller> CallerOf(const ServerCall& call) const {
+    if (!options_.AsksForToken() || absl::StartsWith(call.path(), kHealthPrefix)) return Caller();
     const absl::string_view presented = call.Metadata(kAuthorizationKey);
     const bool may_read = PresentsToken(presented, options_.read_token);
-    if (PresentsToken(presented, options_.token)) return Access::kFull;
-    return may_read ? std::optional(Access::kRead) : std::nullopt;
+    if (PresentsToken(presented, options_.token)) return Caller();
+    if (may_read) return Caller{Access::kRead};
+    auto credential = options_.identities ? options_.identities->Find(presented) : nullptr;
+    return credential ? std::optional(Caller{Access::kFull, std::move(credential)}) : std::nullopt;
+  }
+
+  // Ray's protocol knows neither rights nor quotas.
+  static absl::Status CheckForRay(const Caller& caller) {
+    if (caller.access != Access::kFull)
+      return absl::PermissionDeniedError("the read-only token is good only for gcs.v1");
+    if (!caller.credential) return absl::OkStatus();
+    const access::Identity& identity = caller.credential->identity;
+    if (identity.quota == 0 && identity.MayEverything(access::Use::kWrite)) return absl::OkStatus();
+    return Error(absl::StatusCode::kPermissionDenied, "identity ", Quoted(identity.name),
+                 " has limits, and so is good only for gcs.v1");
+  }
+
+  std::unique_ptr<ServerCall::Handler> RefuseCaller(ServerCall& call, const Caller& caller,
+                                                    const absl::Status& why) {
+    if (dispatcher_ != nullptr) {
+      dispatcher_->refusals().Note(caller.credential ? caller.credential->identity.name : "",
+                                   "a call from " + call.peer(), why);
+    }
+    return Refuse(call, why);
   }
 
   static std::unique_ptr<ServerCall::Handler> Refuse(ServerCall& call, const absl::Status& status) {
@@ -163,18 +184,17 @@ class Server final : public GrpcServer {
   }
 
   std::unique_ptr<ServerCall::Handler> Route(ServerCall& call) {
-    const std::optional<Access> access = AccessOf(call);
-    if (access) return Admit(call, *access);
+    if (const std::optional<Caller> caller = CallerOf(call)) return Admit(call, *caller);
     if (reviews_ && !call.Metadata(kAuthorizationKey).empty()) return reviews_->Route(call);
-    return Refuse(call, WrongToken());
+    return RefuseCaller(call, {}, WrongToken());
   }
 
-  std::unique_ptr<ServerCall::Handler> Admit(ServerCall& call, Access access) {
+  std::unique_ptr<ServerCall::Handler> Admit(ServerCall& call, const Caller& caller) {
     if (own_callers_ && call.Metadata(kForwardedKey).empty() &&
         own_callers_->Include(call.authority(), call.peer())) {
       call.MarkAsOfHead(options_.head_tag);
     }
-    if (protocol_ != nullptr) return RouteAsLeader(call, access);
+    if (protocol_ != nullptr) return RouteAsLeader(call, caller);
     if (standby_->forwarder().open_calls() < options_.max_calls ||
         absl::StartsWith(call.path(), kHealthPrefix) || call.path() == kSessionPath) {
       return standby_->Route(call);
@@ -187,15 +207,15 @@ class Server final : public GrpcServer {
       return Refuse(call,
                     Unavailable("the server is waiting for its store: ", trouble_().message()));
     }
-    if (call.path() == kSessionPath) return ServeSession(call, *dispatcher_, Access::kStatus);
-    return ServeMethod(call, *dispatcher_, *methods_.at(call.path()), Access::kStatus);
+    const Caller caller{Access::kStatus, CallerOf(call).value_or(Caller()).credential};
+    if (call.path() == kSessionPath) return ServeSession(call, *dispatcher_, caller);
+    return ServeMethod(call, *dispatcher_, *methods_.at(call.path()), caller);
   }
 
-  std::unique_ptr<ServerCall::Handler> RouteAsLeader(ServerCall& call, Access access) {
+  std::unique_ptr<ServerCall::Handler> RouteAsLeader(ServerCall& call, const Caller& caller) {
     if (protocol_->Serves(call.path())) {
-      if (access == Access::kFull) return protocol_->Serve(call);
-      return Refuse(call,
-                    absl::PermissionDeniedError("the read-only token is good only for gcs.v1"));
+      const absl::Status refusal = CheckForRay(caller);
+      return refusal.ok() ? protocol_->Serve(call) : RefuseCaller(call, caller, refusal);
     }
     const auto found = methods_.find(call.path());
     if (dispatcher_->env().role.may_be_replaced &&
@@ -207,12 +227,12 @@ class Server final : public GrpcServer {
       Method& method = *found->second;
       if (dispatcher_->open_calls() < options_.max_calls ||
           method.rule->kind == v1::METHOD_KIND_SOFT) {
-        return ServeMethod(call, *dispatcher_, method, access);
+        return ServeMethod(call, *dispatcher_, method, caller);
       }
       return Refuse(call, Exhausted("the server has ", options_.max_calls,
                                     " calls open, which is its --max-calls"));
     }
-    if (call.path() == kSessionPath) return ServeSession(call, *dispatcher_, access);
+    if (call.path() == kSessionPath) return ServeSession(call, *dispatcher_, caller);
     auto standard = ServeStandard(call, services_, *loop_, dispatcher_->env().role);
     if (!standard) {
       call.Finish(

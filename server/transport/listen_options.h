@@ -8,6 +8,7 @@
 #include "base/host_port.h"
 #include "base/limits.h"
 #include "net/tls.h"
+#include "server/access/identities.h"
 #include "server/transport/token_authority.h"
 
 namespace gcs::rpc {
@@ -19,7 +20,7 @@ struct ListenOptions {
     return {peer_ca.empty() ? tls.ca : peer_ca, tls.certificate, tls.key};
   }
 
-  bool AsksForToken() const { return !token.empty() || authority; }
+  bool AsksForToken() const { return !token.empty() || identities || authority; }
   // What those calls present. Empty for none.
   std::string OutboundToken() const { return authority ? authority->OwnToken() : token; }
 
@@ -27,6 +28,8 @@ struct ListenOptions {
   // If the first is set, every call but a health check must present one of them.
   std::string token{};
   std::string read_token{};
+  // If set, callers may present its tokens too.
+  std::shared_ptr<access::Identities> identities{};
   // If set, it judges every other token.
   std::shared_ptr<TokenAuthority> authority{};
   TlsFiles tls{};

@@ -35,3 +35,11 @@ gcs_test(
         "//tests/support:cluster",
     ],
 )
+
+gcs_test(
+    name = "connection_test",
+    deps = [
+        "//accessors",
+        "//tests/support:cluster",
+    ],
+)

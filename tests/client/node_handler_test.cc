@@ -111,5 +111,11 @@ TEST_F(NodeHandlerTest, ADeadNodesCommandsAreDropped) {
   EXPECT_EQ(Rows("open_leases"), 0);
 }
 
+TEST_F(NodeHandlerTest, AnUnknownNodeCannotBeServed) {
+  EXPECT_FAILS(
+      CALL(void, Keep(store().Nodes().AsyncServe("typo", std::make_shared<Handler>(), done))),
+      kNotFound, "node 'typo'");
+}
+
 }  // namespace
 }  // namespace gcs

@@ -20,6 +20,16 @@ cc_library(
     ],
 )
 
+cc_binary(
+    name = "check_history",
+    srcs = ["check_history.cc"],
+    copts = ["-O0"],
+    deps = [
+        ":faults",
+        "//third_party:json",
+    ],
+)
+
 cc_library(
     name = "replicated_store",
     srcs = ["replicated_store.cc"],

@@ -20,8 +20,8 @@
 #include "storage/local/memory_backend.h"
 #include "storage/redis/connection.h"
 #include "storage/redis/layout.h"
+#include "testing/manual_loop.h"
 #include "tests/fuzz/choices.h"
-#include "tests/support/manual_loop.h"
 
 namespace gcs {
 namespace {

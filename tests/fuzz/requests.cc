@@ -8,9 +8,9 @@
 #include "server/native/session.h"
 #include "server/ray/front.h"
 #include "storage/local/memory_backend.h"
+#include "testing/manual_loop.h"
 #include "tests/fuzz/choices.h"
 #include "tests/support/fake_call.h"
-#include "tests/support/manual_loop.h"
 #include "tests/support/ray_messages.h"
 #include "tests/support/scripted_peers.h"
 

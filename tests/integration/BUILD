@@ -123,3 +123,14 @@ gcs_test(
         "//third_party:json",
     ],
 )
+
+gcs_test(
+    name = "clients_test",
+    data = ["//cli:gcsctl"],
+    deps = [
+        "//accessors",
+        "//base",
+        "//tests/support",
+        "//tests/support:live_store",
+    ],
+)

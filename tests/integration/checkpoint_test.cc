@@ -97,6 +97,10 @@ TEST_P(RestoreTest, ANewClusterHasTheOldDataAndNoneOfTheOldLife) {
   FillSample(*client_);
   const Revision token = Put(*client_, "kept");
   const auto lease = Must(AWAIT(v1::TaskLease, client_->Tasks().AsyncGetTaskLease("live", done)));
+  const auto session =
+      Must(AWAIT(KeySession, client_->Kv().AsyncOpenSession("", absl::Hours(1), done)));
+  client_->Kv().AsyncPut("", "in a session", "", {.session_id = session.id}, nullptr);
+  Put(*client_, "stored");
   const v1::Checkpoint checkpoint = Create(*client_);
   const Revision last_issued = Put(*client_, "late");
   old_.server().process().Kill();
@@ -106,6 +110,7 @@ TEST_P(RestoreTest, ANewClusterHasTheOldDataAndNoneOfTheOldLife) {
   EXPECT_NE(Status(*client).cluster_id(), checkpoint.cluster_id());
   EXPECT_EQ(Must(Get(*client, "kept")).value(), "v");
   EXPECT_FAILS(Get(*client, "late"), kNotFound);
+  EXPECT_FAILS(Get(*client, "in a session"), kNotFound);
   EXPECT_EQ(Must(AWAIT(v1::KeyValue, client->Kv().AsyncGet("ns", "large", done))).value().size(),
             kMiB + 3);
   EXPECT_FAILS(AWAIT(v1::KeyValue, client->Kv().AsyncGet("ns", "mortal", done)), kNotFound);

@@ -50,7 +50,7 @@ TEST(ExamplesTest, AnActorInAGroupOutlivesItsNodeAndTheServer) {
   EXPECT_THAT(run("groups list"), HasSubstr("REMOVED"));
 }
 
-TEST(ExamplesTest, AFrozenLeaderIsReplacedAndThenFencedOff) {
+TEST(ExamplesTest, AFrozenLeaderIsReplacedAndLaterLeadsAgain) {
   LiveStore live;
   const auto token_of = [](Process& candidate) {
     Revision token = 0;
@@ -63,7 +63,10 @@ TEST(ExamplesTest, AFrozenLeaderIsReplacedAndThenFencedOff) {
   Process second({"examples/leader_election", live.server().address(), "second"});
   EXPECT_GT(token_of(second), first_token);
   first.Signal(SIGCONT);
-  EXPECT_THAT(Must(first.AwaitLine("first was deposed: ")), HasSubstr("ABORTED: key 'leader'"));
+  EXPECT_OK(first.AwaitLine("first was deposed: "));
+  second.Kill();
+  EXPECT_TRUE(
+      WaitUntil([&] { return first.out().rfind("leads with") > first.out().find("deposed"); }));
 }
 
 }  // namespace

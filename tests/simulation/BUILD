@@ -45,6 +45,7 @@ cc_library(
         "//proto:capabilities",
         "//proto:grpc_health",
         "//proto:ray_raylet",
+        "//recipes",
         "//server/app:core",
         "//server/entities/common",
         "//server/native",

@@ -7,6 +7,7 @@
 #include "server/app/core.h"
 #include "server/state/table.h"
 #include "tests/faults/traffic.h"
+#include "tests/simulation/coordinators.h"
 #include "tests/simulation/nemesis.h"
 #include "tests/simulation/ray_cluster.h"
 #include "tests/simulation/tenants.h"
@@ -47,9 +48,11 @@ class Run {
     }
     for (const char* name : {"first", "second"}) AddClient(name, addresses);
     tenants_.emplace(universe_, loop_, clients_[0], clients_[1]);
+    coordinators_.emplace(universe_, loop_, clients_[0], clients_[1]);
   }
 
   ~Run() {
+    coordinators_->MoveOut();
     for (const auto& engine : engines_) engine->Close([] {});
     for (Host& host : hosts_) host.Kill();
     universe_.Run(absl::ZeroDuration());
@@ -58,12 +61,15 @@ class Run {
 
   absl::Status Play() {
     if (!ruthless_) tenants_->MoveIn();
+    if (!ruthless_) coordinators_->MoveIn();
     universe_.Run(absl::Milliseconds(500));
     if (!ruthless_) ray_.MoveIn();
     is_busy_ = peers_.is_flaky = true;
     Every(absl::Milliseconds(40), [this] { traffic_.Step(); });
     Every(absl::Seconds(2), [this] { SendGarbage(); });
     if (!ruthless_) Every(absl::Seconds(1), [this] { tenants_->Work(); });
+    if (!ruthless_) Every(absl::Seconds(1), [this] { coordinators_->Work(); });
+    if (!ruthless_) Every(absl::Milliseconds(10), [this] { coordinators_->Look(); });
     if (!ruthless_) Every(absl::Milliseconds(150), [this] { ray_.Work(); });
     Nemesis(universe_, store_, network_, hosts_, ruthless_).Run(kFaultsFor);
     is_busy_ = peers_.is_flaky = false;
@@ -78,6 +84,7 @@ class Run {
       GCS_RETURN_IF_ERROR(Settle([this] {
         GCS_RETURN_IF_ERROR(CheckAtRest());
         GCS_RETURN_IF_ERROR(ray_.Check(Leader()->env().durable));
+        GCS_RETURN_IF_ERROR(coordinators_->Check());
         return tenants_->Check(*Leader());
       }));
     }
@@ -160,6 +167,7 @@ class Run {
   std::vector<std::shared_ptr<client::Engine>> engines_;
   std::deque<client::RemoteAccessors<>> clients_;
   std::optional<Tenants> tenants_;
+  std::optional<Coordinators> coordinators_;
   bool is_busy_ = false;
 };
 

@@ -6,7 +6,7 @@
 #include "base/status.h"
 #include "storage/local/memory_backend.h"
 #include "storage/open.h"
-#include "tests/support/manual_loop.h"
+#include "testing/manual_loop.h"
 #include "tests/support/matchers.h"
 #include "tools/process/servers.h"
 

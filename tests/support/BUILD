@@ -8,13 +8,11 @@ cc_library(
         "cluster_test.cc",
         "ray_test.cc",
         "scheduler_test.cc",
-        "test_network.cc",
     ],
     hdrs = [
         "cluster_test.h",
         "ray_test.h",
         "scheduler_test.h",
-        "test_network.h",
     ],
     copts = ["-O0"],
     visibility = ["//tests:__subpackages__"],
@@ -36,6 +34,7 @@ cc_library(
         "//server/ray/convert",
         "//server/scheduler",
         "//server/state",
+        "//testing:test_network",
         "//third_party:absl",
     ],
 )
@@ -98,7 +97,6 @@ cc_library(
     hdrs = [
         "certificates.h",
         "flood.h",
-        "manual_loop.h",
         "matchers.h",
         "plain_call.h",
         "proxy.h",
@@ -113,6 +111,7 @@ cc_library(
         "//base/async",
         "//net",
         "//storage/local",
+        "//testing:manual_loop",
         "//third_party:absl",
         "//third_party:grpc",
         "//third_party:gtest",

@@ -9,10 +9,10 @@
 #include "accessors/subscription.h"
 #include "client/options.h"
 #include "server/engine/options.h"
-#include "tests/support/manual_loop.h"
+#include "testing/manual_loop.h"
+#include "testing/test_network.h"
 #include "tests/support/matchers.h"
 #include "tests/support/recorder.h"
-#include "tests/support/test_network.h"
 #include "tests/support/test_storage.h"
 
 // Makes `call`, in which `done` is the callback, and runs the loop until it has completed.

@@ -147,11 +147,13 @@ void CrashActorOfDeadNode(Context& context, absl::string_view node_id, const sta
   StoreActor(context, record);
 }
 
-void MarkActorOfPreemptedNode(Context& context, absl::string_view /*node_id*/,
+void MarkActorOfPreemptedNode(Context& context, absl::string_view node_id,
                               const state::Row& actor) {
   v1::Actor record = kActors.Decode(actor);
-  if (record.state() != v1::ACTOR_STATE_ALIVE || record.preempted()) return;
-  record.set_preempted(true);
+  const std::optional<v1::Node> node = context.txn.Get(kNodes, node_id);
+  const bool is_preempted = !node || node->has_drain();  // Unless the drain was taken back.
+  if (record.state() != v1::ACTOR_STATE_ALIVE || record.preempted() == is_preempted) return;
+  record.set_preempted(is_preempted);
   StoreActor(context, record);
 }
 

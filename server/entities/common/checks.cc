@@ -96,9 +96,10 @@ absl::Status RequireLive(state::Transaction& txn, const state::TableSpec& table,
   GCS_ASSIGN_OR_RETURN(const state::Row row, RequireRow(txn, table, what, id));
   if (IsLive(row)) return absl::OkStatus();
   return FailedPrecondition(what, " ", Quoted(id),
-                            table.id == kJobsTable     ? " has finished"
-                            : table.id == kGroupsTable ? " is removed"
-                                                       : " is dead");
+                            table.id == kJobsTable          ? " has finished"
+                            : table.id == kGroupsTable      ? " is removed"
+                            : table.id == kKeySessionsTable ? " has ended"
+                                                            : " is dead");
 }
 
 }  // namespace gcs::control

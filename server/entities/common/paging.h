@@ -5,6 +5,11 @@
 
 namespace gcs::control {
 
+uint32_t PageLimit(const v1::PageRequest& page);
+
+// As Transaction::Scan, for rows in another order or range than their selector's.
+using Scan = std::function<bool(absl::string_view after, state::View::Visitor visit)>;
+
 // Offers `add` the rows of one page that the selector matches, and fills in `info`. `add` returns
 // whether it took the row. If it takes more than the row holds, it adds that to `*extra_bytes`. A
 // page is bounded in rows, in bytes, and in rows looked at. If `add` filters too, `also_asked` ties
@@ -12,7 +17,8 @@ namespace gcs::control {
 absl::Status ListPage(state::Transaction& txn, const state::Selector& selector,
                       const v1::PageRequest& page, v1::PageInfo& info,
                       absl::FunctionRef<bool(const state::Row&)> add,
-                      const size_t* extra_bytes = nullptr, absl::string_view also_asked = "");
+                      const size_t* extra_bytes = nullptr, absl::string_view also_asked = "",
+                      const Scan& scan = nullptr);
 
 // The usual case: every row, as it is.
 template <typename Table>

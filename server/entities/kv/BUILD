@@ -1,10 +1,12 @@
 cc_library(
     name = "kv",
-    srcs = ["keys.cc"],
-    hdrs = ["keys.h"],
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
     visibility = [
         "//server/app:__pkg__",
+        "//server/checkpoints:__pkg__",
         "//server/maintenance:__pkg__",
+        "//server/native:__pkg__",
         "//server/ray/convert:__pkg__",
         "//server/ray/migrate:__pkg__",
         "//server/ray/services:__pkg__",

@@ -5,7 +5,7 @@
 #include "server/engine/cleanups.h"
 #include "server/engine/large_values.h"
 #include "server/entities/common/checks.h"
-#include "server/entities/common/paging.h"
+#include "server/entities/kv/rows.h"
 #include "server/schema/jobs.h"
 #include "server/schema/keys.h"
 #include "server/schema/nodes.h"
@@ -17,50 +17,6 @@ constexpr int kMaxKeysPerMultiGet = 1024;
 constexpr int kMaxStepsPerTransaction = 128;
 // Of the values that are not large. Those that are reach storage before the transaction.
 constexpr size_t kMaxBytesPerTransaction = 8 * kMiB;
-
-// A prefix with too many keys for one transaction is deleted under a marker. So that it still
-// seems to happen at one instant, whoever would touch those keys waits until it is done.
-absl::Status AwaitDeletions(Context& context, absl::string_view row_key, bool is_prefix) {
-  static const std::string marker = MarkerKey(Cleanup::kKeyPrefix, "");
-  for (auto at = context.txn.Peek(kCleanups).rows.Seek(marker);
-       at.valid() && absl::StartsWith(at.row().key(), marker); at.Next()) {
-    const absl::string_view deleting = at.row().key().substr(marker.size());
-    if (absl::StartsWith(row_key, deleting) || (is_prefix && absl::StartsWith(deleting, row_key))) {
-      return context.Wait();
-    }
-  }
-  return absl::OkStatus();
-}
-
-// The key or prefix of the rows.
-absl::StatusOr<std::string> Locate(Context& context, absl::string_view name_space,
-                                   absl::string_view key, bool is_prefix = false) {
-  GCS_RETURN_IF_ERROR(CheckName("the namespace", name_space));
-  GCS_RETURN_IF_ERROR(CheckSize(is_prefix ? "the prefix" : "the key", key.size(), kMaxKeyBytes));
-  if (key.empty() && !is_prefix) return Invalid("the key is empty");
-  std::string row_key;
-  row_key.reserve(2 + name_space.size() + key.size());
-  AppendDelimited(name_space, row_key);
-  row_key.append(key.data(), key.size());
-  context.NoteSubject(kKeys, row_key, is_prefix);
-  GCS_RETURN_IF_ERROR(AwaitDeletions(context, row_key, is_prefix));
-  return row_key;
-}
-
-// The keys of a dead node or a finished job are gone at once, before the clean-up reaches them.
-template <typename IsLive>
-bool HasLiveHolders(const state::Row& row, IsLive is_live) {
-  return std::ranges::all_of(row.index_keys(), [&](absl::string_view index_key) {
-    const state::Index index = state::IndexOf(index_key);
-    return (index != kByNode || is_live(kNodes, state::IndexedValue(index_key))) &&
-           (index != kByJob || is_live(kJobs, state::IndexedValue(index_key)));
-  });
-}
-
-bool Exists(Context& context, const state::Row& row) {
-  const auto is_live = [&](const auto& table, auto id) { return IsLive(context.txn, table, id); };
-  return row && HasLiveHolders(row, is_live);
-}
 
 state::Row Find(Context& context, absl::string_view row_key) {
   state::Row row = context.txn.Find(kKeys, row_key);
@@ -98,6 +54,9 @@ absl::Status CheckLifetime(Context& context, const v1::KeyLifetime& lifetime) {
   if (lifetime.ttl_ms() != 0) GCS_RETURN_IF_ERROR(CheckTerm("the time to live", lifetime.ttl_ms()));
   if (!lifetime.node_id().empty()) {
     GCS_RETURN_IF_ERROR(RequireLive(context.txn, kNodes, "node", lifetime.node_id()));
+  }
+  if (!lifetime.session_id().empty()) {
+    GCS_RETURN_IF_ERROR(RequireLive(context.txn, kKeySessions, "session", lifetime.session_id()));
   }
   if (lifetime.job_id().empty()) return absl::OkStatus();
   return RequireLive(context.txn, kJobs, "job", lifetime.job_id());
@@ -141,27 +100,16 @@ absl::Status AwaitKeysOfTheDead(Context& context, absl::string_view prefix) {
   const state::RowTree& index = context.txn.Peek(kKeys).index;
   for (auto at = context.txn.Peek(kCleanups).rows.Seek(""); at.valid(); at.Next()) {
     const Cleanup kind{at.row().key()[0]};
-    if (kind != Cleanup::kNode && kind != Cleanup::kJob) continue;
-    const std::string held = absl::StrCat(
-        state::IndexKey(kind == Cleanup::kNode ? kByNode : kByJob, at.row().key().substr(1)),
-        prefix);
+    if (kind != Cleanup::kNode && kind != Cleanup::kJob && kind != Cleanup::kKeySession) continue;
+    const state::Index holders = kind == Cleanup::kNode  ? kByNode
+                                 : kind == Cleanup::kJob ? kByJob
+                                                         : kBySession;
+    const std::string held =
+        absl::StrCat(state::IndexKey(holders, at.row().key().substr(1)), prefix);
     const auto first = index.Seek(held);
     if (first.valid() && absl::StartsWith(first.row().key(), held)) return context.Wait();
   }
   return absl::OkStatus();
-}
-
-absl::Status List(Context& context, const v1::ListKeysRequest& request, v1::ListKeysReply& reply) {
-  GCS_ASSIGN_OR_RETURN(std::string prefix,
-                       Locate(context, request.namespace_(), request.prefix(), true));
-  return ListPage(context.txn, {&kKeys, std::move(prefix)}, request.page(), *reply.mutable_page(),
-                  [&](const state::Row& row) {
-                    if (!Exists(context, row)) return false;
-                    v1::KeyValue& entry = *reply.add_entries();
-                    kKeys.Decode(row, entry);
-                    if (request.keys_only()) entry.clear_value();
-                    return true;
-                  });
 }
 
 absl::Status CheckOperations(const v1::TransactRequest& request) {
@@ -219,8 +167,9 @@ absl::Status PutKey(Context& context, const v1::PutKeyRequest& request, v1::PutK
   const std::string& value = request.value();
   GCS_ASSIGN_OR_RETURN(const auto row_key, Locate(context, request.namespace_(), request.key()));
   GCS_RETURN_IF_ERROR(CheckSize("the value", value.size(), kMaxValueBytes));
-  GCS_RETURN_IF_ERROR(CheckLifetime(context, request.lifetime()));
   const state::Row previous = Find(context, row_key);
+  const bool keeps_lifetime = previous && request.keep_lifetime();
+  if (!keeps_lifetime) GCS_RETURN_IF_ERROR(CheckLifetime(context, request.lifetime()));
   if (previous && request.condition().has_exists() && !request.condition().exists()) {
     return AlreadyExists("key ", Quoted(request.key()), " exists already");
   }
@@ -233,7 +182,10 @@ absl::Status PutKey(Context& context, const v1::PutKeyRequest& request, v1::PutK
   entry.set_value_size(value.size());
   entry.set_create_revision(previous ? kKeys.Decode(previous).create_revision()
                                      : context.txn.revision());
-  if (request.has_lifetime()) {
+  if (keeps_lifetime) {
+    v1::KeyValue old = kKeys.Decode(previous);
+    if (old.has_lifetime()) entry.mutable_lifetime()->Swap(old.mutable_lifetime());
+  } else if (request.has_lifetime()) {
     *entry.mutable_lifetime() = request.lifetime();
     entry.mutable_lifetime()->DiscardUnknownFields();
   }
@@ -288,35 +240,17 @@ absl::Status ReadValue(Context& context, const state::Row& row, std::string& tar
   return absl::OkStatus();
 }
 
-absl::Status ListAllKeys(Context& context, std::optional<absl::string_view> name_space,
-                         absl::string_view prefix,
-                         google::protobuf::RepeatedPtrField<std::string>& keys) {
-  state::Selector selector{&kKeys};
-  if (name_space) {
-    GCS_ASSIGN_OR_RETURN(selector.prefix, Locate(context, *name_space, prefix, true));
-  } else {
-    GCS_RETURN_IF_ERROR(AwaitDeletions(context, "", true));
-  }
-  uint64_t rows = 0;
-  const bool is_whole = context.txn.Scan(selector, "", [&](const state::Row& row, auto row_key) {
-    if (Exists(context, row)) keys.Add(std::string(AfterDelimited(row_key)));
-    return ++rows < Context::kFewRows;
-  });
-  if (is_whole) return absl::OkStatus();
-  keys.Clear();
-  context.txn.DependOn(context.durable().applied());
-  context.DeferListing([selector, &keys](const state::Views& views) {
-    const auto is_live = [&](const auto& table, auto id) { return IsLive(views.Find(table, id)); };
-    views[kKeys].Scan(selector, "", [&](const state::Row& row, absl::string_view row_key) {
-      if (HasLiveHolders(row, is_live)) keys.Add(std::string(AfterDelimited(row_key)));
-      return true;
-    });
-  });
-  return absl::OkStatus();
+absl::Status CheckFence(Context& context, const v1::Fence& fence) {
+  const absl::StatusOr<state::Row> row = FindKey(context, fence.namespace_(), fence.key());
+  GCS_RETURN_IF_ERROR(Within("the fence", row.status()));
+  if (*row && kKeys.Decode(*row).create_revision() == fence.create_revision())
+    return absl::OkStatus();
+  return FailedPrecondition("the fence no longer holds: key ", Quoted(fence.key()), " of revision ",
+                            fence.create_revision(), " is gone");
 }
 
 void AddKeyRules(Rules& rules) {
-  rules.AddAll(Get, MultiGet, PutKey, DeleteKey, DeleteKeys, List, Transact, Renew, Watch);
+  rules.AddAll(Get, MultiGet, PutKey, DeleteKey, DeleteKeys, Transact, Renew, Watch);
   rules.Limit<v1::PutKeyRequest>({kMaxRequestBytes});
   rules.Limit<v1::MultiGetKeysRequest>(
       {.counts = {{v1::MultiGetKeysRequest::kKeysFieldNumber, kMaxKeysPerMultiGet}}});

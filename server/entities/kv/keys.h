@@ -23,10 +23,8 @@ absl::StatusOr<state::Row> FindKey(Context& context, absl::string_view name_spac
 // Has the value in `target` by the time that the context's deferred work is done.
 absl::Status ReadValue(Context& context, const state::Row& row, std::string& target);
 
-// Has `keys` filled with those that have the prefix, however many. Without a namespace, with all.
-absl::Status ListAllKeys(Context& context, std::optional<absl::string_view> name_space,
-                         absl::string_view prefix,
-                         google::protobuf::RepeatedPtrField<std::string>& keys);
+// FAILED_PRECONDITION unless the fence holds.
+absl::Status CheckFence(Context& context, const v1::Fence& fence);
 
 // Takes the key of the row, which starts with the namespace.
 void EraseKey(Context& context, absl::string_view row_key);

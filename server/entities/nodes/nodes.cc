@@ -30,6 +30,7 @@ absl::Status Register(Context& context, const v1::RegisterNodeRequest& request,
     node.set_timeout_ms(absl::ToInt64Milliseconds(context.options.node_timeout));
   }
   GCS_RETURN_IF_ERROR(CheckTerm("the node's timeout", node.timeout_ms()));
+  GCS_RETURN_IF_ERROR(CheckName("the namespace", node.namespace_()));
   node.set_state(v1::NODE_STATE_ALIVE);
   node.clear_drain();
   node.clear_death();
@@ -75,7 +76,26 @@ absl::Status Drain(Context& context, const v1::DrainNodeRequest& request,
   if (drain.deadline_ms() < 0) return Invalid("the drain deadline is negative");
   v1::Node node;
   GCS_RETURN_IF_ERROR(RequireLiveNode(context, request.node_id(), request.if_revision(), node));
+  GCS_RETURN_IF_ERROR(AwaitCleanup(context, Cleanup::kPreemption, node.id()));
   DrainNode(context, node, drain);
+  reply.set_revision(node.revision());
+  return absl::OkStatus();
+}
+
+absl::Status Undrain(Context& context, const v1::UndrainNodeRequest& request,
+                     v1::UndrainNodeReply& reply) {
+  v1::Node node;
+  GCS_RETURN_IF_ERROR(RequireLiveNode(context, request.node_id(), request.if_revision(), node));
+  if (node.has_drain()) {
+    if (node.runtime() == v1::NODE_RUNTIME_RAY) {
+      return FailedPrecondition("node ", Quoted(node.id()),
+                                " belongs to Ray, which cannot take a drain back");
+    }
+    GCS_RETURN_IF_ERROR(AwaitCleanup(context, Cleanup::kPreemption, node.id()));
+    node.clear_drain();
+    context.txn.Put(kNodes, node.id(), node);
+    StartCleanup(context, Cleanup::kPreemption, node.id());
+  }
   reply.set_revision(node.revision());
   return absl::OkStatus();
 }
@@ -121,7 +141,7 @@ FeedOrError Watch(Context& context, const v1::WatchNodesRequest& request) {
 }  // namespace
 
 void AddNodeRules(Rules& rules) {
-  rules.AddAll(Register, Heartbeat, Unregister, Drain, UpdateLabels, Get, List, Watch);
+  rules.AddAll(Register, Heartbeat, Unregister, Drain, Undrain, UpdateLabels, Get, List, Watch);
 }
 
 void TrackNodeDeadlines(state::Database& durable, Deadlines& deadlines) {

@@ -38,6 +38,7 @@ absl::StatusOr<v1::ObjectLocations> LoadToChange(Context& context, const Request
   GCS_RETURN_IF_ERROR(CheckId("node", request.node_id()));
   auto object = context.txn.Get(kObjects, id).value_or(v1::ObjectLocations());
   GCS_RETURN_IF_ERROR(CheckRevision("object", id, object.revision(), request.if_revision()));
+  if (object.object_id().empty()) object.set_namespace_(context.NamespaceOfNode(request.node_id()));
   object.set_object_id(id);
   return object;
 }

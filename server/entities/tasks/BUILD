@@ -7,6 +7,7 @@ cc_library(
         "//server/maintenance:__pkg__",
     ],
     deps = [
+        "//base/async",
         "//proto:enums",
         "//proto:task",
         "//server/engine",

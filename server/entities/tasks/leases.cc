@@ -23,32 +23,20 @@ absl::Status Add(Context& context, const v1::AddTaskLeaseRequest& request,
   v1::Task task;
   GCS_RETURN_IF_ERROR(
       Require(context.txn, kTasks, "task", request.task_id(), task, request.if_revision()));
-  v1::Node node;
-  GCS_RETURN_IF_ERROR(RequireLiveNode(context, request.node_id(), 0, node));
-  if (node.has_drain()) return FailedPrecondition("node ", Quoted(node.id()), " is draining");
+  GCS_RETURN_IF_ERROR(CheckLessee(context, request.node_id()));
   if (const auto held = CurrentLease(context, task.id())) {
     return AlreadyExists("task ", Quoted(task.id()), " is leased to node ",
                          Quoted(held->node_id()));
   }
   if (task.state() == v1::TASK_STATE_RUNNING && !task.node_id().empty() &&
       !IsLive(context.txn, kNodes, task.node_id())) {
-    SetTaskState(context, task, v1::TASK_STATE_PENDING);
+    Interrupt(context, task);
   }
   if (task.state() != v1::TASK_STATE_PENDING) {
     return FailedPrecondition("task ", Quoted(task.id()), " is ",
                               ShortName(v1::TaskState_descriptor(), task.state()));
   }
-
-  SetTaskState(context, task, v1::TASK_STATE_RUNNING);
-  task.set_node_id(node.id());
-  context.txn.Put(kTasks, task.id(), task);
-  v1::TaskLease& lease = *reply.mutable_lease();
-  lease.set_task_id(task.id());
-  lease.set_node_id(node.id());
-  lease.set_token(context.txn.revision());
-  lease.set_term_ms(request.term_ms());
-  lease.set_grant_time_ms(context.now_ms);
-  context.txn.Put(kTaskLeases, task.id(), lease);
+  GrantLease(context, task, request.node_id(), request.term_ms(), *reply.mutable_lease());
   return absl::OkStatus();
 }
 
@@ -62,7 +50,9 @@ absl::Status Renew(Context& context, const v1::RenewTaskLeaseRequest& request,
 absl::Status Release(Context& context, const v1::ReleaseTaskLeaseRequest& request,
                      v1::ReleaseTaskLeaseReply& /*reply*/) {
   GCS_RETURN_IF_ERROR(CheckLeaseToken(context, request.task_id(), request.token()));
-  EndLease(context, request.task_id());
+  v1::Task task = *context.txn.Get(kTasks, request.task_id());
+  SetTaskState(context, task, v1::TASK_STATE_PENDING);
+  context.txn.Put(kTasks, task.id(), task);
   return absl::OkStatus();
 }
 
@@ -95,9 +85,30 @@ void TrackLeaseDeadlines(state::Database& durable, Deadlines& deadlines) {
   });
 }
 
-void EndLease(Context& context, absl::string_view task_id) {
+absl::Status CheckLessee(Context& context, absl::string_view node_id) {
+  v1::Node node;
+  GCS_RETURN_IF_ERROR(RequireLiveNode(context, node_id, 0, node));
+  if (!node.has_drain()) return absl::OkStatus();
+  return FailedPrecondition("node ", Quoted(node_id), " is draining");
+}
+
+void GrantLease(Context& context, v1::Task& task, const std::string& node_id, int64_t term_ms,
+                v1::TaskLease& lease) {
+  SetTaskState(context, task, v1::TASK_STATE_RUNNING);
+  task.set_node_id(node_id);
+  context.txn.Put(kTasks, task.id(), task);
+  lease.set_task_id(task.id());
+  lease.set_node_id(node_id);
+  lease.set_token(context.txn.revision());
+  lease.set_term_ms(term_ms);
+  lease.set_grant_time_ms(context.now_ms);
+  lease.set_namespace_(task.namespace_());
+  context.txn.Put(kTaskLeases, task.id(), lease);
+}
+
+void ExpireLease(Context& context, absl::string_view task_id) {
   v1::Task task = *context.txn.Get(kTasks, task_id);
-  SetTaskState(context, task, v1::TASK_STATE_PENDING);
+  Interrupt(context, task);
   context.txn.Put(kTasks, task.id(), task);
 }
 

@@ -26,6 +26,7 @@ void StartAttempt(Context& context, v1::Task& task, uint64_t attempt) {
   task.clear_result();
   task.clear_error();
   task.clear_end_time_ms();
+  task.clear_expired_leases();
   SetTaskState(context, task, v1::TASK_STATE_PENDING);
 }
 
@@ -35,7 +36,10 @@ absl::Status Add(Context& context, const v1::AddTaskRequest& request, v1::AddTas
   GCS_RETURN_IF_ERROR(
       CheckOptionalIds({{"parent task", task.parent_task_id()}, {"actor", task.actor_id()}}));
   GCS_RETURN_IF_ERROR(CheckJob(context, task));
+  GCS_RETURN_IF_ERROR(CheckName("the namespace", task.namespace_()));
+  GCS_RETURN_IF_ERROR(CheckName("the queue", task.queue()));
   task.set_add_time_ms(context.now_ms);
+  task.set_add_revision(context.txn.revision());
   task.clear_state();
   StartAttempt(context, task, 0);
   reply.set_revision(context.txn.revision());
@@ -179,11 +183,22 @@ void SetTaskState(Context& context, v1::Task& task, v1::TaskState state) {
   }
 }
 
+void Interrupt(Context& context, v1::Task& task) {
+  if (context.txn.Find(kTaskLeases, task.id())) task.set_expired_leases(task.expired_leases() + 1);
+  if (!task.has_max_expired_leases() || task.expired_leases() <= task.max_expired_leases()) {
+    return SetTaskState(context, task, v1::TASK_STATE_PENDING);
+  }
+  SetTaskState(context, task, v1::TASK_STATE_FAILED);
+  task.set_error(absl::StrCat(task.expired_leases(),
+                              " of its leases have expired, the last on node ",
+                              Quoted(task.node_id())));
+}
+
 void RequeueTaskOfDeadNode(Context& context, absl::string_view /*node_id*/,
                            const state::Row& task) {
   if (!IsLive(task)) return;
   v1::Task record = kTasks.Decode(task);
-  SetTaskState(context, record, v1::TASK_STATE_PENDING);
+  Interrupt(context, record);
   context.txn.Put(kTasks, record.id(), record);
 }
 

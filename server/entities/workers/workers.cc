@@ -17,6 +17,7 @@ absl::Status Add(Context& context, const v1::AddWorkerRequest& request, v1::AddW
   GCS_RETURN_IF_ERROR(RequireLive(context.txn, kNodes, "node", worker.node_id()));
   worker.set_state(v1::WORKER_STATE_ALIVE);
   worker.set_runtime(v1::NODE_RUNTIME_NATIVE);
+  worker.set_namespace_(context.NamespaceOfNode(worker.node_id()));
   worker.clear_exit_type();
   worker.clear_exit_detail();
   worker.set_start_time_ms(context.now_ms);

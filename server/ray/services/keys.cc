@@ -4,6 +4,7 @@
 #include "absl/strings/match.h"
 #include "server/entities/common/checks.h"
 #include "server/entities/kv/keys.h"
+#include "server/entities/kv/listings.h"
 #include "server/schema/keys.h"
 
 namespace gcs::ray {

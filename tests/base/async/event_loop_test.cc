@@ -1,6 +1,6 @@
 #include <optional>
 
-#include "tests/support/manual_loop.h"
+#include "testing/manual_loop.h"
 #include "tests/support/matchers.h"
 
 namespace gcs {

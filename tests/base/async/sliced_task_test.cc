@@ -5,7 +5,7 @@
 #include "base/async/loop_monitor.h"
 #include "base/async/worker_pool.h"
 #include "base/log.h"
-#include "tests/support/manual_loop.h"
+#include "testing/manual_loop.h"
 #include "tests/support/matchers.h"
 
 namespace gcs {

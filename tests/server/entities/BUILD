@@ -90,3 +90,28 @@ gcs_test(
         "//tests/support:cluster",
     ],
 )
+
+gcs_test(
+    name = "task_queues_test",
+    deps = [
+        "//accessors",
+        "//tests/support:cluster",
+    ],
+)
+
+gcs_test(
+    name = "key_lifetimes_test",
+    deps = [
+        "//accessors",
+        "//tests/support:cluster",
+    ],
+)
+
+gcs_test(
+    name = "key_listings_test",
+    deps = [
+        "//accessors",
+        "//base",
+        "//tests/support:cluster",
+    ],
+)

@@ -46,10 +46,11 @@ TEST_F(TasksTest, ANewTaskIsPendingWhateverItClaims) {
   task.set_result("forged");
   task.set_node_id("a");
   const Revision revision = Must(CALL(Revision, tasks().AsyncAdd(task, done)));
-  EXPECT_EQ(
-      Get("new").ShortDebugString(),
-      absl::StrCat("id: \"new\" revision: ", revision,
-                   " payload: \"work\" state: TASK_STATE_PENDING add_time_ms: 1800000000000"));
+  EXPECT_EQ(Get("new").ShortDebugString(),
+            absl::StrCat("id: \"new\" revision: ", revision,
+                         " payload: \"work\" state: TASK_STATE_PENDING add_time_ms: 1800000000000"
+                         " add_revision: ",
+                         revision));
   EXPECT_FAILS(CALL(Revision, tasks().AsyncAdd(task, done)), kAlreadyExists, "task 'new'");
 }
 

@@ -55,6 +55,7 @@ class SessionTest : public ClusterTest, private client::Transport::Listener {
     const auto& fields = *message.GetReflection();
     for (int i = 0; i < message.GetDescriptor()->field_count(); ++i) {
       const FieldDescriptor* field = message.GetDescriptor()->field(i);
+      if (field->name() == "wait_ms") continue;  // Each reply is awaited.
       const bool rare = field->name().starts_with("if_") || field->name() == "page";
       if (random.Below(10) < (rare ? 9 : 3)) continue;
       const uint64_t numbers[] = {0, 1, 2, 3, 500, 1000, UINT64_MAX};
@@ -72,6 +73,9 @@ class SessionTest : public ClusterTest, private client::Transport::Listener {
           break;
         case FieldDescriptor::CPPTYPE_INT64:
           SET(Int64, static_cast<int64_t>(number));
+          break;
+        case FieldDescriptor::CPPTYPE_INT32:
+          SET(Int32, static_cast<int32_t>(number));
           break;
         case FieldDescriptor::CPPTYPE_UINT32:
           SET(UInt32, number);

@@ -3,8 +3,8 @@
 #include "absl/strings/str_cat.h"
 #include "base/random.h"
 #include "server/state/committer.h"
+#include "testing/manual_loop.h"
 #include "tests/server/state/things.h"
-#include "tests/support/manual_loop.h"
 #include "tests/support/matchers.h"
 #include "tests/support/test_storage.h"
 

@@ -8,6 +8,9 @@
 
 namespace gcs {
 
+namespace access {
+struct Credential;
+}
 namespace rpc {
 class Dispatcher;
 }
@@ -27,7 +30,14 @@ class TestNetwork final : public client::Transport {
   bool drops_replies = false;
   // Nobody can connect.
   bool partitioned = false;
+  // Nothing gets through either way, and nobody is told. Break the streams to end that.
+  bool hangs = false;
   size_t frames_to_server = 0;
+  // Who new streams are taken to be from. Null for a caller with every right.
+  std::shared_ptr<const access::Credential> credential;
+  bool refuses_token = false;
+  // As an older server does.
+  bool hides_capabilities = false;
 
  private:
   class Pipe;

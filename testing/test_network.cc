@@ -1,4 +1,4 @@
-#include "tests/support/test_network.h"
+#include "testing/test_network.h"
 
 #include <deque>
 
@@ -29,7 +29,9 @@ class TestNetwork::Pipe final : public rpc::Session::Link,
 
   Pipe(TestNetwork& network, Listener& client) : network_(network), client_(&client) {}
 
-  void Connect(rpc::Dispatcher& server) { session_.emplace(server, *this); }
+  void Connect(rpc::Dispatcher& server) {
+    session_.emplace(server, *this, rpc::Caller{.credential = network_.credential});
+  }
 
   void Break(const absl::Status& status) {
     session_.reset();
@@ -44,10 +46,12 @@ class TestNetwork::Pipe final : public rpc::Session::Link,
   }
 
   void Write(const v1::ServerFrame& frame) override {
-    Later([bytes = frame.SerializeAsString(), dropped = network_.drops_replies](Pipe& pipe) {
+    Later([bytes = frame.SerializeAsString(),
+           dropped = network_.drops_replies || network_.hangs](Pipe& pipe) {
       if (!pipe.session_) return;
       v1::ServerFrame received;
       GCS_CHECK(received.ParseFromString(bytes));
+      if (pipe.network_.hides_capabilities) received.mutable_welcome()->clear_capabilities();
       if (pipe.client_ != nullptr && !dropped) pipe.client_->OnFrame(received);
       if (pipe.session_) pipe.session_->OnWritten();
     });
@@ -64,7 +68,7 @@ class TestNetwork::Pipe final : public rpc::Session::Link,
   }
 
   void FeedServer() {
-    if (!session_ || !server_reads_ || to_server_.empty()) return;
+    if (network_.hangs || !session_ || !server_reads_ || to_server_.empty()) return;
     v1::ClientFrame frame;
     GCS_CHECK(frame.ParseFromString(to_server_.front()));
     to_server_.pop_front();
@@ -83,7 +87,9 @@ class TestNetwork::Pipe final : public rpc::Session::Link,
 std::unique_ptr<client::Transport::Stream> TestNetwork::Open(const std::string& /*address*/,
                                                              Listener& listener) {
   const auto pipe = std::make_shared<Pipe>(*this, listener);
-  if (server_ == nullptr || partitioned) {
+  if (refuses_token) {
+    pipe->Break(absl::UnauthenticatedError("the token is wrong"));
+  } else if (server_ == nullptr || partitioned) {
     pipe->Break(absl::UnavailableError("Connection refused"));
   } else {
     pipe->Connect(*server_);

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "server/engine/rule.h"
+
+namespace gcs::control {
+
+class Scheduler;
+
+// The rules that tell why an actor or a group has no node, by the scheduler's own count.
+void AddWaitReasonRules(Rules& rules, Scheduler& scheduler);
+
+}  // namespace gcs::control
