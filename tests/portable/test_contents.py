@@ -3,7 +3,7 @@
 import sys
 import zipfile
 
-from harness.programs import run
+from harness.programs import attempt, run
 
 LINKED = {"abseil", "cpp-httplib", "curl", "glibc", "grpc", "jemalloc", "libisal", "openssl"}
 LINKED |= {"prometheus-cpp", "protobuf", "rocksdb", "cli11", "libzstd", "LGPL-2.1"}
@@ -35,5 +35,8 @@ def test_pip_puts_the_same_programs_on_the_path_and_takes_them_away(unpacked, wh
     for name in ("gcsd", "gcsctl"):
         assert run(tmp_path / "bin" / name, "--version").startswith(f"{name} ")
         assert (tmp_path / "bin" / name).read_bytes() == (unpacked / "bin" / name).read_bytes()
+    [package] = tmp_path.glob("lib/*/site-packages/gcsd")
+    assert all((package / name).is_file() for name in ("client.py", "py.typed", "v1/kv_pb2.pyi"))
+    assert "gcsd[client]" in attempt(tmp_path / "bin/python", "-c", "import gcsd").stderr
     run(*pip, "uninstall", "--yes", "gcsd")
     assert not list(tmp_path.glob("bin/gcs*"))

@@ -12,6 +12,8 @@ readonly CLOUD_PACKAGES=(
   google-auth==2.63.7
 )
 readonly OPERATING_PACKAGES=(pytest==9.2.0 grpcio-tools==1.86.0 playwright==1.66.1)
+readonly PYTHON_PACKAGES=(pytest==9.2.0 grpcio==1.86.0 protobuf==7.37.1)
+readonly OLDEST_PYTHON_PACKAGES=(pytest==9.2.0 grpcio==1.49.1 protobuf==3.20.3)
 # The first is from Debian 11, and the others are from conda-forge.
 readonly REDIS_RELEASES=(redis-server={6.0,6.2,7.0,7.2.4,8} valkey-server=9)
 readonly KUBERAY=v1.8.0
@@ -77,16 +79,31 @@ test_cloud() {
 }
 
 test_operating() {
-  need chromium cmake dpkg-dev fonts-dejavu-core git jq make openssl pkg-config redis-server \
-    shellcheck
+  need chromium cmake dpkg-dev fonts-dejavu-core git jq make openssl pkg-config protoc-gen-go \
+    redis-server shellcheck
   # Debian 13 has promtool in a package of its own.
   # shellcheck disable=SC2046
   need_program prometheus $(apt-cache search --names-only '^promtool$' | cut -d' ' -f1)
   need_program systemd libsystemd-shared
   need_python "$CACHE/operating" "${OPERATING_PACKAGES[@]}"
   build_to_install
+  build //examples:actor_node
   GCS_BAZEL_CACHE=$CACHE/bazel-outside/$(library_versions) GCS_SYSTEMD=$CACHE/systemd \
     PATH=$CACHE/prometheus/usr/bin:$PATH run_pytest "$CACHE/operating" tests/operating "$@"
+}
+
+test_python() {
+  local environment=$CACHE/python packages=("${PYTHON_PACKAGES[@]}")
+  if [[ ${1:-} == --oldest ]]; then
+    environment+=-oldest packages=("${OLDEST_PYTHON_PACKAGES[@]}")
+    shift
+  fi
+  need openssl redis-server
+  need_python "$environment" "${packages[@]}"
+  build //server:gcsd //cli:gcsctl //examples:runtime //tests/faults:check_history
+  packaging/make_python "$scratch/python"
+  GCS_BUILT=$(realpath bazel-bin) PYTHONPATH=$scratch/python \
+    run_pytest "$environment" tests/python "$@"
 }
 
 # The root that tests/portable runs in is $1. Without one, it is an empty folder.
@@ -226,6 +243,7 @@ run_tests() {
     test_cpp
     test_cloud
     test_operating
+    test_python
     test_portable ""
     test_ray "${RAY_RELEASES[-1]}" -m core
     test_ray "${RAY_RELEASES[0]}" -m smoke
@@ -233,6 +251,7 @@ run_tests() {
     test_cpp "${@:2}"
     test_cloud
     test_operating
+    test_python
     test_portable ""
     for release in "${RAY_RELEASES[0]}" 2.56.1 "${RAY_RELEASES[-1]}"; do test_ray "$release"; done
   else

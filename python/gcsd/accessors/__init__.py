@@ -1,0 +1,1 @@
+"""One accessor for each kind of record. The .proto files describe the fields and the rules."""

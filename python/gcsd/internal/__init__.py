@@ -1,0 +1,1 @@
+"""The session protocol, and the threads that it runs on."""
