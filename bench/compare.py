@@ -25,6 +25,7 @@ SUITES: dict[str, Callable[[Report], None]] = {
     "latency": calls.latency,
     "ray-protocol": calls.ray_protocol,
     "fan-out": calls.fan_out,
+    "queue": calls.queue,
     "real-ray": real_ray.real_ray,
     "task-events": size.task_events,
     "keys": size.keys,

@@ -10,7 +10,8 @@ int main(int argc, char** argv) {
   bench::Workloads workloads;
   for (const auto add :
        {bench::AddClientWorkloads, bench::AddEtcdWorkloads, bench::AddNodeWorkloads,
-        bench::AddRayKeyWorkloads, bench::AddRayMessageWorkloads, bench::AddClusterWorkloads}) {
+        bench::AddQueueWorkloads, bench::AddRayKeyWorkloads, bench::AddRayMessageWorkloads,
+        bench::AddClusterWorkloads}) {
     add(workloads);
   }
   bench::Arguments arguments;

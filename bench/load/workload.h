@@ -42,6 +42,7 @@ using Workloads = std::map<std::string, absl::Status (*)(const Arguments&)>;
 void AddClientWorkloads(Workloads& workloads);
 void AddEtcdWorkloads(Workloads& workloads);
 void AddNodeWorkloads(Workloads& workloads);
+void AddQueueWorkloads(Workloads& workloads);
 void AddRayKeyWorkloads(Workloads& workloads);
 void AddRayMessageWorkloads(Workloads& workloads);
 void AddClusterWorkloads(Workloads& workloads);

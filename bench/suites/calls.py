@@ -109,3 +109,17 @@ def fan_out(report: Report) -> None:
         for work, series in (("the C++ client", ours), ("Ray's protocol", on_rays)):
             costs = series["cpu_us"], theirs["cpu_us"]
             report.compare(f"Fan-out on {work}", count, costs, " µs")
+
+
+def _work_off(kind: str, count: int, at_a_time: int) -> Figures:
+    with servers.gcsd(kind) as server:
+        figures = server.load("queue", count=count, subscribers=64, in_flight=at_a_time)
+    return {"rate": figures["per_second"] / 1000}
+
+
+def queue(report: Report) -> None:
+    report.heading("64 workers claim and finish a backlog of tasks")
+    for kind, at_a_time in (("memory", 1), ("memory", 16), ("disk", 16), ("Redis", 16)):
+        for count in (30_000, 300_000):
+            [series] = report.interleave(partial(_work_off, kind, count, at_a_time))
+            report.state(f"Claims of {at_a_time}, {kind}", count, series["rate"], " k/s")
