@@ -43,6 +43,17 @@ def server(start):
 
 
 @pytest.fixture
+def actor_node(server):
+    """The example of a node that hosts actors, with the id `n`."""
+    with subprocess.Popen(
+        [CHECKOUT / "bazel-bin/examples/actor_node", server.address, "n"]
+    ) as node:
+        wait_until(lambda: server.attempt("nodes get n").returncode == 0)
+        yield
+        node.kill()
+
+
+@pytest.fixture
 def guarded(start, tmp_path):
     """A server with the tokens `secret-full` and `secret-read`."""
     for kind in ("full", "read"):

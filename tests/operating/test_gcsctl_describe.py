@@ -72,3 +72,14 @@ def test_a_task_is_explained_from_its_record_or_its_events(server):
     server.ctl("tasks events add 0x00aa --state failed --detail boom")
     assert "ago: boom" in why(server, "tasks", "0x00a")
     assert server.attempt("tasks describe unknown").returncode == 3
+
+
+def test_what_is_lacking_is_traced_to_those_who_hold_it(server, actor_node):
+    server.ctl("nodes resources update n --set CPU=3")
+    server.ctl("actors create first --detached --resource CPU=2")
+    wait_until(lambda: "alive for" in why(server, "actors", "first"))
+    server.ctl("actors create second --detached --resource CPU=2")
+    server.ctl("groups create g --detached --bundle CPU=2")
+    for table, name in (("actors", "second"), ("groups", "g")):
+        assert "but none has it free" in why(server, table, name)
+        assert "Actor 'first' holds CPU=2 on node 'n'" in why(server, table, name)

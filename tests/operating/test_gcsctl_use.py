@@ -113,3 +113,14 @@ def test_no_control_character_reaches_the_terminal(server, form):
         assert text.replace("\n", "").isprintable()
         assert "u001b" in text or "0x611b" in text
     assert server.ctl("kv get k") == nasty
+
+
+def test_a_node_claims_again_once_it_is_undrained(server):
+    server.ctl("nodes register n")
+    server.ctl("tasks add later --queue q --priority=-1")
+    server.ctl("tasks add sooner --queue q")
+    server.ctl("nodes drain n")
+    assert "draining" in server.attempt("tasks claim --node n --queue q").stderr
+    server.ctl("nodes undrain n")
+    assert server.json("tasks claim --node n --queue q")["task_id"] == "sooner"
+    assert server.attempt("tasks claim --node n").returncode == 3

@@ -11,8 +11,9 @@ BUILD_LIMIT_S = 1800
 
 
 def from_the_manual(language, containing):
-    """The block of code in the README or in docs/installing.md."""
-    text = (CHECKOUT / "README.md").read_text() + (CHECKOUT / "docs/installing.md").read_text()
+    """The first such block of code."""
+    pages = ("README.md", "docs/installing.md", "docs/coordination.md")
+    text = "".join((CHECKOUT / page).read_text() for page in pages)
     blocks = re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
     return next(block for block in blocks if containing in block)
 
@@ -49,6 +50,42 @@ def test_every_header_of_the_package_builds_with_pkg_config(debs, server, hello)
     )
     run("g++", "-std=c++20", hello, *flags.split(), timeout=BUILD_LIMIT_S)
     assert run("./a.out", server.address) == "hello\n"
+
+
+def test_a_unit_test_builds_beside_headers_of_the_same_names(prefix):
+    for name in ("base/mutex.h", "base/status.h", "accessors/callbacks.h", "client/options.h"):
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text("#error the application's own\n")
+    headers = [path.relative_to(prefix / "include") for path in prefix.glob("include/gcs/**/*.h")]
+    includes = "".join(f'#include "{name}"\n' for name in headers)
+    Path("unit_test.cc").write_text(includes + (CHECKOUT / "examples/unit_test.cc").read_text())
+    Path("CMakeLists.txt").write_text(from_the_manual("cmake", "gcs::testing"))
+    run(
+        "cmake", "-B", "build", f"-DCMAKE_PREFIX_PATH={prefix}", f"-DCMAKE_CXX_FLAGS=-I{Path.cwd()}"
+    )
+    run("cmake", "--build", "build", timeout=BUILD_LIMIT_S)
+    run("build/unit_test")
+    env = {"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig"}
+    flags = run("pkg-config", "--libs", "gcs-testing", env=env).split()
+    run("g++", *Path("build").rglob("unit_test.cc.o"), *flags, timeout=BUILD_LIMIT_S)
+    run("./a.out")
+
+
+def test_no_link_in_the_installed_manual_is_dead(prefix):
+    manual = prefix / "share/doc/gcsd"
+    links = [
+        page.parent / link
+        for page in [manual / "README.md", *manual.glob("docs/*.md")]
+        for link in re.findall(r"\]\((?!https?:)([^)# ]+)[)#]", page.read_text())
+    ]
+    assert len(links) > 50
+    assert [link for link in links if not link.exists()] == []
+
+
+def test_the_installed_protos_compile_for_go(prefix):
+    protos = prefix / "share/gcs/proto"
+    run("protoc", f"-I{protos}", "--go_out=.", *protos.glob("gcs/v1/*.proto"))
+    assert "\npackage gcsv1\n" in next(Path().rglob("kv.pb.go")).read_text()
 
 
 def test_the_cmake_build_from_source_has_the_sources_of_the_library(prefix):
