@@ -10,6 +10,7 @@ cc_library(
         "//proto:command",
         "//proto:common",
         "//proto:group",
+        "//proto:history",
         "//proto:job",
         "//proto:kv",
         "//proto:message",

@@ -8,7 +8,8 @@ namespace gcs {
 
 namespace v1 {
 class Fence;
-}
+class Instant;
+}  // namespace v1
 
 // Include the header of each one that you use, such as gcs/accessors/task_info_accessor.h.
 class ActorInfoAccessor;
@@ -46,6 +47,9 @@ class Accessors {
   // The same client, whose every write and message fails with FAILED_PRECONDITION once the fence no
   // longer holds. A FencedLock or an Election gives one. Null from an implementation that has none.
   virtual std::unique_ptr<Accessors> WithFence(const v1::Fence& /*fence*/) { return nullptr; }
+  // The same client, whose reads show the cluster as it was at that instant of the server's
+  // history. Its writes and subscriptions fail. Null from an implementation that has no history.
+  virtual std::unique_ptr<Accessors> At(const v1::Instant& /*instant*/) { return nullptr; }
 };
 
 }  // namespace gcs

@@ -2,6 +2,7 @@
 
 #include "callbacks.h"
 #include "gcs/v1/admin.pb.h"
+#include "gcs/v1/history.pb.h"
 
 namespace gcs {
 
@@ -20,6 +21,16 @@ class AdminAccessor {
   // Up to ten ids that start so, as in v1::FindIdsRequest.
   virtual void AsyncFindIds(std::string table, std::string prefix,
                             Callback<std::vector<std::string>> done) = 0;
+
+  // These two need a server with a history. The first tells its extent and its gaps.
+  virtual void AsyncGetHistory(v1::GetHistoryRequest /*request*/,
+                               Callback<v1::GetHistoryReply> done) {
+    NotImplemented("AsyncGetHistory", done);
+  }
+  virtual void AsyncListTimeline(v1::HistoryFilter /*filter*/, bool /*newest_first*/,
+                                 PageOptions /*page*/, Callback<Page<v1::HistoryEvent>> done) {
+    NotImplemented("AsyncListTimeline", done);
+  }
 };
 
 }  // namespace gcs

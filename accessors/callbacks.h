@@ -12,7 +12,7 @@
 //
 // Any thread may call an accessor. Each `done` runs exactly once, and may be null. One client's
 // callbacks run one at a time on its executor. Its calls take effect in the order in which they
-// were made; docs/api.md has the exceptions, and the meaning of each status code.
+// were made; docs/reference/api.md has the exceptions, and the meaning of each status code.
 //
 // After DEADLINE_EXCEEDED, CANCELLED or UNKNOWN, a write may or may not have happened. After any
 // other error it has not.

@@ -158,6 +158,11 @@ class TaskInfoAccessor {
   virtual void AsyncAddEvents(std::vector<v1::TaskEvents> attempts, StatusCallback done) = 0;
   virtual void AsyncListEvents(TaskEventsFilter filter, PageOptions page,
                                Callback<TaskEventsPage> done) = 0;
+  // Why an attempt of a Ray task has no node. Nothing if it waits for none.
+  virtual void AsyncExplain(std::string /*task_id*/, uint64_t /*attempt*/,
+                            Callback<std::vector<v1::WaitReason>> done) {
+    NotImplemented("AsyncExplain", done);
+  }
 };
 
 }  // namespace gcs

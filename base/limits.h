@@ -4,7 +4,7 @@
 
 #include "absl/time/time.h"
 
-// The limits that client and server share. docs/api.md lists them for users.
+// The limits that client and server share. docs/reference/limits.md lists them for users.
 namespace gcs {
 
 inline constexpr size_t kKiB = 1024;

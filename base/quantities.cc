@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 #include "base/limits.h"
@@ -54,6 +55,26 @@ std::optional<absl::Duration> ParseSpan(absl::string_view text) {
     total += hours != 0 ? part * hours : part;
   } while (!text.empty());
   return total == absl::InfiniteDuration() ? std::nullopt : std::optional(total);
+}
+
+std::string FormatAge(absl::Duration age) {
+  constexpr std::pair<int64_t, const char*> kUnits[] = {
+      {86400, "d"}, {3600, "h"}, {60, "m"}, {1, "s"}};
+  const int64_t seconds = absl::ToInt64Seconds(age);
+  for (size_t i = 0; i + 1 < std::size(kUnits); ++i) {
+    const auto [large, name] = kUnits[i];
+    if (seconds < large) continue;
+    const int64_t rest = seconds % large / kUnits[i + 1].first;
+    return absl::StrCat(seconds / large, name,
+                        rest == 0 ? "" : absl::StrCat(rest, kUnits[i + 1].second));
+  }
+  return absl::StrCat(std::max<int64_t>(seconds, 0), "s");
+}
+
+std::string FormatSpan(absl::Duration span) {
+  if (span >= absl::Minutes(1)) return FormatAge(span);
+  const absl::Duration unit = absl::Milliseconds(span < absl::Seconds(1) ? 1 : 100);
+  return span < unit ? "0s" : absl::FormatDuration(absl::Trunc(span, unit));
 }
 
 std::string FormatResource(absl::string_view name, double quantity) {

@@ -17,6 +17,11 @@ std::optional<uint64_t> ParseBytes(absl::string_view text);
 // Such as "500ms", "10 s", "5min", "1h30m" or "1d". It is finite, and not negative.
 std::optional<absl::Duration> ParseSpan(absl::string_view text);
 
+// Such as 42s, 5m12s, 3h5m or 12d3h.
+std::string FormatAge(absl::Duration age);
+// The same, but with 350ms or 4.2s for one that is short.
+std::string FormatSpan(absl::Duration span);
+
 // A resource's quantity for people, with a unit if it is memory.
 std::string FormatResource(absl::string_view name, double quantity);
 

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "base/bytes.h"
 
@@ -39,6 +40,29 @@ std::string EscapeControls(absl::string_view text, absl::string_view kept) {
     text.remove_prefix(character.size());
   }
   return escaped;
+}
+
+std::string WithoutColours(absl::string_view text) {
+  constexpr absl::string_view kStart = "\x1b[";
+  std::string plain;
+  for (size_t start = 0; (start = text.find(kStart)) != text.npos;) {
+    const size_t end = text.find_first_not_of("0123456789;", start + kStart.size());
+    const bool is_colour = end != text.npos && text[end] == 'm';
+    plain.append(text.data(), is_colour ? start : start + 1);
+    text.remove_prefix(is_colour ? end + 1 : start + 1);
+  }
+  return plain.append(text.data(), text.size());
+}
+
+std::string Abridged(absl::string_view text, size_t max_bytes) {
+  if (text.size() <= max_bytes) return std::string(text);
+  const auto start_of_character = [&](size_t at) {
+    while (at > 0 && (text[at] & 0xC0) == 0x80) --at;
+    return at;
+  };
+  const size_t head = max_bytes / 3;
+  return absl::StrCat(text.substr(0, start_of_character(head)), " … ",
+                      text.substr(start_of_character(text.size() - (max_bytes - head))));
 }
 
 }  // namespace gcs

@@ -11,4 +11,11 @@ namespace gcs {
 // the result means the same.
 std::string EscapeControls(absl::string_view text, absl::string_view kept = "");
 
+// Drops the sequences that colour a terminal's text, as Ray's tracebacks have them.
+std::string WithoutColours(absl::string_view text);
+
+// Cuts the middle out of UTF-8 text that is longer than so many bytes. Most of what stays is its
+// end, which is where a traceback has the error.
+std::string Abridged(absl::string_view text, size_t max_bytes);
+
 }  // namespace gcs

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness import chart, servers
 from harness.report import Report
-from suites import calls, cluster, real_ray, scale, size
+from suites import calls, cluster, history, real_ray, scale, size
 
 
 def _run_program(name: str, _: Report) -> None:
@@ -37,6 +37,8 @@ SUITES: dict[str, Callable[[Report], None]] = {
     "watchers": cluster.watchers,
     "nodes": scale.nodes,
     "postgres": calls.postgres,
+    "history-cost": history.cost,
+    "history-instants": history.instants,
     "takeover": partial(_run_program, "takeover"),
     "checkpoint": partial(_run_program, "checkpoint"),
 }

@@ -5,7 +5,6 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "base/environment.h"
-#include "base/terminal_text.h"
 #include "client/gcs_client.h"
 #include "net/token.h"
 
@@ -19,6 +18,7 @@ int ExitCode(const absl::Status& status) {
     case absl::StatusCode::kInvalidArgument:
       return Command::kUsageError;
     case absl::StatusCode::kNotFound:
+    case absl::StatusCode::kOutOfRange:
       return 3;
     case absl::StatusCode::kAlreadyExists:
     case absl::StatusCode::kAborted:
@@ -55,7 +55,10 @@ App::App() : root_("gcsctl", "Reads and changes a Global Control Store.") {
   root_.Note(kNotes)
       .Optional("--server",
                 "HOST:PORT, or several with commas. Default: $GCS_SERVER or 127.0.0.1:7379",
-                Into(client_options_.address))
+                [this](const std::string& text) {
+                  has_server_ = true;
+                  return ParseValue(text, client_options_.address);
+                })
       .Optional("--timeout", "For each call, and to find a server. Default: 30s and 2s",
                 [this](const std::string& text) {
                   GCS_RETURN_IF_ERROR(ParseValue(text, client_options_.timeout));
@@ -83,6 +86,7 @@ App::App() : root_("gcsctl", "Reads and changes a Global Control Store.") {
                              ? absl::OkStatus()
                              : Invalid("use table, wide or json");
                 });
+  past_.AddOptions(root_);
 }
 
 int App::Run(int argc, const char* const* argv) {
@@ -94,31 +98,48 @@ int App::Run(int argc, const char* const* argv) {
   if (const std::optional<int> exit_code = root_.Parse(argc, argv)) return *exit_code;
   absl::Status status = chosen_();
   if (!std::cout.flush()) status.Update(absl::InternalError("cannot write the output"));
-  if (!status.ok()) std::cerr << "gcsctl: " << EscapeControls(status.message()) << "\n";
+  if (!status.ok()) Warn(status.message());
   return ExitCode(status);
 }
 
 Command App::Add(Command& parent, const std::string& name, const std::string& help, Action action) {
-  return AddLocal(parent, name, help,
-                  [this, action = std::move(action)] { return Connect(action); });
+  return Declare(parent, name, help,
+                 [this, action = std::move(action)] { return Connect(action); });
 }
 
 Command App::AddForOneServer(Command& parent, const std::string& name, const std::string& help,
                              Action action) {
-  return AddLocal(parent, name, help, [this, action = std::move(action)] {
+  return Declare(parent, name, help, [this, action = std::move(action)] {
     client_options_.finds_leader = absl::StrContains(client_options_.address, ',');
     return Connect(action);
   });
 }
 
-absl::Status App::Connect(const Action& action) const {
-  GCS_ASSIGN_OR_RETURN(const auto client, GcsClient::Connect(client_options_));
-  GCS_RETURN_IF_ERROR(ids_.Complete(client->Admin()));
-  return action(*client);
+absl::Status App::Connect(const Action& action) {
+  if (has_server_ && past_.has_own_server()) return Invalid("give --server or --history, not both");
+  // A large instant takes a while to load.
+  if (past_.is_wanted()) client_options_.timeout = TimeoutOr(absl::Minutes(10));
+  Helper own_server;
+  GCS_RETURN_IF_ERROR(past_.StartServer(own_server, client_options_));
+  GCS_ASSIGN_OR_RETURN(std::unique_ptr<Accessors> client, GcsClient::Connect(client_options_));
+  std::unique_ptr<Accessors> past;
+  if (past_.is_wanted()) {
+    GCS_ASSIGN_OR_RETURN(past, past_.Enter(*client, output_));
+  }
+  Accessors& store = past ? *past : *client;
+  GCS_RETURN_IF_ERROR(ids_.Complete(store.Admin()));
+  return action(store);
 }
 
 Command App::AddLocal(Command& parent, const std::string& name, const std::string& help,
                       std::function<absl::Status()> action) {
+  return Declare(parent, name, help, [this, action = std::move(action)] {
+    return past_.is_wanted() ? Invalid("this command takes neither --at nor --history") : action();
+  });
+}
+
+Command App::Declare(Command& parent, const std::string& name, const std::string& help,
+                     std::function<absl::Status()> action) {
   return parent.Add(name, help).OnChosen([this, action = std::move(action)] { chosen_ = action; });
 }
 

@@ -9,6 +9,7 @@
 #include "cli/arguments.h"
 #include "cli/ids.h"
 #include "cli/output/output.h"
+#include "cli/past.h"
 #include "cli/selection.h"
 #include "client/options.h"
 
@@ -126,7 +127,9 @@ class App {
   }
 
  private:
-  absl::Status Connect(const Action& action) const;
+  absl::Status Connect(const Action& action);
+  Command Declare(Command& parent, const std::string& name, const std::string& help,
+                  std::function<absl::Status()> action);
   Command AddAnyWatch(Command& parent, const std::string& name, const std::string& help,
                       std::function<Subscription(Accessors&, StatusCallback)> subscribe);
   // Calls `print` unless --count is reached.
@@ -135,6 +138,8 @@ class App {
   Command root_;
   ClientOptions client_options_;
   bool has_timeout_ = false;
+  bool has_server_ = false;
+  Past past_;
   Output output_;
   Ids ids_;
   Selection selection_;

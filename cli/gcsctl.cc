@@ -10,8 +10,8 @@ int main(int argc, char** argv) {
        {cli::AddServerCommands, cli::AddKeyCommands, cli::AddNodeCommands, cli::AddJobCommands,
         cli::AddWorkerCommands, cli::AddActorCommands, cli::AddGroupCommands, cli::AddTaskCommands,
         cli::AddDescribeCommands, cli::AddObjectCommands, cli::AddMessageCommands,
-        cli::AddCheckpointCommands, cli::AddBlobCommands, cli::AddRayCommands,
-        cli::AddBenchCommands, cli::AddCompletionCommands}) {
+        cli::AddHistoryCommands, cli::AddCheckpointCommands, cli::AddBlobCommands,
+        cli::AddRayCommands, cli::AddBenchCommands, cli::AddCompletionCommands}) {
     add(app);
   }
   for (const char* example : cli::kExamples) app.root().AddExample(example);

@@ -1,7 +1,6 @@
 #include "cli/ids.h"
 
 #include <algorithm>
-#include <iostream>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -10,7 +9,7 @@
 #include "base/bytes.h"
 #include "base/limits.h"
 #include "base/status.h"
-#include "base/terminal_text.h"
+#include "cli/output/output.h"
 
 namespace gcs::cli {
 namespace {
@@ -72,9 +71,7 @@ absl::StatusOr<std::string> Ids::Complete(AdminAccessor& admin, const Typed& typ
     return Invalid("'", typed.text, "' is the start of several ", typed.table, ", such as ",
                    absl::StrJoin(shown, ", "));
   }
-  if (shown[0] == found[0]) {
-    std::cerr << "gcsctl: " << EscapeControls(typed.text + " stands for " + shown[0]) << '\n';
-  }
+  if (shown[0] == found[0]) Warn(typed.text, " stands for ", shown[0]);
   return found[0];
 }
 

@@ -63,3 +63,14 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "The last checkpoint of {{ $labels.instance }} is over a day old."
+      - alert: GcsHistoryIsBehind
+        expr: gcs_history_failing == 1 or gcs_history_lag_seconds > 30
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot keep its history up. `gcsctl status` says why."
+      - alert: GcsHistoryHasAGap
+        expr: increase(gcs_history_gaps_total[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has left changes out of its history. `gcsctl history` says when."

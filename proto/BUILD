@@ -20,6 +20,7 @@ cc_proto(
     "actor",
     "admin",
     "group",
+    "history",
     "job",
     "kv",
     "message",
@@ -158,6 +159,17 @@ cc_library(
     deps = [
         "//third_party:absl",
         "//third_party:protobuf",
+    ],
+)
+
+cc_library(
+    name = "instant",
+    srcs = ["instant.cc"],
+    hdrs = ["instant.h"],
+    deps = [
+        ":common",
+        "//base",
+        "//third_party:absl",
     ],
 )
 

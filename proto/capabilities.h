@@ -8,5 +8,6 @@ inline constexpr char kWantsThisServer[] = "this-server";
 
 // And in v1::Welcome's.
 inline constexpr char kApi2[] = "api-2";
+inline constexpr char kReadsAt[] = "at";
 
 }  // namespace gcs

@@ -24,6 +24,12 @@ int main(int argc, char** argv) {
   const auto parsed = gcs::ParseServerFlags(argc, argv);
   const auto* settings = std::get_if<gcs::ServerSettings>(&parsed);
   if (settings == nullptr) return *std::get_if<int>(&parsed);
-  gcs::StartLog(gcs::StandardLogWriter(settings->logs_json));
+  gcs::LogWriter writer = gcs::StandardLogWriter(settings->logs_json);
+  if (settings->is_for_gcsctl) {
+    writer = [writer](gcs::Severity severity, absl::Time time, absl::string_view line) {
+      if (severity == gcs::Severity::kError) writer(severity, time, line);
+    };
+  }
+  gcs::StartLog(writer);
   return Run(*settings);
 }

@@ -94,7 +94,7 @@ struct StoreDefaults {
 // Adds those, and what the environment says.
 void Complete(const StoreDefaults& defaults, StoreUrl& url);
 
-// Takes the URLs that docs/operating.md lists. An error never repeats the password.
+// Takes the URLs that docs/reference/gcsd.md lists. An error never repeats the password.
 absl::StatusOr<StoreUrl> ParseStoreUrl(absl::string_view text);
 
 }  // namespace gcs::storage

@@ -28,6 +28,14 @@ Pipeline::Operation Putting(KeyValueAccessor& kv, const Arguments& a, const std:
 
 absl::Status Put(const Arguments& a) { return Measure(a, Putting(Connect(a).Kv(), a)); }
 
+// Goes round the first `records` keys.
+absl::Status Overwrite(const Arguments& a) {
+  return Measure(a, [&a, &kv = Connect(a).Kv()](Pipeline::Done done) {
+    kv.AsyncPut(kNamespace, a.Key(done.number % a.records), a.Value(done.number),
+                Checking(done, [](const PutResult& result) { return !result.created; }));
+  });
+}
+
 absl::Status Get(const Arguments& a) {
   return Measure(a, [&a, &kv = Connect(a).Kv()](Pipeline::Done done) {
     kv.AsyncGet(kNamespace, a.Key(done.number), Checking(done, [&a, done](const auto& entry) {
@@ -130,6 +138,7 @@ absl::Status PutBesideWatchers(const Arguments& a) {
 
 void AddClientWorkloads(Workloads& workloads) {
   workloads.insert({{"put", Put},
+                    {"overwrite", Overwrite},
                     {"get", Get},
                     {"add-tasks", AddTasks},
                     {"update-tasks", UpdateTasks},

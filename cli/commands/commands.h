@@ -14,8 +14,10 @@ void AddWorkerCommands(App& app);
 void AddActorCommands(App& app);
 void AddGroupCommands(App& app);
 void AddTaskCommands(App& app);
-// To the commands for nodes, actors, groups and tasks, which have to be there.
+// To the commands for each kind of record, which have to be there.
 void AddDescribeCommands(App& app);
+void AddHistoryCommands(App& app);
+void AddKeyHistoryCommand(App& app, Command& kv, const std::string& name_space);
 void AddObjectCommands(App& app);
 void AddMessageCommands(App& app);
 void AddCheckpointCommands(App& app);

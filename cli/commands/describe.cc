@@ -1,11 +1,14 @@
 #include <cstring>
 
 #include "accessors/actor_info_accessor.h"
+#include "accessors/job_info_accessor.h"
 #include "accessors/node_info_accessor.h"
 #include "accessors/placement_group_info_accessor.h"
 #include "accessors/task_info_accessor.h"
+#include "accessors/worker_info_accessor.h"
 #include "cli/commands/commands.h"
-#include "cli/commands/explanations.h"
+#include "cli/commands/remote_source.h"
+#include "explain/explanations.h"
 
 namespace gcs::cli {
 namespace {
@@ -13,7 +16,8 @@ namespace {
 template <typename Record>
 absl::Status Print(const App& app, Accessors& store, const absl::StatusOr<Record>& record) {
   if (!record.ok()) return record.status();
-  GCS_ASSIGN_OR_RETURN(const auto lines, Explain(store, *record));
+  RemoteSource source(store, app.output().now());
+  GCS_ASSIGN_OR_RETURN(const auto lines, explain::Explain(source, *record));
   app.output().PrintExplained(*record, lines);
   return absl::OkStatus();
 }
@@ -47,6 +51,17 @@ absl::Status DescribeTask(const App& app, Accessors& store, const std::string& i
   return attempts.empty() ? task.status() : Print<v1::TaskEvents>(app, store, attempts.back());
 }
 
+absl::Status DescribeJob(const App& app, Accessors& store, const std::string& id) {
+  GCS_ASSIGN_OR_RETURN(const v1::Job job,
+                       Await<v1::Job>([&](auto done) { store.Jobs().AsyncGet(id, done); }));
+  RemoteSource source(store, app.output().now());
+  GCS_ASSIGN_OR_RETURN(std::vector<std::string> lines, explain::Explain(source, job));
+  GCS_ASSIGN_OR_RETURN(const auto summary, explain::JobSummary::Of(source, job));
+  std::ranges::move(summary.Lines(), std::back_inserter(lines));
+  app.output().PrintExplained(job, lines, summary.ToJson().dump());
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 void AddDescribeCommands(App& app) {
@@ -71,6 +86,11 @@ void AddDescribeCommands(App& app) {
   });
   add("nodes", "", [&](Accessors& store) {
     return Print(app, store, Await<v1::Node>([&](auto done) { store.Nodes().AsyncGet(id, done); }));
+  });
+  add("jobs", "", [&](Accessors& store) { return DescribeJob(app, store, id); });
+  add("workers", "", [&](Accessors& store) {
+    return Print(app, store,
+                 Await<v1::Worker>([&](auto done) { store.Workers().AsyncGet(id, done); }));
   });
   add("tasks", "", [&](Accessors& store) { return DescribeTask(app, store, id); });
 }

@@ -5,7 +5,7 @@
 #include "absl/status/statusor.h"
 #include "gcs/v1/kv.pb.h"
 
-// The lines of `kv export`. docs/gcsctl.md describes them.
+// The lines of `kv export`. docs/reference/gcsctl.md describes them.
 namespace gcs::cli {
 
 std::string ToExportLine(const v1::KeyValue& entry);

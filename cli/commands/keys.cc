@@ -165,6 +165,7 @@ void AddKeyCommands(App& app) {
       kv, "namespaces", "List the namespaces, with their keys and bytes",
       {"namespace", "keys", "bytes"},
       [](Accessors& store, auto page, auto done) { store.Kv().AsyncListNamespaces(page, done); });
+  AddKeyHistoryCommand(app, kv, a.name_space);
   AddKeyTransferCommands(app, kv, a.only_namespace);
   app.AddWatch<v1::KeyValue>(
          kv, "watch", "Follow a key, a prefix, or the whole namespace", columns,

@@ -1,13 +1,11 @@
-#include <iostream>
 #include <sstream>
 
 #include "absl/strings/str_join.h"
-#include "base/terminal_text.h"
 #include "cli/app.h"
 #include "cli/commands/commands.h"
 #include "cli/ray/installation.h"
 #include "cli/ray/protocol.h"
-#include "cli/ray/subprocess.h"
+#include "cli/subprocess.h"
 
 namespace gcs::cli {
 namespace {
@@ -22,11 +20,6 @@ struct Arguments {
   std::string to;
 };
 
-template <typename... Parts>
-void Warn(const Parts&... parts) {
-  std::cerr << "gcsctl: " << EscapeControls(absl::StrCat(parts...)) << '\n';
-}
-
 // The wheel puts this program beside its environment's Python, which need not be on PATH.
 absl::StatusOr<RayInstallation> FindRay(const Arguments& a) {
   absl::StatusOr<RayInstallation> found =
@@ -37,7 +30,8 @@ absl::StatusOr<RayInstallation> FindRay(const Arguments& a) {
 }
 
 absl::StatusOr<std::string> ChooseGcsd(const Arguments& a) {
-  return a.gcsd.empty() ? FindGcsd() : a.gcsd;
+  absl::StatusOr<std::string> found = a.gcsd.empty() ? FindGcsd() : a.gcsd;
+  return found.ok() ? found : NotFound(found.status().message(), "; name one with --gcsd");
 }
 
 // For a release that is newer than this program.

@@ -5,8 +5,8 @@
 #include "accessors/admin_accessor.h"
 #include "accessors/node_info_accessor.h"
 #include "base/bytes.h"
+#include "base/quantities.h"
 #include "cli/commands/commands.h"
-#include "cli/output/text.h"
 
 namespace gcs::cli {
 namespace {
@@ -19,8 +19,17 @@ void PrintCheckpoints(const Output& output, const v1::CheckpointStatus& status) 
   output.PrintResult(
       {{"checkpoints_to", status.location()},
        {"last_checkpoint", status.has_last() ? status.last().name() : "none yet"},
-       {"checkpoint_age", status.has_last() ? Age(absl::Milliseconds(status.age_ms())) : ""},
+       {"checkpoint_age", status.has_last() ? FormatAge(absl::Milliseconds(status.age_ms())) : ""},
        {"checkpoint_problem", status.problem()}});
+  std::cout << '\n';
+}
+
+void PrintHistory(const Output& output, const v1::HistoryStatus& status, bool writes_it) {
+  output.PrintResult(
+      {{"history", status.location()},
+       {"history_lag", writes_it ? FormatSpan(absl::Milliseconds(status.lag_ms())) : ""},
+       {"history_gaps", status.gaps() == 0 ? "" : absl::StrCat(status.gaps())},
+       {"history_problem", status.problem()}});
   std::cout << '\n';
 }
 
@@ -46,8 +55,10 @@ absl::Status PrintStatus(const Output& output, Accessors& store) {
   const auto subscribers = std::move(*status.mutable_subscribers());
   const std::unique_ptr<v1::CheckpointStatus> checkpoints(status.release_checkpoints());
   const std::unique_ptr<v1::RayHeads> heads(status.release_ray_heads());
+  const std::unique_ptr<v1::HistoryStatus> history(status.release_history());
   output.PrintRecord(status);
   std::cout << '\n';
+  if (history) PrintHistory(output, *history, status.role() == v1::ROLE_LEADER);
   if (heads) PrintHeads(output, *heads);
   if (checkpoints) PrintCheckpoints(output, *checkpoints);
   if (!standbys.empty()) {

@@ -2,7 +2,9 @@
 #include "absl/time/clock.h"
 #include "accessors/task_info_accessor.h"
 #include "base/bytes.h"
+#include "base/quantities.h"
 #include "cli/commands/commands.h"
+#include "explain/job_summary.h"
 
 namespace gcs::cli {
 namespace {
@@ -18,6 +20,22 @@ struct Arguments {
   TaskEventsFilter events;
   std::string detail;
 };
+
+template <typename Record>
+std::string Waited(const Record& task, absl::Time now) {
+  return FormatSpan(explain::Timing::Of(task, now).waited);
+}
+
+template <typename Record>
+std::string Ran(const Record& task, absl::Time now) {
+  const absl::Duration ran = explain::Timing::Of(task, now).ran;
+  return ran == absl::ZeroDuration() ? "" : FormatSpan(ran);
+}
+
+std::string AgeOf(const v1::TaskEvents& attempt, absl::Time now) {
+  if (attempt.events().empty()) return "";
+  return FormatAge(now - absl::FromUnixNanos(attempt.events(0).time_ns()));
+}
 
 void AddWrites(App& app, Command& tasks, Arguments& a) {
   const auto add = [&](Accessors& store, auto done) {
@@ -135,7 +153,16 @@ void AddEvents(App& app, Command& tasks, Arguments& a) {
   };
   app.FilterOptions(app.AddList<v1::TaskEvents, TaskEventsPage>(
                         events, "list", "List attempts; -o json has their events and spans",
-                        {"task_id", "attempt", "state", "name", "job_id", "node_id"}, list),
+                        {"task_id",
+                         "attempt",
+                         "state",
+                         "name",
+                         "job_id",
+                         "node_id",
+                         {"AGE", AgeOf},
+                         {"WAITED", Waited<v1::TaskEvents>},
+                         {"RAN", Ran<v1::TaskEvents>}},
+                        list),
                     a.events)
       .Optional("--task", "", app.ids().Any("tasks", a.events.task_id))
       .Optional("--actor", "", app.ids().Any("actors", a.events.actor_id))
@@ -165,9 +192,11 @@ void AddEvents(App& app, Command& tasks, Arguments& a) {
 void AddTaskCommands(App& app) {
   const Columns columns = {
       "id", "state", "name", "job_id", "node_id", "attempt", {"add_time_ms", "AGE"}};
+  Columns timed = columns;
+  timed.insert(timed.end(), {{"WAITED", Waited<v1::Task>}, {"RAN", Ran<v1::Task>}});
   Arguments& a = app.Make<Arguments>();
   Command tasks = app.root().Add("tasks", "Tasks, their leases and events");
-  app.FilterOptions(app.AddList<v1::Task>(tasks, "list", "List tasks", columns,
+  app.FilterOptions(app.AddList<v1::Task>(tasks, "list", "List tasks", timed,
                                           [&](Accessors& store, auto page, auto done) {
                                             store.Tasks().AsyncList(a.filter, page, done);
                                           }),

@@ -11,6 +11,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
+#include "base/quantities.h"
 #include "base/terminal_text.h"
 #include "cli/output/text.h"
 
@@ -27,8 +28,8 @@ void PrintJson(const Json& json) { std::cout << EscapeControls(json.dump()) << '
 
 bool IsTime(absl::string_view field) { return absl::EndsWith(field, "time_ms"); }
 
-std::string AgeOf(const Json& time) {
-  return Age(absl::Now() - absl::FromUnixMillis(time.get<int64_t>()));
+std::string AgeOf(const Json& time, absl::Time now) {
+  return FormatAge(now - absl::FromUnixMillis(time.get<int64_t>()));
 }
 
 std::string TitleOf(const Column& column) {
@@ -37,16 +38,36 @@ std::string TitleOf(const Column& column) {
   return absl::AsciiStrToUpper(absl::StripSuffix(name.substr(name.rfind('.') + 1), "_ms"));
 }
 
-std::vector<std::string> Cells(const Json& whole, const Columns& columns, Form form) {
+Json ToJson(const Output::Fields& fields) {
+  Json object = Json::object();
+  for (const auto& [name, value] : fields) {
+    object[name] = std::visit([](const auto& held) { return Json(held); }, value);
+  }
+  return object;
+}
+
+Json ToJson(const Message* record) { return ToJson(*record); }
+
+template <typename Item>
+std::vector<std::string> Cells(const Item& item, const Columns& columns, Form form,
+                               absl::Time now) {
+  const Json whole = ToJson(item);
   std::vector<std::string> cells;
   for (const Column& column : columns) {
+    if constexpr (std::is_pointer_v<Item>) {
+      if (column.compute) {
+        const std::string text = EscapeControls(column.compute(*item, now));
+        cells.push_back(text.empty() ? "-" : text);
+        continue;
+      }
+    }
     const Json* value = &whole;
     for (const absl::string_view step : absl::StrSplit(column.field, '.')) {
       if (!value->is_null()) value = &value->at(std::string(step));
     }
     std::string text = *value == "UNSPECIFIED" ? "" : ToText(column.field, *value);
     if (!text.empty() && IsTime(column.field) && !column.title.empty()) {
-      text = AgeOf(*value) + (column.title == "AGE" ? "" : " ago");
+      text = AgeOf(*value, now) + (column.title == "AGE" ? "" : " ago");
     }
     // An id has to be whole to be of use.
     const bool may_be_cut = form == Form::kTable && !cells.empty() && !column.is_id();
@@ -60,7 +81,7 @@ std::vector<std::string> Cells(const Json& whole, const Columns& columns, Form f
   return cells;
 }
 
-void PrintObject(const Json& object, Form form) {
+void PrintObject(const Json& object, Form form, absl::Time now) {
   if (form == Form::kJson) {
     PrintJson(object);
     return;
@@ -73,25 +94,15 @@ void PrintObject(const Json& object, Form form) {
     absl::string_view name = item.key();
     if (IsTime(name)) {
       name = absl::StripSuffix(name, "_ms");
-      absl::StrAppend(&text, " (", AgeOf(item.value()), " ago)");
+      absl::StrAppend(&text, " (", AgeOf(item.value(), now), " ago)");
     }
     rows.push_back({absl::StrCat(name, ":"), std::move(text)});
   }
   std::cout << Aligned(rows);
 }
 
-Json ToJson(const Output::Fields& fields) {
-  Json object = Json::object();
-  for (const auto& [name, value] : fields) {
-    object[name] = std::visit([](const auto& held) { return Json(held); }, value);
-  }
-  return object;
-}
-
-Json ToJson(const Message* record) { return ToJson(*record); }
-
 template <typename Items>
-void PrintItems(const Items& items, const Columns& columns, Form form) {
+void PrintItems(const Items& items, const Columns& columns, Form form, absl::Time now) {
   if (form == Form::kJson) {
     Json all = Json::array();
     for (const auto& item : items) all.push_back(ToJson(item));
@@ -100,7 +111,7 @@ void PrintItems(const Items& items, const Columns& columns, Form form) {
   }
   std::vector<std::vector<std::string>> rows(1);
   for (const Column& column : columns) rows[0].push_back(TitleOf(column));
-  for (const auto& item : items) rows.push_back(Cells(ToJson(item), columns, form));
+  for (const auto& item : items) rows.push_back(Cells(item, columns, form, now));
   for (size_t i = 0; i < columns.size(); ++i) {
     if (form == Form::kWide || !columns[i].is_id()) continue;
     std::vector<std::string*> ids;
@@ -113,18 +124,27 @@ void PrintItems(const Items& items, const Columns& columns, Form form) {
 
 }  // namespace
 
-void Output::PrintResult(const Fields& fields) const { PrintObject(ToJson(fields), form_); }
-
-void Output::PrintResults(const std::vector<Fields>& rows, const Columns& columns) const {
-  PrintItems(rows, columns, form_);
+void WriteWarning(absl::string_view line) {
+  std::cerr << "gcsctl: " << EscapeControls(line) << '\n';
 }
 
-void Output::PrintRecord(const Message& record) const { PrintObject(ToJson(record), form_); }
+absl::Time Output::now() const { return instant_.value_or(absl::Now()); }
 
-void Output::PrintExplained(const Message& record, const std::vector<std::string>& lines) const {
+void Output::PrintResult(const Fields& fields) const { PrintObject(ToJson(fields), form_, now()); }
+
+void Output::PrintResults(const std::vector<Fields>& rows, const Columns& columns) const {
+  PrintItems(rows, columns, form_, now());
+}
+
+void Output::PrintRecord(const Message& record) const { PrintObject(ToJson(record), form_, now()); }
+
+void Output::PrintExplained(const Message& record, const std::vector<std::string>& lines,
+                            const std::string& summary) const {
   Json fields = ToJson(record);
   if (json()) {
-    PrintJson({{"explanation", lines}, {"record", std::move(fields)}});
+    Json all = {{"explanation", lines}, {"record", std::move(fields)}};
+    if (!summary.empty()) all["summary"] = Json::parse(summary);
+    PrintJson(all);
     return;
   }
   for (const std::string& line : lines) std::cout << EscapeControls(line, "\n\t") << '\n';
@@ -134,7 +154,7 @@ void Output::PrintExplained(const Message& record, const std::vector<std::string
   for (const auto& item : fields.items()) {
     if (item.value() == 0 || item.value() == false) item.value() = nullptr;
   }
-  PrintObject(fields, form_);
+  PrintObject(fields, form_, now());
 }
 
 void Output::PrintContent(const Message& record, const std::string& content) const {
@@ -149,7 +169,7 @@ void Output::PrintContent(const Message& record, const std::string& content) con
 
 void Output::PrintMessages(const std::vector<const Message*>& records,
                            const Columns& columns) const {
-  PrintItems(records, columns, form_);
+  PrintItems(records, columns, form_, now());
 }
 
 void Output::PrintAnyChange(const Change<const Message*>& change, const Columns& columns) const {
@@ -169,7 +189,7 @@ void Output::PrintAnyChange(const Change<const Message*>& change, const Columns&
   }
   std::cout << type;
   if (has_record) {
-    std::cout << "  " << absl::StrJoin(Cells(ToJson(change.record), columns, Form::kWide), "  ");
+    std::cout << "  " << absl::StrJoin(Cells(change.record, columns, Form::kWide, now()), "  ");
   }
   if (change.missed != 0) std::cout << "  missed " << change.missed;
   std::cout << '\n' << std::flush;

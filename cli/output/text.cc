@@ -26,24 +26,12 @@ size_t Width(const std::string& text) {
 
 }  // namespace
 
-std::string Age(absl::Duration age) {
-  constexpr std::pair<int64_t, const char*> kUnits[] = {
-      {86400, "d"}, {3600, "h"}, {60, "m"}, {1, "s"}};
-  const int64_t seconds = absl::ToInt64Seconds(age);
-  for (size_t i = 0; i + 1 < std::size(kUnits); ++i) {
-    const auto [large, name] = kUnits[i];
-    if (seconds < large) continue;
-    const int64_t rest = seconds % large / kUnits[i + 1].first;
-    return absl::StrCat(seconds / large, name,
-                        rest == 0 ? "" : absl::StrCat(rest, kUnits[i + 1].second));
-  }
-  return absl::StrCat(std::max<int64_t>(seconds, 0), "s");
-}
-
 std::string ToText(absl::string_view name, const Json& value) {
   if (value.is_string()) {
-    const auto& text = value.get_ref<const std::string&>();
-    return EscapeControls(text) == text ? text : value.dump(-1, ' ', /*ensure_ascii=*/true);
+    const bool is_prose = name == "message" || name == "error" || absl::EndsWith(name, "detail");
+    const auto& stored = value.get_ref<const std::string&>();
+    const std::string text = is_prose ? WithoutColours(stored) : stored;
+    return EscapeControls(text) == text ? text : Json(text).dump(-1, ' ', /*ensure_ascii=*/true);
   }
   if (value.is_number_integer() && absl::EndsWith(name, "time_ms")) {
     if (value == 0) return "";

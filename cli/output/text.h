@@ -4,17 +4,10 @@
 #include <vector>
 
 #include "absl/strings/string_view.h"
-#include "absl/time/time.h"
 #include "proto/json.h"
 
 // Values as people read them.
 namespace gcs::cli {
-
-// Such as 42s, 5m12s, 3h5m or 12d3h.
-std::string Age(absl::Duration age);
-
-// Of a resource. Memory is in bytes, and so gets a unit.
-std::string Quantity(absl::string_view name, double value);
 
 // One line that is safe for a terminal. The field's `name` tells a time from another number.
 std::string ToText(absl::string_view name, const Json& value);

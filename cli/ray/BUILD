@@ -9,6 +9,7 @@ cc_library(
     visibility = ["//cli/commands:__pkg__"],
     deps = [
         "//base",
+        "//cli:subprocess",
         "//proto:ray_release",
         "//third_party:absl",
         "//third_party:protobuf",

@@ -15,7 +15,7 @@
 #include "base/bytes.h"
 #include "base/files.h"
 #include "base/status.h"
-#include "cli/ray/subprocess.h"
+#include "cli/subprocess.h"
 
 namespace gcs::cli {
 namespace {
@@ -189,21 +189,6 @@ absl::Status RayInstallation::Disable() const {
   GCS_RETURN_IF_ERROR(state.is_enabled ? Rename(stock_, server_) : Remove(stock_));
   GCS_RETURN_IF_ERROR(Remove(stock_version_));
   return Sync(lock, directory_);
-}
-
-std::string OwnDirectory() {
-  std::error_code ignored;
-  return std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
-}
-
-absl::StatusOr<std::string> FindGcsd() {
-  std::error_code ignored;
-  const std::filesystem::path here = OwnDirectory();
-  // As installed, and as built.
-  for (const auto& candidate : {here / "gcsd", here.parent_path() / "server/gcsd"}) {
-    if (std::filesystem::exists(candidate, ignored)) return candidate.string();
-  }
-  return NotFound("there is no gcsd in ", here.string(), "; name one with --gcsd");
 }
 
 }  // namespace gcs::cli

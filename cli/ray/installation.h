@@ -53,10 +53,4 @@ class RayInstallation {
   std::string stock_version_;  // A file with the version of Ray that `stock_` came from.
 };
 
-// The folder of this program, with links followed.
-std::string OwnDirectory();
-
-// The gcsd that came with this program.
-absl::StatusOr<std::string> FindGcsd();
-
 }  // namespace gcs::cli

@@ -26,6 +26,7 @@ struct Call {
   std::shared_ptr<const v1::Fence> fence{};
   // Whether a server without kApi2 would ignore a part of it.
   bool needs_api_2 = false;
+  std::shared_ptr<const v1::Instant> at{};
 };
 
 template <typename Request>

@@ -162,6 +162,7 @@ void Connection::OnWelcome(const v1::Welcome& welcome) {
   refusal_ = absl::OkStatus();
   welcome_timeout_ = kFirstWelcomeTimeout;
   has_api_2_ = std::ranges::count(welcome.capabilities(), kApi2) > 0;
+  reads_at_ = std::ranges::count(welcome.capabilities(), kReadsAt) > 0;
   welcomed_ = true;
   reconnect_.Stop();
   backoff_ = kFirstBackoff;
@@ -329,7 +330,7 @@ v1::Call* Connection::AddCall(Calls::iterator call) {
                          pending.call.method->full_name()));
     return nullptr;
   }
-  if (pending.call.needs_api_2 && !has_api_2_) {
+  if ((pending.call.needs_api_2 && !has_api_2_) || (pending.call.at && !reads_at_)) {
     Complete(call, Error(lacking, "the server at ", address_, " is too old for a part of this ",
                          pending.call.method->full_name()));
     return nullptr;
@@ -342,6 +343,7 @@ v1::Call* Connection::AddCall(Calls::iterator call) {
   added->set_sequence(call->first);
   added->set_method(number->second);
   if (pending.call.fence) *added->mutable_fence() = *pending.call.fence;
+  if (pending.call.at) *added->mutable_at() = *pending.call.at;
   if (pending.is_retry) added->set_resent_since(pending.first_sent_at);
   return added;
 }

@@ -140,6 +140,7 @@ class Connection final : private Transport::Listener {
   uint64_t history_id_ = 0;
   Revision revision_ = 0;
   bool has_api_2_ = false;
+  bool reads_at_ = false;
   bool is_unsure_ = false;
   absl::flat_hash_map<const google::protobuf::MethodDescriptor*, uint32_t> method_numbers_;
 

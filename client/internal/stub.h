@@ -28,6 +28,11 @@ class Stub {
     stub.fence_ = std::make_shared<v1::Fence>(fence);
     return stub;
   }
+  Stub At(const v1::Instant& instant) const {
+    Stub stub = *this;
+    stub.at_ = std::make_shared<v1::Instant>(instant);
+    return stub;
+  }
   // As Call::needs_api_2.
   Stub NeedingApi2(bool needs) const {
     Stub stub = *this;
@@ -104,6 +109,7 @@ class Stub {
   Subscription Subscribe(Request request, SubscribeOptions options,
                          ChangeCallback<Record> on_change, StatusCallback done,
                          std::string topic = "", bool has_records = true) const {
+    if (at_) return Refuse(FailedPrecondition("the past cannot be watched"), std::move(done));
     auto encode = [request = std::move(request)](const std::optional<v1::Cursor>& cursor) {
       Request resumed = request;
       if (cursor) *resumed.mutable_resume_from() = *cursor;
@@ -152,6 +158,7 @@ class Stub {
     call.timeout = timeout_;
     if (MustRunOnce(call.kind)) call.fence = fence_;
     call.needs_api_2 = needs_api_2_ || call.fence;
+    call.at = at_;
     call.on_loop = std::move(on_loop);
     call.done = std::move(done);
     engine_->Submit(std::move(call));
@@ -160,6 +167,7 @@ class Stub {
   std::shared_ptr<Engine> engine_;
   absl::Duration timeout_;
   std::shared_ptr<const v1::Fence> fence_;
+  std::shared_ptr<const v1::Instant> at_;
   bool needs_api_2_ = false;
 };
 

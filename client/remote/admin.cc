@@ -33,6 +33,20 @@ class RemoteAdmin final : public AdminAccessor {
     });
   }
 
+  void AsyncGetHistory(v1::GetHistoryRequest request, Callback<v1::GetHistoryReply> done) override {
+    stub_.Send<v1::GetHistoryReply>(request, std::move(done),
+                                    [](v1::GetHistoryReply& reply) { return std::move(reply); });
+  }
+
+  void AsyncListTimeline(v1::HistoryFilter filter, bool newest_first, PageOptions page,
+                         Callback<Page<v1::HistoryEvent>> done) override {
+    v1::ListHistoryEventsRequest request;
+    *request.mutable_filter() = std::move(filter);
+    request.set_reverse(newest_first);
+    stub_.List(std::move(request), std::move(page), &v1::ListHistoryEventsReply::mutable_events,
+               std::move(done));
+  }
+
  private:
   const Stub stub_;
 };

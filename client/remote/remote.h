@@ -49,6 +49,9 @@ class RemoteAccessors : public Base {
   std::unique_ptr<Accessors> WithFence(const v1::Fence& fence) override {
     return std::make_unique<RemoteAccessors<>>(stub_.WithFence(fence));
   }
+  std::unique_ptr<Accessors> At(const v1::Instant& instant) override {
+    return std::make_unique<RemoteAccessors<>>(stub_.At(instant));
+  }
 
  private:
   const Stub stub_;

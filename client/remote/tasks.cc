@@ -144,6 +144,16 @@ class RemoteTasks final : public TaskInfoAccessor {
     stub_.Send(request, std::move(done));
   }
 
+  void AsyncExplain(std::string task_id, uint64_t attempt,
+                    Callback<std::vector<v1::WaitReason>> done) override {
+    v1::ExplainTaskRequest request;
+    request.set_task_id(std::move(task_id));
+    request.set_attempt(attempt);
+    stub_.Send<v1::ExplainTaskReply>(request, std::move(done), [](auto& reply) {
+      return Stub::ToVector(*reply.mutable_reasons());
+    });
+  }
+
   void AsyncListEvents(TaskEventsFilter filter, PageOptions page,
                        Callback<TaskEventsPage> done) override {
     v1::ListTaskEventsRequest request;

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -90,6 +91,18 @@ class _Accessors(Generic[Mode]):
             raise TypeError(f"{fence!r} is no fence")
         view = copy.copy(self)
         view._use(dataclasses.replace(self._stub, fence=fence))
+        return view
+
+    def at(self: _Self, instant: datetime | int) -> _Self:
+        """The same client, whose reads show the cluster as it was at that time or revision of the
+        server's history. Its writes and watches raise FailedPrecondition."""
+        at = (
+            v1.Instant(time_ms=round(instant.timestamp() * 1000))
+            if isinstance(instant, datetime)
+            else v1.Instant(revision=instant)
+        )
+        view = copy.copy(self)
+        view._use(dataclasses.replace(self._stub, at=at))
         return view
 
     def close(self) -> None:

@@ -128,6 +128,15 @@ absl::Status Guard::CheckRequest(const Message& request, const v1::Fence* fence)
     GCS_RETURN_IF_ERROR(
         CheckId(kind_, command_id->substr(2, command_id->size() - 2 - sizeof(uint64_t)), use));
   }
+  if (const auto* explain = dynamic_cast<const v1::ExplainTaskRequest*>(&request)) {
+    const state::Row& attempt = tables_.soft.Find(
+        control::kTaskEvents,
+        control::AttemptKey(explain->task_id().substr(0, kMaxIdBytes), explain->attempt()));
+    if (attempt) {
+      GCS_RETURN_IF_ERROR(Require(
+          use, Kind::kTasks, *HomeOf(control::kTaskEvents.Decode(attempt), /*is_stored=*/true)));
+    }
+  }
   return CheckMessage(request, use);
 }
 

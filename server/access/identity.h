@@ -7,7 +7,7 @@
 
 #include "absl/strings/string_view.h"
 
-// Who a caller is, and what it may do. docs/identities.md describes this for operators.
+// Who a caller is, and what it may do. docs/how-to/share-a-server.md describes this for operators.
 namespace gcs::access {
 
 // The kinds of record, in the order of their names.

@@ -22,6 +22,8 @@
 #include "server/entities/tasks/tasks.h"
 #include "server/entities/workers/workers.h"
 #include "server/maintenance/janitor.h"
+#include "server/native/history.h"
+#include "server/ray/convert/tasks.h"
 #include "server/ray/front.h"
 #include "server/scheduler/scheduler.h"
 #include "server/scheduler/wait_reasons.h"
@@ -68,7 +70,7 @@ Core::Core(EventLoop& loop, Random& random, Background background,
       env_{loop, random, options_, tables_.durable, role_, runner_},
       messages_(random),
       janitor_(std::make_unique<control::Janitor>(env_, tables_, deadlines_, stats_, receipts_)),
-      scheduler_(std::make_unique<control::Scheduler>(env_, tables_.soft)),
+      scheduler_(std::make_unique<control::Scheduler>(env_, tables_.soft, ray::DemandOf)),
       waiting_claims_(std::make_unique<control::WaitingClaims>(loop, tables_.durable)),
       scheduler_reactions_(WireScheduler(record_events_, tables_.soft, *scheduler_)),
       tick_(loop, [this] { Tick(); }),
@@ -106,6 +108,7 @@ void Core::AddRules() {
   control::AddMessageRules(rules_, messages_);
   control::AddAdminRules(rules_, admin_);
   control::AddIdSearchRules(rules_);
+  rpc::AddHistoryRules(rules_);
 }
 
 Core::~Core() = default;

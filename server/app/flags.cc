@@ -1,9 +1,13 @@
 #include "server/app/flags.h"
 
+#include <unistd.h>
+
 #include <iostream>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_split.h"
 #include "base/bytes.h"
+#include "base/check.h"
 #include "base/command_line.h"
 #include "base/files.h"
 #include "base/status.h"
@@ -134,6 +138,7 @@ void AddOwnFlags(Command& command, ServerSettings& settings) {
   command.Optional("--secrets-dir", "Where Kubernetes mounts tokens. Default: /var/run/secrets",
                    Into(settings.secrets_directory));
   checkpoints::AddFlags(command, settings.checkpoints);
+  history::AddFlags(command, settings.history);
   AddOptions(command, settings.options);
 }
 
@@ -167,6 +172,26 @@ absl::Status CheckAccess(const ServerSettings& settings, bool is_open) {
   if (!listen.address.IsLoopback()) return refuse(listen.address, "read and change everything");
   if (settings.http && !settings.http->IsLoopback()) {
     return refuse(*settings.http, "read the records");
+  }
+  return absl::OkStatus();
+}
+
+// Such a server has an empty cluster in memory, which no call reaches.
+absl::Status ServeOnlyHistory(ServerSettings& settings) {
+  if (!settings.history.from)
+    return settings.is_for_gcsctl ? Invalid("--for-gcsctl needs --history-from") : absl::OkStatus();
+  const auto* disk = std::get_if<storage::DiskUrl>(&settings.store);
+  if (disk == nullptr ||
+      disk->directory != std::get<storage::DiskUrl>(ServerSettings().store).directory ||
+      settings.checkpoints.to || settings.checkpoints.restore_from) {
+    return Invalid("--history-from takes no --store, --checkpoint-to or --restore-from");
+  }
+  settings.store = storage::MemoryUrl();
+  if (settings.is_for_gcsctl) {
+    settings.listen.address = {"127.0.0.1", 0};
+    std::string secret(16, '\0');
+    GCS_CHECK(getentropy(secret.data(), secret.size()) == 0);
+    settings.listen.token = absl::BytesToHexString(secret);
   }
   return absl::OkStatus();
 }
@@ -225,6 +250,13 @@ std::variant<ServerSettings, int> ParseServerFlags(int argc, const char* const* 
                 })
       .Optional("--wait-for-store", "How long to wait at the start for a store that is not there",
                 Into(settings.store_patience))
+      .Optional("--history-from", "Serve the history at this URL, read-only, and no cluster",
+                [&](const std::string& text) {
+                  GCS_ASSIGN_OR_RETURN(settings.history.from, blob::Url::Parse(text));
+                  return absl::OkStatus();
+                })
+      .Flag("--for-gcsctl", "What `gcsctl --history` runs: serve that to the parent process alone",
+            [&] { settings.is_for_gcsctl = true; })
       .Flag("--only-join", "Wait for another server, such as a Ray head's, to found the cluster",
             [&] { settings.only_joins = true; });
   AddAccess(command, settings.listen, is_open);
@@ -244,7 +276,11 @@ std::variant<ServerSettings, int> ParseServerFlags(int argc, const char* const* 
       "Each flag can also be set in the environment, such as --token-file as GCS_TOKEN_FILE.\n\n"
       "Example:\n  gcsd --store=disk:/var/lib/gcsd --http=127.0.0.1:7380");
   if (const std::optional<int> exit_code = command.Parse(argc, argv)) return *exit_code;
-  absl::Status status = command.ReadEnvironment(kVariablePrefix);
+  // The variables that gcsctl passes on are meant for another server.
+  absl::Status status =
+      settings.is_for_gcsctl ? absl::OkStatus() : command.ReadEnvironment(kVariablePrefix);
+  status.Update(history::Check(settings.history));
+  status.Update(ServeOnlyHistory(settings));
   if (ray_cluster)
     status.Update(Within("--kubernetes-auth", LeaveTokensToKubernetes(*ray_cluster, settings)));
   if (!settings.export_to) status.Update(CheckAccess(settings, is_open));

@@ -96,7 +96,8 @@ void ProcessPlatform::OnStoreUnavailable(const absl::Status& why) {
 void ProcessPlatform::OnLoaded(Core& core) {
   if (const std::string& id = core.tables().cluster_id; !id.empty())
     Log(Severity::kInfo, "the store holds the cluster 0x", absl::BytesToHexString(id));
-  inspector_.Open(port_->loop(), core.admin());
+  if (const absl::Status status = OpenHistory(core); !status.ok()) return lifecycle_->Stop(status);
+  inspector_.Open(core, history_.get());
   port_->Attach(core.dispatcher());
 }
 
@@ -109,8 +110,14 @@ absl::Status ProcessPlatform::OnServing(Core& core, ray::Front& front) {
   head_joiner_.reset();
   session_name_ = front.settings.session_name;
   MirrorSessionName();
-  if (settings_.checkpoints.restore_from && !restorer_)
-    Log(Severity::kInfo, "the store holds a cluster, so nothing is restored");
+  if (settings_.checkpoints.restore_from && !restorer_) {
+    Log(settings_.checkpoints.restore_at ? Severity::kWarning : Severity::kInfo,
+        "the store holds a cluster, so nothing is restored");
+  }
+  if (recorder_) {
+    GCS_RETURN_IF_ERROR(
+        recorder_->Lead(address_, [&front] { front.task_events.OnAttemptsRestored(); }));
+  }
   if (settings_.checkpoints.to) {
     GCS_ASSIGN_OR_RETURN(checkpoints_,
                          checkpoints::Writer::Start(core.env(), core.admin(), settings_.checkpoints,
@@ -119,6 +126,7 @@ absl::Status ProcessPlatform::OnServing(Core& core, ray::Front& front) {
   port_->Serve(front);
   core.OnServing(address_);
   inspector_.OnServing();
+  if (settings_.history.from) return AnnounceHistory();
   monitor_.emplace(MonotonicNow);
   Log(Severity::kInfo, "leading the cluster 0x", absl::BytesToHexString(core.tables().cluster_id));
   Log(Severity::kInfo, "serving ", core.env().role.backend().location(), " at revision ",
@@ -130,8 +138,36 @@ void ProcessPlatform::OnStopped() {
   // This may be deep within the handling of a call.
   port_->loop().Post([this] {
     head_joiner_.reset();
+    if (recorder_) recorder_->Close();
     port_->Stop();
   });
+}
+
+absl::Status ProcessPlatform::OpenHistory(Core& core) {
+  const history::Settings& settings = settings_.history;
+  if (!settings.to && !settings.from) return absl::OkStatus();
+  const blob::Url& url = settings.to ? *settings.to : *settings.from;
+  std::function<Work()> flush;
+  if (settings.to)
+    flush = std::bind_front(&history::Recorder::Flush, &recorder_.emplace(core, settings));
+  GCS_ASSIGN_OR_RETURN(history_, history::Reader::Start(port_->loop(), url, std::move(flush)));
+  core.dispatcher().history = history_.get();
+  core.dispatcher().serves_only_history = settings.from.has_value();
+  core.admin().describe_history = [this, &url](v1::ServerStatus& status) {
+    status.mutable_history()->set_location(Printable(url.ToString()));
+    if (recorder_) recorder_->Describe(*status.mutable_history());
+  };
+  return absl::OkStatus();
+}
+
+absl::Status ProcessPlatform::AnnounceHistory() const {
+  const std::string address = port_->address().ToString();
+  Log(Severity::kInfo, "serving the history at ", settings_.history.from->ToString(), " on ",
+      address);
+  if (!settings_.is_for_gcsctl) return absl::OkStatus();
+  // gcsctl reads until this is closed.
+  return WriteAll(FileDescriptor(STDOUT_FILENO),
+                  absl::StrCat(address, " ", settings_.listen.token, "\n"), "the output");
 }
 
 void ProcessPlatform::WarnOfLeadersConfig() const {
@@ -151,7 +187,7 @@ absl::StatusOr<bool> ProcessPlatform::Import() {
   const RayRelease release = settings_.ray.settings.value_or(ray::Settings()).release;
   absl::StatusOr<bool> has_imported =
       ray::ImportFromStock(*redis_, release, core.env(), core.tables().cluster_id);
-  inspector_.Open(port_->loop(), core.admin());
+  inspector_.Open(core, history_.get());
   return has_imported;
 }
 

@@ -7,6 +7,8 @@
 #include "server/app/signal_watcher.h"
 #include "server/checkpoints/restorer.h"
 #include "server/checkpoints/writer.h"
+#include "server/history/reader.h"
+#include "server/history/recorder.h"
 #include "server/http/loop_inspector.h"
 #include "server/ray/heads/joiner.h"
 #include "server/ray/raylet/peer_transport.h"
@@ -14,8 +16,8 @@
 
 namespace gcs {
 
-// One life cycle of the real server, with its port, its threads, its store and its checkpoints.
-// When it ends, so does every connection, and every client looks for the leader anew.
+// One life cycle of the real server, with its port, its threads, its store, its checkpoints and
+// its history. When it ends, so does every connection, and every client looks for the leader anew.
 class ProcessPlatform final : private ServerLifecycle::Platform {
  public:
   ProcessPlatform(const ServerSettings& settings, http::LoopInspector& inspector);
@@ -40,6 +42,8 @@ class ProcessPlatform final : private ServerLifecycle::Platform {
   absl::Status OnServing(Core& core, ray::Front& front) override;
   void OnStopped() override;
 
+  absl::Status OpenHistory(Core& core);
+  absl::Status AnnounceHistory() const;
   void WarnOfLeadersConfig() const;
   absl::StatusOr<bool> Import();
   void MirrorSessionName();
@@ -63,6 +67,8 @@ class ProcessPlatform final : private ServerLifecycle::Platform {
   std::optional<ray::HeadJoiner> head_joiner_;
   std::optional<checkpoints::Restorer> restorer_;
   std::unique_ptr<checkpoints::Writer> checkpoints_;
+  std::optional<history::Recorder> recorder_;
+  std::unique_ptr<history::Reader> history_;
 };
 
 }  // namespace gcs

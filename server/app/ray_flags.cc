@@ -209,6 +209,7 @@ absl::StatusOr<ServerSettings> ParseRayFlags(int argc, const char* const* argv) 
   if (ray::UsesKubernetes(ray))
     GCS_RETURN_IF_ERROR(Within("RAY_ENABLE_K8S_TOKEN_AUTH", LeaveTokensToKubernetes(settings)));
   GCS_RETURN_IF_ERROR(checkpoints::Check(settings.checkpoints));
+  GCS_RETURN_IF_ERROR(history::Check(settings.history));
   CompleteStore("", settings);
   settings.store_patience =
       ray.config.redis_connect_pause * static_cast<double>(ray.config.redis_connect_tries);

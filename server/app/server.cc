@@ -1,8 +1,14 @@
 #include "server/app/server.h"
 
+#include <sys/prctl.h>
+
+#include <csignal>
+
 #include "base/bytes.h"
 #include "base/log.h"
+#include "proto/instant.h"
 #include "server/app/process_platform.h"
+#include "server/history/replay.h"
 #include "server/http/http_server.h"
 
 namespace gcs {
@@ -20,6 +26,17 @@ ServerLifecycle::Options FirstOptions(const ServerSettings& settings) {
   return options;
 }
 
+absl::Status CheckHistoryExists(const blob::Url& url) {
+  GCS_ASSIGN_OR_RETURN(const history::Archive archive, history::Archive::Open(url));
+  GCS_ASSIGN_OR_RETURN(const history::Catalog catalog, archive.List());
+  for (const history::Gap& gap : catalog.gaps()) {
+    if (!gap.lacks_changes()) continue;
+    Log(Severity::kWarning, "the history has a gap from ", FormatTimeMs(gap.start_ms), " to ",
+        FormatTimeMs(gap.end_ms), ": ", gap.reason());
+  }
+  return catalog.files().empty() ? history::NoHistoryAt(archive.location()) : absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status RunServer(const ServerSettings& first_settings) {
@@ -27,9 +44,14 @@ absl::Status RunServer(const ServerSettings& first_settings) {
   for (const std::string& name : settings.unused_variables)
     Log(Severity::kWarning, "the variable ", Printable(name),
         " is set, and is none that this server reads");
+  if (settings.is_for_gcsctl) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+  } else if (settings.history.from) {
+    GCS_RETURN_IF_ERROR(CheckHistoryExists(*settings.history.from));
+  }
   SignalWatcher signals;
   if (settings.listen.identities) settings.listen.identities->Follow();
-  http::LoopInspector inspector;
+  http::LoopInspector inspector(/*serves_only_history=*/settings.history.from.has_value());
   std::unique_ptr<http::HttpServer> http;
   if (settings.http) {
     GCS_ASSIGN_OR_RETURN(http, http::HttpServer::Start(*settings.http, settings.listen,

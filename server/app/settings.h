@@ -6,6 +6,7 @@
 
 #include "server/checkpoints/settings.h"
 #include "server/engine/options.h"
+#include "server/history/settings.h"
 #include "server/ray/config/front_options.h"
 #include "server/transport/listen_options.h"
 #include "storage/store_url.h"
@@ -28,6 +29,9 @@ struct ServerSettings {
   std::vector<std::string> unused_variables;
   control::Options options;
   checkpoints::Settings checkpoints;
+  history::Settings history;
+  // It serves a history to the gcsctl that has started it, and ends with that.
+  bool is_for_gcsctl = false;
   ray::FrontOptions ray;
   // If set, the port is written there once the server is serving or forwarding.
   std::string port_file;

@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "base/status.h"
-#include "storage/checkpoint/archive.h"
+#include "server/checkpoints/source.h"
 
 namespace gcs::checkpoints {
 
@@ -26,27 +26,19 @@ Restorer::~Restorer() {
 
 absl::Status Restorer::Run(bool is_unfinished) {
   const auto is_cancelled = [this] { return is_cancelled_.load(); };
-  GCS_ASSIGN_OR_RETURN(
-      const checkpoint::Archive archive,
-      checkpoint::Archive::Open(*settings_.restore_from, {.is_cancelled = is_cancelled}));
-  GCS_ASSIGN_OR_RETURN(const std::optional<checkpoint::Manifest> found, archive.VerifyNewest());
-  if (!found) {
-    if (is_unfinished) {
-      return NotFound("an earlier restore is unfinished, and ", archive.location(),
-                      " has no checkpoint");
-    }
-    Log(Severity::kInfo, archive.location(), " has no checkpoint yet, so this is a first start");
+  GCS_ASSIGN_OR_RETURN(std::optional<Source> source, FindSource(settings_, env_.durable.tables(),
+                                                                {.is_cancelled = is_cancelled}));
+  if (!source) {
+    const std::string location = settings_.restore_from->ToString();
+    if (is_unfinished)
+      return NotFound("an earlier restore is unfinished, and ", location, " has no checkpoint");
+    Log(Severity::kInfo, location, " has no checkpoint yet, so this is a first start");
     return absl::OkStatus();
   }
 
-  const std::string url = archive.UrlOf(found->name);
-  if (settings_.keeps_identity && !found->is_final) {
-    return Invalid(url,
-                   " was not written as its server stopped, so the cluster has gone on since; ",
-                   "restore it without --keep-identity");
-  }
-  Log(Severity::kInfo, "restoring ", url);
-  GCS_RETURN_IF_ERROR(Repeat([this, manifest = *found] {
+  const checkpoint::Manifest& found = source->manifest;
+  Log(Severity::kInfo, "restoring ", source->name);
+  GCS_RETURN_IF_ERROR(Repeat([this, manifest = found] {
     if (settings_.keeps_identity) tables_.cluster_id = manifest.cluster_id;
     if (!restoration_)
       restoration_.emplace(env_, tables_, manifest.revision, settings_.keeps_identity);
@@ -58,9 +50,9 @@ absl::Status Restorer::Run(bool is_unfinished) {
       return true;
     });
   };
-  GCS_RETURN_IF_ERROR(Within(url, archive.Read(*found, add)));
+  GCS_RETURN_IF_ERROR(Within(source->name, source->read(add)));
   GCS_RETURN_IF_ERROR(Repeat([this] { return restoration_->EndOldCluster(); }));
-  Log(Severity::kInfo, "restored ", found->records, " records of revision ", found->revision,
+  Log(Severity::kInfo, "restored ", found.records, " records of revision ", found.revision,
       settings_.keeps_identity ? " as the same cluster" : " as a new cluster");
   return absl::OkStatus();
 }

@@ -10,8 +10,7 @@
 
 namespace gcs::checkpoints {
 
-// Reads a checkpoint on a thread of its own, and has the loop restore it. It is verified first, so
-// that a bad one leaves the store untouched.
+// Reads a checkpoint or a history on a thread of its own, and has the loop restore it.
 class Restorer {
  public:
   using Done = absl::AnyInvocable<void(absl::Status)>;

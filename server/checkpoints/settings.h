@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "absl/time/time.h"
+#include "gcs/v1/common.pb.h"
 #include "storage/blob/url.h"
 
 namespace gcs::checkpoints {
@@ -12,8 +13,10 @@ struct Settings {
   absl::Duration every = absl::Minutes(5);
   uint64_t keep = 10;
 
-  // Where checkpoints are, or one of them.
+  // Where checkpoints or a history are, or one checkpoint.
   std::optional<blob::Url> restore_from;
+  // Only for a history.
+  std::optional<v1::Instant> restore_at;
   bool keeps_identity = false;
 };
 

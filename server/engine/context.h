@@ -103,6 +103,8 @@ class Context {
   const Options& options;
   // Since the call was first parked.
   absl::Duration waited;
+  // Who the writes are for. Null for the server itself.
+  std::shared_ptr<const state::Writer> writer;
 
  private:
   friend class RuleRunner;

@@ -79,19 +79,26 @@ Attempt RuleRunner::Try(v1::MethodKind kind, RuleRef rule, absl::Span<const Stag
   {
     Context context(tables_, deadlines_, role_, options_, loop_.Now(), staged);
     if (call != nullptr && kind == v1::METHOD_KIND_WRITE) context.subjects_ = &call->subjects;
+    if (call != nullptr) context.writer = call->writer;
     const int64_t weight = tables_.durable.weight();
     attempt.status = rule(context);
     attempt.verdict = Judge(kind, context, weight, call, attempt.status);
-    if (attempt.verdict == Attempt::kEnded && attempt.status.ok()) {
-      context.txn.Commit();
-      context.soft.Commit();
-      effects = std::move(context.effects_);
-    }
+    if (attempt.verdict == Attempt::kEnded && attempt.status.ok()) effects = Commit(context);
     if (attempt.status.ok()) attempt.leftovers = std::move(context.leftovers_);
     attempt.depends_on = context.txn.depends_on();
   }
   for (Work& effect : effects) effect();
   return attempt;
+}
+
+std::vector<Work> RuleRunner::Commit(Context& context) {
+  if (!context.txn.empty()) {
+    if (!context.writer) context.writer = own_name_;
+    tables_.durable.SetOrigin({context.now_ms, std::move(context.writer)});
+  }
+  context.txn.Commit();
+  context.soft.Commit();
+  return std::move(context.effects_);
 }
 
 Attempt::Verdict RuleRunner::Judge(v1::MethodKind kind, const Context& context,
@@ -264,11 +271,16 @@ absl::Status RuleRunner::ApplyIfOk(RuleRef rule, absl::Span<const StagedValue> s
   {
     Context context(tables_, deadlines_, role_, options_, loop_.Now(), staged);
     GCS_RETURN_IF_ERROR(rule(context));
-    context.txn.Commit();
-    context.soft.Commit();
-    effects = std::move(context.effects_);
+    effects = Commit(context);
   }
   for (Work& effect : effects) effect();
+  return absl::OkStatus();
+}
+
+absl::Status RuleRunner::Look(RuleRef rule) {
+  Context context(tables_, deadlines_, role_, options_, loop_.Now(), {});
+  GCS_RETURN_IF_ERROR(rule(context));
+  for (Work& fill : context.leftovers_.fills) fill();
   return absl::OkStatus();
 }
 

@@ -12,6 +12,10 @@ namespace gcs::control {
 
 class Upload;
 
+// The writers' names for the server's own changes, and for those that Ray's processes ask for.
+inline constexpr char kOwnClientName[] = "gcsd";
+inline constexpr char kRayClientName[] = "Ray";
+
 // How one run of a rule has ended.
 struct Attempt {
   enum Verdict {
@@ -57,6 +61,8 @@ class RuleRunner {
     std::optional<Charge> charge{};
     // On the loop's monotonic clock.
     absl::Duration deadline = absl::InfiniteDuration();
+    // As in Context.
+    std::shared_ptr<const state::Writer> writer{};
   };
 
   static constexpr size_t kMaxCalls = 20'000;
@@ -91,6 +97,10 @@ class RuleRunner {
   void Apply(absl::FunctionRef<void(Context&)> rule);
   absl::Status ApplyIfOk(RuleRef rule, absl::Span<const StagedValue> staged = {});
 
+  // Runs a read and completes its reply at once, without the lease and without waiting for storage.
+  // That suits a status page and a past instant. UNAVAILABLE if the rule would have to wait.
+  absl::Status Look(RuleRef rule);
+
   // Runs `work` once all that has been applied is durable, which may be before this returns.
   void WhenStored(Work work);
   // As Database::WhenDurable.
@@ -109,6 +119,8 @@ class RuleRunner {
               Submitted* call);
   Attempt::Verdict Judge(v1::MethodKind kind, const Context& context, int64_t weight_before,
                          Submitted* call, absl::Status& status);
+  // Returns the effects, which are to run once the context is gone.
+  std::vector<Work> Commit(Context& context);
   void Advance(Submitted& call);
   void Postpone(Submitted& call);
   void ArmRetry();
@@ -124,6 +136,8 @@ class RuleRunner {
   const Role& role_;
   const Options& options_;
 
+  const std::shared_ptr<const state::Writer> own_name_ =
+      std::make_shared<state::Writer>("", kOwnClientName, "");
   RequestBudget budget_;
   std::set<uint64_t> uploads_;
   Ticket last_ticket_ = 0;

@@ -5,7 +5,6 @@
 
 #include <thread>
 
-#include "absl/strings/numbers.h"
 #include "base/files.h"
 #include "base/log.h"
 #include "net/token.h"
@@ -24,14 +23,18 @@ using httplib::Response;
 constexpr int kNiceness = 5;
 constexpr char kText[] = "text/plain; charset=utf-8";
 constexpr char kJson[] = "application/json";
+constexpr std::pair<const char*, absl::StatusOr<Json> (*)(const Query&)> kPageRoutes[] = {
+    {"/page/overview", Overview}, {"/page/namespaces", Namespaces}, {"/page/records", Records},
+    {"/page/record", Record},     {"/page/history", History},       {"/page/timeline", Timeline},
+    {"/page/changes", Changes}};
 
 void Reply(const absl::StatusOr<std::string>& body, const char* type, Response& response) {
   if (body.ok()) return response.set_content(*body, type);
   const absl::Status& status = body.status();
-  response.status = absl::IsInvalidArgument(status)   ? 400
-                    : absl::IsUnauthenticated(status) ? 401
-                    : absl::IsNotFound(status)        ? 404
-                                                      : 503;
+  response.status = absl::IsInvalidArgument(status)                          ? 400
+                    : absl::IsUnauthenticated(status)                        ? 401
+                    : absl::IsNotFound(status) || absl::IsOutOfRange(status) ? 404
+                                                                             : 503;
   if (response.status == 401) response.set_header("WWW-Authenticate", "Bearer");
   response.set_content(absl::StrCat(status.message(), "\n"), kText);
 }
@@ -118,18 +121,13 @@ class Server final : public HttpServer {
     });
     AddGuarded("/metrics", "text/plain; version=0.0.4; charset=utf-8",
                [this](const Request& /*request*/) { return RenderMetrics(inspector_); });
-    AddGuarded("/page/overview", kJson,
-               [this](const Request& /*request*/) { return Overview(inspector_); });
-    AddGuarded("/page/records", kJson, [this](const Request& request) {
-      return Records(inspector_,
-                     {request.get_param_value("table"), request.get_param_value("state"),
-                      request.get_param_value("search"), request.get_param_value("after")});
-    });
-    AddGuarded("/page/changes", kJson, [this](const Request& request) {
-      uint64_t from = 0;
-      return Changes(inspector_,
-                     absl::SimpleAtoi(request.get_param_value("from"), &from) ? from : 0);
-    });
+    for (const auto& [path, answer] : kPageRoutes) {
+      AddGuarded(
+          path, kJson, [this, answer](const Request& request) -> absl::StatusOr<std::string> {
+            GCS_ASSIGN_OR_RETURN(const Json json, answer({inspector_, request.params}));
+            return json.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+          });
+    }
   }
 
   void AddGuarded(const char* path, const char* type,

@@ -124,6 +124,17 @@ void AddStorage(const Report& report, Families& out) {
       .Add(!checkpoints.problem().empty());
 }
 
+void AddHistory(const Report& report, Families& out) {
+  if (!report.status.has_history()) return;
+  const v1::HistoryStatus& history = report.status.history();
+  out.Gauge("gcs_history_lag_seconds", "The age of the oldest change that is not archived.")
+      .Add(static_cast<double>(history.lag_ms()) / 1000);
+  out.Gauge("gcs_history_failing", "Whether the last attempt to write it has failed.")
+      .Add(!history.problem().empty());
+  out.Counter("gcs_history_gaps_total", "How often this leader has had to leave changes out.")
+      .Add(history.gaps());
+}
+
 void AddTables(const Report& report, Families& out) {
   const v1::ServerStatus& status = report.status;
   out.Gauge("gcs_table_rows", "The rows of a table.");
@@ -156,7 +167,7 @@ std::string RenderMetrics(LoopInspector& inspector) {
   out.Gauge("gcs_storage_healthy", "Whether it has its store, and that keeps up.")
       .Add(report.ok() && report->status.storage().healthy());
   if (report.ok()) {
-    for (const auto add : {AddCalls, AddStorage, AddTables}) add(*report, out);
+    for (const auto add : {AddCalls, AddStorage, AddHistory, AddTables}) add(*report, out);
   }
   return out.Render();
 }

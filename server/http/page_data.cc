@@ -1,113 +1,39 @@
 #include "server/http/page_data.h"
 
-#include <cstring>
-
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/time/clock.h"
-#include "base/bytes.h"
-#include "proto/enums.h"
-#include "proto/json.h"
-#include "server/entities/admin/admin.h"
-#include "server/entities/admin/state_counts.h"
-#include "server/entities/common/id_prefix.h"
+#include "proto/instant.h"
+#include "server/app/core.h"
 #include "server/http/report.h"
-#include "server/schema/nodes.h"
-#include "server/state/change_log.h"
-#include "server/state/database.h"
+#include "server/http/search.h"
 
 namespace gcs::http {
 namespace {
 
-using control::Entity;
-
-constexpr size_t kRecordsPerPage = 25;
-constexpr uint64_t kRowsPerSearch = 250'000;
-constexpr uint64_t kChangesShown = 30;
-constexpr size_t kTextBytesShown = 500;
-
-std::string Encode(const Json& json) {
-  return json.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
-}
-
-std::string Shorten(std::string text) {
-  if (text.size() > kTextBytesShown) text.replace(kTextBytesShown, text.npos, "…");
-  return text;
-}
-
-void ShortenTexts(Json& json) {
-  if (json.is_string()) json = Shorten(json.get<std::string>());
-  if (!json.is_structured()) return;
-  for (Json& part : json) ShortenTexts(part);
-}
-
-// Without what is opaque to the server, which is large and may be secret.
-Json Show(const google::protobuf::Message& prototype, const state::Row& row) {
-  const std::unique_ptr<google::protobuf::Message> record(prototype.New());
-  record->ParseFromArray(row.value().data(), static_cast<int>(row.value().size()));
-  for (const char* name : {"payload", "result", "grant", "load", "spans"}) {
-    if (const auto* field = record->GetDescriptor()->FindFieldByName(name)) {
-      record->GetReflection()->ClearField(record.get(), field);
-    }
-  }
-  Json json = ToJson(*record);
-  ShortenTexts(json);
-  return json;
-}
-
-bool HasText(const Json& json, absl::string_view text) {
-  if (json.is_string()) return absl::StrContains(json.get_ref<const std::string&>(), text);
-  return json.is_structured() &&
-         std::ranges::any_of(json, [&](const Json& part) { return HasText(part, text); });
-}
-
-absl::string_view IdOf(const Entity& entity, const state::Row& row) {
-  return row.key().substr(entity.table.id == control::kTaskEventsTable ? 2 : 0);
-}
-
-// By the start of its id, or by text that it shows. Few rows get as far as being decoded.
-bool IsFound(const Entity& entity, const state::Row& row, const std::string& search,
-             const control::IdPrefix& prefix) {
-  if (prefix.Matches(IdOf(entity, row))) return true;
-  return memmem(row.value().data(), row.value().size(), search.data(), search.size()) != nullptr &&
-         HasText(Show(entity.prototype, row), search);
-}
-
-absl::StatusOr<state::Selector> Select(const Entity& entity, const std::string& state) {
-  state::Selector selector{&entity.table};
-  const google::protobuf::EnumDescriptor& states = entity.states();
-  for (int i = 1; i < states.value_count(); ++i) {
-    const int number = states.value(i)->number();
-    if (ShortName(&states, number) != state) continue;
-    return selector.Where(control::kByState, control::StateValue(number));
-  }
-  if (state.empty()) return selector;
-  return Invalid("there is no state ", Quoted(state));
-}
-
-Json Summarise(const state::Change& change) {
-  Json entry = {{"revision", change.revision},
-                {"table", change.table->name},
-                {"id", Shorten(Printable(change.key()))},
-                {"state", change.after ? "PUT" : "DELETED"}};
-  if (change.table->id == control::kKeysTable) {
-    const absl::string_view key = AfterDelimited(change.key());
-    const absl::string_view name_space =
-        change.key().substr(2, change.key().size() - key.size() - 2);
-    entry["id"] = Shorten(Printable(key));
-    entry["name"] = Shorten(Printable(name_space));
-  }
-  if (const Entity* entity = control::FindEntity(change.table->name); entity && change.after) {
-    const Json record = Show(entity->prototype, change.after);
-    entry["state"] = record["state"];
-    entry["name"] = record.value("name", "");
-  }
-  return entry;
-}
+constexpr size_t kNamespacesPerPage = 25;
+// They are searched on the loop.
+constexpr int kNamespacesPerSearch = 2000;
 
 }  // namespace
 
-absl::StatusOr<std::string> Overview(LoopInspector& inspector) {
-  GCS_ASSIGN_OR_RETURN(Report report, Report::Take(inspector));
+absl::StatusOr<When> Query::Instant(const std::string& name) const {
+  const std::string text = (*this)[name];
+  if (text.empty()) return When();
+  absl::TimeZone zone = absl::UTCTimeZone();
+  if (int32_t seconds = 0; absl::SimpleAtoi((*this)["utc_offset"], &seconds))
+    zone = absl::FixedTimeZone(seconds);
+  return ParseInstant(text, absl::Now(), zone);
+}
+
+absl::StatusOr<When> Query::ShownInstant() const {
+  GCS_ASSIGN_OR_RETURN(When when, Instant("at"));
+  return when ? when : inspector.latest();
+}
+
+absl::StatusOr<Json> Overview(const Query& query) {
+  GCS_ASSIGN_OR_RETURN(const When when, query.ShownInstant());
+  GCS_ASSIGN_OR_RETURN(Report report, Report::Take(query.inspector, when));
   report.status.clear_subscribers();
   std::array<uint64_t, Histogram::kBuckets> calls{};
   for (const auto& [method, tally] : report.calls) {
@@ -116,64 +42,32 @@ absl::StatusOr<std::string> Overview(LoopInspector& inspector) {
                          absl::EndsWith(method, "UntilReady");
     for (size_t i = 0; i < calls.size() && !is_long; ++i) calls[i] += tally.microseconds.counts[i];
   }
-  return Encode({{"status", ToJson(report.status)},
-                 {"states", report.states},
-                 {"calls_by_latency", calls},
-                 {"time_ms", absl::ToUnixMillis(absl::Now())}});
+  return Json{{"status", ToJson(report.status)},
+              {"states", report.states},
+              {"calls_by_latency", calls},
+              {"time_ms", absl::ToUnixMillis(report.time)},
+              {"is_only_history", query.inspector.latest().has_value()}};
 }
 
-absl::StatusOr<std::string> Records(LoopInspector& inspector, const RecordQuery& query) {
-  const Entity* entity = control::FindEntity(query.table);
-  if (entity == nullptr) return NotFound("there is no table ", Quoted(query.table));
-  GCS_ASSIGN_OR_RETURN(const state::Selector selector, Select(*entity, query.state));
-  GCS_ASSIGN_OR_RETURN(const std::string after, FromPrintable(query.after));
-  const auto look = [entity](const LoopInspector::ServerView& server) {
-    const state::Database& database =
-        entity->is_durable ? server.admin.tables.durable : server.admin.tables.soft;
-    return std::tuple(database.view(entity->table), database.durable(),
-                      server.admin.tables.soft.rows(control::kResources));
-  };
-  GCS_ASSIGN_OR_RETURN(const auto seen, inspector.Through(look));
-  const auto& [view, stored, resources] = seen;
-
-  const control::IdPrefix prefix(query.search);
-  Json records = Json::array();
-  uint64_t looked_at = 0;
-  absl::string_view last;
-  const bool ended = view.Scan(selector, after, [&](const state::Row& row, absl::string_view at) {
-    if (++looked_at > kRowsPerSearch) return false;
-    if (selector.Matches(row) && IsFound(*entity, row, query.search, prefix)) {
-      if (records.size() == kRecordsPerPage) return false;
-      Json& record = records.emplace_back(Show(entity->prototype, row));
-      record["is_stored"] = row.revision() <= stored;
-      if (entity->table.id == control::kNodesTable && resources.Find(row.key())) {
-        record["resources"] =
-            Show(v1::NodeResources::default_instance(), resources.Find(row.key()));
-      }
+absl::StatusOr<Json> Namespaces(const Query& query) {
+  GCS_ASSIGN_OR_RETURN(const When when, query.ShownInstant());
+  const auto look = [search = Search(query["search"]),
+                     from = query["after"]](const LoopInspector::ServerView& server) {
+    const control::Usage::Amounts& all = server.core.tables().usage.by_namespace();
+    Json records = Json::array();
+    auto at = all.lower_bound(from);
+    for (int left = kNamespacesPerSearch;
+         at != all.end() && left > 0 && records.size() < kNamespacesPerPage; ++at, --left) {
+      if (!search.Finds(at->first)) continue;
+      records.push_back({{"name", at->first},
+                         {"keys", at->second.keys},
+                         {"key_bytes", at->second.key_bytes},
+                         {"bytes", at->second.bytes}});
     }
-    last = at;
-    return true;
-  });
-  return Encode({{"records", records}, {"next", ended ? "" : Printable(last)}});
-}
-
-absl::StatusOr<std::string> Changes(LoopInspector& inspector, uint64_t from) {
-  const auto look = [from](const LoopInspector::ServerView& server) {
-    std::vector<state::Change> changes;
-    if (server.admin.tables.log() == nullptr) return std::tuple(changes, uint64_t{0});
-    const state::ChangeLog& log = *server.admin.tables.log();
-    const uint64_t oldest = std::max(log.begin(), log.end() - std::min(log.end(), kChangesShown));
-    for (uint64_t at = from > log.end() ? oldest : std::max(from, oldest); at < log.end(); ++at) {
-      changes.push_back(log.at(at));
-    }
-    return std::tuple(std::move(changes), log.end());
+    return std::tuple<Json>(Json{{"records", records}, {"next", at == all.end() ? "" : at->first}});
   };
-  GCS_ASSIGN_OR_RETURN(const auto seen, inspector.Through(look));
-  const auto& [changes, end] = seen;
-  Json entries = Json::array();
-  for (const state::Change& change : changes) entries.push_back(Summarise(change));
-  const uint64_t skipped = from == 0 || from > end ? 0 : end - from - changes.size();
-  return Encode({{"changes", entries}, {"skipped", skipped}, {"next", end}});
+  GCS_ASSIGN_OR_RETURN(const auto page, query.inspector.Through(look, when));
+  return std::get<0>(page);
 }
 
 }  // namespace gcs::http

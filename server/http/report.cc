@@ -1,7 +1,7 @@
 #include "server/http/report.h"
 
 #include "base/async/loop_monitor.h"
-#include "server/entities/admin/admin.h"
+#include "server/app/core.h"
 #include "server/entities/admin/state_counts.h"
 #include "server/schema/nodes.h"
 
@@ -9,12 +9,12 @@ namespace gcs::http {
 namespace {
 
 absl::Status Readiness(const LoopInspector::ServerView& server, const Demands& demands) {
-  const control::Role& role = server.admin.role;
+  const control::Role& role = server.core.admin().role;
   if (const absl::Status problem = role.backend().health().problem; !problem.ok()) {
     return Unavailable("the storage is in trouble: ", problem.message());
   }
-  if (demands.live_node &&
-      !control::IsLive(server.admin.tables.durable.Find(control::kNodes, *demands.live_node))) {
+  if (demands.live_node && !control::IsLive(server.core.admin().tables.durable.Find(
+                               control::kNodes, *demands.live_node))) {
     return Unavailable("it was not started by Ray's active head");
   }
   if (server.serves) {
@@ -26,28 +26,28 @@ absl::Status Readiness(const LoopInspector::ServerView& server, const Demands& d
 
 }  // namespace
 
-absl::StatusOr<Report> Report::Take(LoopInspector& inspector) {
+absl::StatusOr<Report> Report::Take(LoopInspector& inspector, const When& when) {
   struct Seen {
     Report report;
     state::Views durable;
     state::Views soft;
   };
-  const auto look = [](const LoopInspector::ServerView& server) {
-    const control::Admin& admin = server.admin;
-    Report report{admin.DescribeServer(), Readiness(server, {})};
+  const auto look = [is_live = !when](const LoopInspector::ServerView& server) {
+    const control::Admin& admin = server.core.admin();
+    Report report{admin.DescribeServer(), Readiness(server, {}), server.core.env().loop.Now()};
     for (const auto& [method, tally] : admin.stats.calls) {
       if (tally.by_code != control::CallTally().by_code) report.calls[method] = tally;
     }
     report.refusals = admin.stats.refusals;
     report.commit_microseconds = admin.role.committer.round_microseconds();
-    report.loop_lag_microseconds = LoopMonitor::Lag();
+    if (is_live) report.loop_lag_microseconds = LoopMonitor::Lag();
     report.commit_rows = admin.role.committer.round_rows();
     for (const control::Entity& entity : control::Entities()) {
       report.evicted[entity.table.name] = admin.stats.rows_evicted[entity.table.id];
     }
     return Seen{std::move(report), admin.tables.durable.views(), admin.tables.soft.views()};
   };
-  GCS_ASSIGN_OR_RETURN(Seen seen, inspector.Through(look));
+  GCS_ASSIGN_OR_RETURN(Seen seen, inspector.Through(look, when));
   for (const control::Entity& entity : control::Entities()) {
     const state::Views& views = entity.is_durable ? seen.durable : seen.soft;
     seen.report.states[entity.table.name] = control::CountByState(entity, views[entity.table]);

@@ -15,10 +15,11 @@ namespace gcs::http {
 struct Report {
   using Counts = std::vector<std::pair<std::string, uint64_t>>;
 
-  static absl::StatusOr<Report> Take(LoopInspector& inspector);
+  static absl::StatusOr<Report> Take(LoopInspector& inspector, const When& when = std::nullopt);
 
   v1::ServerStatus status;
   absl::Status readiness;
+  absl::Time time;
   // Only the methods that have been called.
   std::map<std::string, control::CallTally> calls{};
   Histogram commit_microseconds{};

@@ -4,6 +4,8 @@ cc_library(
     hdrs = glob(["*.h"]),
     visibility = [
         "//server/app:__pkg__",
+        "//server/history:__pkg__",
+        "//server/http:__pkg__",
         "//server/transport:__pkg__",
         "//testing:__pkg__",
         "//tests:__subpackages__",
@@ -13,6 +15,8 @@ cc_library(
         "//base/async",
         "//net",
         "//proto:capabilities",
+        "//proto:history",
+        "//proto:instant",
         "//proto:session",
         "//server/access",
         "//server/access:identities",

@@ -27,6 +27,9 @@ struct Caller {
   Access access = Access::kFull;
   // If set, its identity's rights apply as well.
   std::shared_ptr<const access::Credential> credential{};
+  // For the history. Either may be empty.
+  std::string name{};
+  std::string address{};
 };
 
 inline absl::Status Retired() {

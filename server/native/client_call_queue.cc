@@ -9,6 +9,7 @@
 #include "server/engine/large_values.h"
 #include "server/entities/common/checksum.h"
 #include "server/entities/kv/keys.h"
+#include "server/native/history.h"
 
 namespace gcs::rpc {
 namespace {
@@ -62,6 +63,7 @@ void ClientCallQueue::Submit(Method& method, Request request, control::RuleRunne
                       (request.fence ? request.fence->ByteSizeLong() : 0);
   Call call{&method, sequence, request.resent_since, *arrival_, std::move(request.bytes),
             nullptr, cost,     std::move(charge)};
+  call.at = std::move(request.at);
   if (MustRunOnce(method.rule->kind)) {
     call.fence = std::move(request.fence);
     call.is_compared = request.is_compared;
@@ -203,6 +205,10 @@ bool ClientCallQueue::TryCall(Call& call) {
     Refuse(call, parsed);
     return true;
   }
+  if (call.at || dispatcher_.serves_only_history || IsOfHistoryService(*call.method->rule)) {
+    AskHistory(call, request);
+    return true;
+  }
   if (call.is_compared) call.digest = call.large ? call.large->digest : Digest(request);
   if (!client_id_.empty() && MustRunOnce(call.method->rule->kind)) {
     if (std::optional<Outcome> earlier = dispatcher_.receipts().Recall(IdOf(call))) {
@@ -213,6 +219,24 @@ bool ClientCallQueue::TryCall(Call& call) {
   if (group_ && group_->full()) CloseGroup();
   if (!group_) env_.runner.OpenGroup(group_);
   return Execute(call, request);
+}
+
+void ClientCallQueue::AskHistory(const Call& call, const Message& request) {
+  const control::Rule& rule = *call.method->rule;
+  if (dispatcher_.history == nullptr) return Refuse(call, NoHistory());
+  if (rule.kind != v1::METHOD_KIND_READ && !IsStatus(rule)) {
+    return Refuse(call, FailedPrecondition("the past can only be read, and ",
+                                           rule.method->full_name(), " is no read"));
+  }
+  const std::shared_ptr<Message> copy(request.New());
+  copy->CopyFrom(request);
+  const auto answer = [this, method = call.method,
+                       finish = AnswerFor(call)](const absl::StatusOr<std::string>& reply) {
+    NoteIfRefused({method, 0, 0, {}}, reply.status()).IgnoreError();
+    finish(reply);
+  };
+  dispatcher_.history->Ask({copy, call.at ? *call.at : v1::Instant(), caller_.credential},
+                           guard_.Wrap(answer));
 }
 
 absl::Status ClientCallQueue::NoteIfRefused(const Call& call, absl::Status status) {
@@ -241,6 +265,14 @@ absl::Status ClientCallQueue::RunRule(control::Context& context, const Call& cal
     GCS_RETURN_IF_ERROR(control::CheckFence(context, *call.fence));
   }
   if (call.parked_at) context.waited = env_.loop.Monotonic() - *call.parked_at;
+  if (rule.kind == v1::METHOD_KIND_WRITE) {
+    if (!writer_) {
+      writer_ = std::make_shared<state::Writer>(
+          caller_.credential ? caller_.credential->identity.name : "", caller_.name,
+          caller_.address);
+    }
+    context.writer = writer_;
+  }
   Message& reply = *call.method->reply;
   reply.Clear();
   GCS_RETURN_IF_ERROR(rule.run(context, request, reply));

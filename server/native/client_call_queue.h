@@ -48,6 +48,7 @@ class ClientCallQueue {
     std::shared_ptr<const v1::Fence> fence{};
     // For callers that number their calls by hand: a retry must then be the same request.
     bool is_compared = false;
+    std::shared_ptr<const v1::Instant> at{};
   };
 
   // With an empty `client_id`, a retry counts as a new call.
@@ -95,6 +96,7 @@ class ClientCallQueue {
     bool is_compared = false;
     uint64_t digest = 0;
     std::optional<absl::Duration> parked_at{};
+    std::shared_ptr<const v1::Instant> at{};
   };
 
   struct Parked {
@@ -114,6 +116,7 @@ class ClientCallQueue {
   absl::Status RunRule(control::Context& context, const Call& call,
                        const google::protobuf::Message& request,
                        std::unique_ptr<state::Feed>& feed);
+  void AskHistory(const Call& call, const google::protobuf::Message& request);
   absl::Status NoteIfRefused(const Call& call, absl::Status status);
   bool HasRoomForReply(v1::MethodKind kind) const;
 
@@ -144,6 +147,7 @@ class ClientCallQueue {
   const control::Environment& env_;
   const std::string client_id_;
   const Caller caller_;
+  std::shared_ptr<const state::Writer> writer_;  // Made for the first write.
   Listener& listener_;
   uint64_t lowest_awaited_ = 0;
 

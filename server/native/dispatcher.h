@@ -15,6 +15,7 @@
 
 namespace gcs::rpc {
 
+class History;
 class Session;
 
 // A rule, with a request and a reply that all its small calls reuse.
@@ -69,6 +70,11 @@ class Dispatcher {
 
   // Those that are not part of a session.
   size_t& open_calls() { return open_calls_; }
+
+  // Null if the server has none. It must last while the loop runs.
+  History* history = nullptr;
+  // Whether every call is about that, as with --history-from.
+  bool serves_only_history = false;
 
  private:
   const control::Environment env_;

@@ -2,6 +2,7 @@
 
 #include "absl/strings/numbers.h"
 #include "net/grpc_bytes.h"
+#include "proto/instant.h"
 #include "server/engine/large_values.h"
 #include "server/entities/common/checks.h"
 #include "server/native/session.h"
@@ -39,15 +40,32 @@ absl::StatusOr<std::shared_ptr<const v1::Fence>> ReadFence(const ServerCall& cal
   return Invalid("gcs-fence-bin is not an encoded gcs.v1.Fence");
 }
 
+// Null if the call has none.
+absl::StatusOr<std::shared_ptr<const v1::Instant>> ReadInstant(const ServerCall& call,
+                                                               absl::Time now) {
+  const absl::string_view text = call.Metadata("gcs-at");
+  if (text.empty()) return nullptr;
+  const absl::StatusOr<v1::Instant> instant = ParseInstant(text, now, absl::UTCTimeZone());
+  GCS_RETURN_IF_ERROR(Within("gcs-at", instant.status()));
+  return std::make_shared<v1::Instant>(*instant);
+}
+
+Caller WithAddress(Caller caller, const ServerCall& call) {
+  caller.address = call.peer();
+  return caller;
+}
+
 class MethodHandler final : public ServerCall::Handler, private ClientCallQueue::Listener {
  public:
   MethodHandler(ServerCall& call, Dispatcher& dispatcher, Method& method, const control::CallId& id,
-                std::shared_ptr<const v1::Fence> fence, const Caller& caller)
+                std::shared_ptr<const v1::Fence> fence, std::shared_ptr<const v1::Instant> at,
+                const Caller& caller)
       : call_(call),
         dispatcher_(dispatcher),
         method_(method),
         id_(id),
         fence_(std::move(fence)),
+        at_(std::move(at)),
         caller_(caller),
         calls_(dispatcher, std::string(id.client), caller, *this) {
     ++dispatcher.open_calls();
@@ -95,7 +113,7 @@ class MethodHandler final : public ServerCall::Handler, private ClientCallQueue:
   void Submit(std::string request) {
     calls_.Submit(method_,
                   {id_.sequence, id_.resent_since, std::move(request), fence_,
-                   /*is_compared=*/!id_.client.empty()},
+                   /*is_compared=*/!id_.client.empty(), at_},
                   std::move(charge_));
     calls_.Run();
   }
@@ -142,6 +160,7 @@ class MethodHandler final : public ServerCall::Handler, private ClientCallQueue:
   Method& method_;
   const control::CallId id_;
   const std::shared_ptr<const v1::Fence> fence_;
+  const std::shared_ptr<const v1::Instant> at_;
   const Caller caller_;
   control::RuleRunner::Charge charge_;
   ClientCallQueue calls_;
@@ -186,15 +205,20 @@ std::unique_ptr<ServerCall::Handler> ServeMethod(ServerCall& call, Dispatcher& d
                                                  Method& method, const Caller& caller) {
   const absl::StatusOr<control::CallId> id = ReadCallId(call);
   const auto fence = ReadFence(call);
-  if (id.ok() && fence.ok())
-    return std::make_unique<MethodHandler>(call, dispatcher, method, *id, *fence, caller);
-  call.Finish(id.ok() ? fence.status() : id.status());
-  return nullptr;
+  const auto at = ReadInstant(call, dispatcher.env().loop.Now());
+  for (const absl::Status& status : {id.status(), fence.status(), at.status()}) {
+    if (status.ok()) continue;
+    call.Finish(status);
+    return nullptr;
+  }
+  return std::make_unique<MethodHandler>(
+      call, dispatcher, method, *id, *fence, *at,
+      method.rule->kind == v1::METHOD_KIND_WRITE ? WithAddress(caller, call) : caller);
 }
 
 std::unique_ptr<ServerCall::Handler> ServeSession(ServerCall& call, Dispatcher& dispatcher,
                                                   const Caller& caller) {
-  return std::make_unique<SessionHandler>(call, dispatcher, caller);
+  return std::make_unique<SessionHandler>(call, dispatcher, WithAddress(caller, call));
 }
 
 }  // namespace gcs::rpc

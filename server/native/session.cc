@@ -68,12 +68,15 @@ absl::Status Session::Greet(const v1::Hello& hello) {
     old->second->Close(Aborted("the client has opened another stream"));
   }
   dispatcher_.sessions()[client_id_] = this;
-  calls_.emplace(dispatcher_, client_id_, caller_, static_cast<Listener&>(*this));
+  Caller named = caller_;
+  named.name = hello.client_name();
+  calls_.emplace(dispatcher_, client_id_, std::move(named), static_cast<Listener&>(*this));
 
   v1::ServerFrame frame;
   v1::Welcome& welcome = *frame.mutable_welcome();
   welcome.set_cluster_id(dispatcher_.tables().cluster_id);
   welcome.add_capabilities(kApi2);
+  welcome.add_capabilities(kReadsAt);
   if (const state::ChangeLog* log = dispatcher_.tables().log())
     welcome.set_history_id(log->history_id());
   for (const Method& method : dispatcher_.methods()) {
@@ -111,10 +114,12 @@ absl::Status Session::Accept(v1::Call& call) {
                    Exhausted("a client may have ", kMaxSubscriptions, " subscriptions"));
   } else {
     control::RuleRunner::Charge charge(env_.runner.budget(), request.size());
-    calls_->Submit(methods[call.method()],
-                   {call.sequence(), call.resent_since(), std::move(request),
-                    call.has_fence() ? std::make_shared<v1::Fence>(call.fence()) : nullptr},
-                   std::move(charge));
+    calls_->Submit(
+        methods[call.method()],
+        {call.sequence(), call.resent_since(), std::move(request),
+         call.has_fence() ? std::make_shared<v1::Fence>(call.fence()) : nullptr,
+         /*is_compared=*/false, call.has_at() ? std::make_shared<v1::Instant>(call.at()) : nullptr},
+        std::move(charge));
   }
   return absl::OkStatus();
 }

@@ -18,6 +18,8 @@ class CommandSender {
   // Null if this server cannot talk to such nodes.
   const Runtime* runtime(v1::NodeRuntime kind) const { return runtimes_[kind]; }
 
+  // Only a leader knows which nodes take its commands.
+  bool leads() const { return env_.role.leads; }
   // As in Runtime, which need not exist.
   bool Reaches(v1::NodeRuntime kind, const std::string& node_id) const;
   void Send(v1::NodeRuntime kind, const std::string& node_id, v1::NodeCommand command,

@@ -2,7 +2,7 @@
 
 namespace gcs::control {
 
-Scheduler::Scheduler(const Environment& env, state::Database& soft)
+Scheduler::Scheduler(const Environment& env, state::Database& soft, FindTaskDemand find_task_demand)
     : new_room_(env.loop,
                 [this] {
                   groups.Unpark();
@@ -16,7 +16,8 @@ Scheduler::Scheduler(const Environment& env, state::Database& soft)
           [this] { new_room_.FireSoon(); }),
       stopper(env, sender),
       groups(env, sender, capacity, reconciler),
-      actors(env, sender, capacity, reconciler, stopper) {
+      actors(env, sender, capacity, reconciler, stopper),
+      find_task_demand(find_task_demand) {
   sender.SetRuntime(v1::NODE_RUNTIME_NATIVE, commands);
 }
 

@@ -3,6 +3,7 @@
 #include "server/scheduler/actor_driver.h"
 #include "server/scheduler/group_driver.h"
 #include "server/scheduler/node_commands.h"
+#include "server/schema/task_demand.h"
 
 namespace gcs::control {
 
@@ -13,7 +14,7 @@ class Scheduler {
   Timer new_room_;
 
  public:
-  Scheduler(const Environment& env, state::Database& soft);
+  Scheduler(const Environment& env, state::Database& soft, FindTaskDemand find_task_demand);
 
   // Call it once the other runtimes are in place. Late commands are those of a previous leader.
   void Start(bool expects_late_commands);
@@ -26,6 +27,7 @@ class Scheduler {
   WorkerStopper stopper;
   GroupDriver groups;
   ActorDriver actors;
+  const FindTaskDemand find_task_demand;
 };
 
 }  // namespace gcs::control

@@ -7,6 +7,7 @@
 #include "server/scheduler/shape.h"
 #include "server/schema/actors.h"
 #include "server/schema/groups.h"
+#include "server/schema/tasks.h"
 
 namespace gcs::control {
 namespace {
@@ -31,7 +32,7 @@ std::string Listed(const LabelMap& selector) {
                        absl::PairFormatter("="));
 }
 
-// What one actor or bundle asks of a node.
+// What one actor, bundle or task asks of a node.
 class Search {
  public:
   Search(Scheduler& scheduler, Context& context, v1::NodeRuntime runtime,
@@ -73,7 +74,7 @@ class Search {
                  ", but none has it free. The most that is free on any is ",
                  Most(&NodeCapacity::Available), ".");
     }
-    if (!Narrow([&](const NodeCapacity& host) {
+    if (scheduler_.sender.leads() && !Narrow([&](const NodeCapacity& host) {
           return scheduler_.sender.Reaches(runtime_, host.node.id());
         })) {
       return Say(Reason::KIND_NOT_SERVED, text,
@@ -224,10 +225,34 @@ absl::Status ExplainGroup(Scheduler& scheduler, Context& context,
   return absl::OkStatus();
 }
 
+absl::Status ExplainTask(Scheduler& scheduler, Context& context,
+                         const v1::ExplainTaskRequest& request, v1::ExplainTaskReply& reply) {
+  GCS_RETURN_IF_ERROR(CheckId("task", request.task_id()));
+  const auto attempt =
+      context.soft.Get(kTaskEvents, AttemptKey(request.task_id(), request.attempt()));
+  if (!attempt) {
+    return NotFound("task ", Quoted(request.task_id()), " has no events of attempt ",
+                    request.attempt());
+  }
+  const std::optional<TaskDemand> demand = scheduler.find_task_demand(*attempt);
+  if (!demand) return absl::OkStatus();
+  Reason& reason = *reply.add_reasons();
+  if (demand->group_id.empty()) {
+    reason = Search(scheduler, context, attempt->runtime(), demand->needs.resources(),
+                    demand->needs.label_selector())
+                 .Run();
+  } else {
+    reason.set_kind(Reason::KIND_IN_USE);
+    reason.set_message(absl::StrCat("waits for a bundle with room for it in placement group ",
+                                    Quoted(demand->group_id), "."));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 void AddWaitReasonRules(Rules& rules, Scheduler& scheduler) {
-  rules.AddAllWith(scheduler, ExplainActor, ExplainGroup);
+  rules.AddAllWith(scheduler, ExplainActor, ExplainGroup, ExplainTask);
 }
 
 }  // namespace gcs::control

@@ -6,7 +6,7 @@ namespace gcs::control {
 
 class Scheduler;
 
-// The rules that tell why an actor or a group has no node, by the scheduler's own count.
+// The rules that tell why an actor, a group or a task has no node, by the scheduler's own count.
 void AddWaitReasonRules(Rules& rules, Scheduler& scheduler);
 
 }  // namespace gcs::control

@@ -39,6 +39,7 @@ absl::Status Committer::Recover() {
 }
 
 absl::Status Committer::Follow(const storage::Batch& batch, bool is_filling) {
+  database_.SetOrigin({absl::ToUnixMillis(loop_.Now())});
   absl::Status status;
   for (size_t i = 0; i < batch.size() && status.ok(); ++i) {
     const absl::StatusOr<Database::Stored> stored = Decode(batch[i]);

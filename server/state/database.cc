@@ -182,6 +182,7 @@ void Database::Commit(std::vector<Change>& changes) {
   for (Change& change : changes) {
     TableState& table = tables_[change.table->id];
     table.changed_at = applied_;
+    change.origin = origin_;
     if (!change.after) table.erased_rows[change.key()] = applied_;
     ForEachIndexKeyOnlyIn(*change.table, change.before, change.after,
                           [&](auto index_key) { table.erased_index_keys[index_key] = applied_; });

@@ -62,6 +62,8 @@ class Database {
   void ObserveDurable(const TableSpec& table, Observer observer);
   // Called after each transaction that changed something.
   void OnCommit(Work work) { on_commit_ = std::move(work); }
+  // That of the changes which are committed from now on.
+  void SetOrigin(Origin origin) { origin_ = std::move(origin); }
 
   // A row's change as it is stored. Without a value, it is erased.
   struct Stored {
@@ -161,6 +163,7 @@ class Database {
   size_t pending_bytes_ = 0;
   std::multimap<Revision, Work> waiters_;
   Work on_commit_;
+  Origin origin_;
   Group* group_ = nullptr;
 
   // For the open transaction, and kept between them to save allocations.

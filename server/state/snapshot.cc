@@ -25,6 +25,10 @@ Snapshot Snapshot::OfDurable(const Database& database) {
   return snapshot;
 }
 
+void Snapshot::Drop(const TableSpec& table) {
+  rows_[std::ranges::find(tables_, &table) - tables_.begin()] = {};
+}
+
 storage::Batch Snapshot::NextPage() {
   storage::Batch batch;
   std::string scratch;

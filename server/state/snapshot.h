@@ -17,6 +17,9 @@ class Snapshot {
   // It takes a step for each pending change.
   static Snapshot OfDurable(const Database& database);
 
+  // Leaves a table out.
+  void Drop(const TableSpec& table);
+
   Revision revision() const { return revision_; }
   // About how much the rows take.
   uint64_t bytes() const { return bytes_; }

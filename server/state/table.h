@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -59,6 +60,19 @@ struct Table : TableSpec {
   }
 };
 
+// Who has asked for a change. The fields are as in v1::HistoryEvent.
+struct Writer {
+  std::string identity;
+  std::string client;
+  std::string address;
+};
+
+// When a change was applied here, and for whom. A standby does not learn the writer.
+struct Origin {
+  int64_t time_ms = 0;
+  std::shared_ptr<const Writer> writer{};
+};
+
 // One row's change. `before` is empty for a new row and `after` for an erased one.
 struct Change {
   absl::string_view key() const { return (after ? after : before).key(); }
@@ -67,6 +81,7 @@ struct Change {
   Row before;
   Row after;
   Revision revision;
+  Origin origin{};
 };
 
 }  // namespace gcs::state

@@ -213,8 +213,9 @@ class Server final : public GrpcServer {
   }
 
   std::unique_ptr<ServerCall::Handler> RouteAsLeader(ServerCall& call, const Caller& caller) {
-    if (protocol_->Serves(call.path())) {
+    if (!dispatcher_->serves_only_history && protocol_->Serves(call.path())) {
       const absl::Status refusal = CheckForRay(caller);
+      if (caller.credential) call.identity = caller.credential->identity.name;
       return refusal.ok() ? protocol_->Serve(call) : RefuseCaller(call, caller, refusal);
     }
     const auto found = methods_.find(call.path());

@@ -77,6 +77,9 @@ class ServerCall {
                            const std::shared_ptr<WriteMeter>& meter) = 0;
 
   void Finish(const absl::Status& status) { FinishWithDetails(status, ""); }
+
+  // The caller's name in the identities file. Empty if it has none.
+  std::string identity;
 };
 
 // As control::ParseRequest. It empties `encoded`.

@@ -27,6 +27,7 @@ cc_library(
     visibility = [
         "//cli:__subpackages__",
         "//server/checkpoints:__pkg__",
+        "//server/history:__pkg__",
         "//storage:__subpackages__",
         "//tests:__subpackages__",
     ],

@@ -7,7 +7,8 @@
 #include "storage/postgres/values.h"
 #include "storage/replication/shared_store.h"
 
-// How a SharedStore's values are written in PostgreSQL. docs/storage.md describes it.
+// How a SharedStore's values are written in PostgreSQL. docs/internals/storage-format.md describes
+// it.
 namespace gcs::storage {
 
 // What an entry counts towards the log's limit.

@@ -5,7 +5,7 @@
 //
 // Each write is one statement that begins by updating the head, which locks that, and does the rest
 // only if the head was as expected. Unless stated, $1 is the namespace, and in a write $2 and $3
-// are the epoch's number and holder. docs/storage.md describes the tables.
+// are the epoch's number and holder. docs/internals/storage-format.md describes the tables.
 namespace gcs::storage::sql {
 
 // Vacuum comes early and works at full speed, and never takes the lock that shrinking a file needs.

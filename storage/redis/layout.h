@@ -6,7 +6,7 @@
 #include "storage/redis/link.h"
 #include "storage/replication/shared_store.h"
 
-// How a SharedStore's values are written in Redis. docs/storage.md describes it.
+// How a SharedStore's values are written in Redis. docs/internals/storage-format.md describes it.
 namespace gcs::storage {
 
 inline constexpr absl::string_view kStandbyField = "standby ";

@@ -2,7 +2,8 @@
 
 #include "absl/strings/string_view.h"
 
-// The operations of a SharedStore. KEYS start with the head; docs/storage.md describes them all.
+// The operations of a SharedStore. KEYS start with the head; docs/internals/storage-format.md
+// describes them all.
 //
 // Redis does not roll a script back. So each checks everything before its first write that matters,
 // and by then has run every command that it still needs, on something that does not exist.

@@ -22,7 +22,8 @@ struct ReplicaOptions {
 
 // The backend of one of the servers that share a store. It follows the leader's batches, takes over
 // when the leader falls silent, and rewrites what the store has lost. It leads at most once: when
-// the store goes on without it, it fails with ABORTED. docs/architecture.md has the protocol.
+// the store goes on without it, it fails with ABORTED. docs/internals/replication.md has the
+// protocol.
 std::unique_ptr<Backend> MakeReplica(Executor& loop, std::unique_ptr<Strand> strand,
                                      std::unique_ptr<SharedStore> store, ReplicaOptions options);
 

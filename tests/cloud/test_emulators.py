@@ -36,6 +36,16 @@ def test_a_cluster_comes_back_from_its_checkpoint_alone(url, gcsctl, tmp_path):
         assert (tmp_path / "copy").read_bytes() == large
 
 
+def test_the_past_is_read_and_restored_from_its_history_alone(url, gcsctl):
+    with gcsctl.server("--store=memory:", f"--history-to={url}") as server:
+        for value in "abc":
+            gcsctl(server, "kv", "put", "key", value)
+        at = gcsctl(server, "kv", "history", "key")[1]["revision"]
+    assert gcsctl.run(f"--history={url}", f"--at={at}", "kv", "get", "key").stdout == "b"
+    with gcsctl.server("--store=memory:", f"--restore-from={url}") as server:
+        assert gcsctl.run(server, "kv", "get", "key").stdout == "c"
+
+
 def test_the_commands_move_a_folder(url, gcsctl, tmp_path):
     gcsctl.write("d/a b", "1")
     gcsctl.write("d/sub/c", "22")

@@ -24,20 +24,20 @@ void Fill(const std::string& store, const fs::path& description) {
   Must(WriteFileSynced(description, DescribeSample(*client)));
 }
 
-void MakeCheckpoint(const fs::path& target) {
-  ServerProcess server(
-      kGcsd, {"--store=memory:", "--checkpoint-to=file://" + (target / "checkpoints").string()});
+void Archive(const std::string& flag, const fs::path& folder) {
+  ServerProcess server(kGcsd, {"--store=memory:", flag + "=file://" + folder.string()});
   Must(server.Start());
   const auto client = Must(GcsClient::Connect({.address = server.address()}));
   FillSample(*client);
-  Must(WriteFileSynced(target / "checkpoints.txt", DescribeSample(*client)));
+  Must(WriteFileSynced(folder.string() + ".txt", DescribeSample(*client)));
   server.process().Signal(SIGTERM);
   server.process().Wait();
 }
 
 void MakeSamples(const fs::path& target) {
   if (!fs::create_directory(target)) throw std::runtime_error("the directory exists already");
-  MakeCheckpoint(target);
+  Archive("--checkpoint-to", target / "checkpoints");
+  Archive("--history-to", target / "history");
   Fill("disk:" + (target / "disk").string(), target / "disk.txt");
   // RocksDB's own notes name this machine, and it needs none of them.
   for (const fs::directory_entry& entry : fs::directory_iterator(target / "disk/db")) {

@@ -1,6 +1,7 @@
 #include <filesystem>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "accessors/job_info_accessor.h"
 #include "base/files.h"
 #include "storage/batch.h"
@@ -70,6 +71,15 @@ TEST_P(StoredFormatTest, TheCheckpointIsRestoredWhole) {
   const auto client = Must(GcsClient::Connect({.address = server.address()}));
   EXPECT_EQ(WithoutRevision(DescribeSample(*client)),
             WithoutRevision(Must(ReadFile(Sample("checkpoints.txt")))));
+}
+
+TEST_P(StoredFormatTest, TheHistoryIsReadWhole) {
+  ServerProcess server(kGcsd, {"--history-from=file://" + Sample("history").string()});
+  Must(server.Start());
+  const auto client = Must(GcsClient::Connect({.address = server.address()}));
+  // A history has no receipts.
+  EXPECT_EQ(DescribeSample(*client), absl::StrReplaceAll(Must(ReadFile(Sample("history.txt"))),
+                                                         {{"receipts: 1 rows\n", ""}}));
 }
 
 }  // namespace

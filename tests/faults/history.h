@@ -45,7 +45,7 @@ struct History {
     uint64_t time = 0;
   };
 
-  // One object a line. docs/developing.md has the fields.
+  // One object a line. docs/internals/testing.md has the fields.
   void WriteJsonLines(std::ostream& out) const;
 
   std::vector<Operation> operations;

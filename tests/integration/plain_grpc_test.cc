@@ -107,7 +107,7 @@ TEST_F(PlainGrpcTest, ReflectionDescribesEveryServiceThatItLists) {
   request.set_list_services("");
   call.Write(ToBuffer(request));
   ASSERT_TRUE(call.Read(listing));
-  EXPECT_EQ(listing.list_services_response().service_size(), 15);
+  EXPECT_EQ(listing.list_services_response().service_size(), 16);
   for (const auto& service : listing.list_services_response().service()) {
     request.set_file_containing_symbol(service.name());
     call.Write(ToBuffer(request));

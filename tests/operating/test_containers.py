@@ -31,4 +31,4 @@ def test_a_containerfile_is_well_formed(name):
 
 def test_the_manual_shows_the_example_as_it_is():
     example = (CHECKOUT / "packaging/ray.Containerfile").read_text()
-    assert f"```dockerfile\n{example}```" in (CHECKOUT / "docs/installing.md").read_text()
+    assert f"```dockerfile\n{example}```" in (CHECKOUT / "docs/how-to/install.md").read_text()

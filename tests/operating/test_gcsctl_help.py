@@ -22,7 +22,11 @@ def test_every_command_has_an_example_in_its_help():
 
 
 def test_every_example_works(start, redis, tmp_path):
-    flags = [redis, f"--checkpoint-to=file://{tmp_path}/checkpoints"]
+    flags = [
+        redis,
+        f"--checkpoint-to=file://{tmp_path}/checkpoints",
+        f"--history-to=file://{tmp_path}/history",
+    ]
     server = start(*flags)
     server.ctl("status")
     start(*flags)

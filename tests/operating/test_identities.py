@@ -73,6 +73,6 @@ def test_a_damaged_file_stops_a_start_but_not_a_running_server(shared):
 
 
 def test_the_file_of_the_manual_is_taken(start):
-    text = (CHECKOUT / "docs/identities.md").read_text()
+    text = (CHECKOUT / "docs/how-to/share-a-server.md").read_text()
     Path("identities").write_text(text.split("```json\n")[1].split("```")[0])
     assert put(start("--identities-file=identities"), "vision-2024", "vision").returncode == 0

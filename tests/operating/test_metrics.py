@@ -17,7 +17,8 @@ def scrape(server):
 
 @pytest.fixture
 def used(start, tmp_path):
-    server = start("--store=disk:data", f"--checkpoint-to=file://{tmp_path}/checkpoints")
+    archives = (f"--{kind}-to=file://{tmp_path}/{kind}" for kind in ("checkpoint", "history"))
+    server = start("--store=disk:data", *archives)
     for line in ("kv put a 1", "kv put b 2", "nodes register n", "nodes register m"):
         server.ctl(line)
     server.ctl("nodes unregister m")
@@ -38,6 +39,8 @@ def test_the_metrics_tell_what_has_happened(used):
         "gcs_leader": 1,
         "gcs_storage_healthy": 1,
         "gcs_checkpoint_failing": 0,
+        "gcs_history_failing": 0,
+        "gcs_history_gaps_total": 0,
         "gcs_subscriber_lag_changes": 0,
     }
     assert {name: samples.get(name) for name in expected} == expected
@@ -59,7 +62,7 @@ def test_the_grafana_board_has_valid_queries_of_metrics_that_exist(used, prefix,
     queries = [target["expr"] for panel in panels for target in panel["targets"]]
     rules = [{"record": "r", "expr": text.replace("$__rate_interval", "1m")} for text in queries]
     (tmp_path / "rules.json").write_text(json.dumps({"groups": [{"name": "g", "rules": rules}]}))
-    assert "SUCCESS: 20 rules" in run("promtool", "check", "rules", "--lint=none", "rules.json")
+    assert "SUCCESS: 21 rules" in run("promtool", "check", "rules", "--lint=none", "rules.json")
     named = set(re.findall(r"(?:gcs|process)_\w+", " ".join(queries)))
     assert named <= {name.partition("{")[0] for name in scrape(used)}
 

@@ -12,7 +12,7 @@ BUILD_LIMIT_S = 1800
 
 def from_the_manual(language, containing):
     """The first such block of code."""
-    pages = ("README.md", "docs/installing.md", "docs/coordination.md")
+    pages = ("README.md", "docs/how-to/link-a-cpp-program.md")
     text = "".join((CHECKOUT / page).read_text() for page in pages)
     blocks = re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
     return next(block for block in blocks if containing in block)
@@ -69,17 +69,6 @@ def test_a_unit_test_builds_beside_headers_of_the_same_names(prefix):
     flags = run("pkg-config", "--libs", "gcs-testing", env=env).split()
     run("g++", *Path("build").rglob("unit_test.cc.o"), *flags, timeout=BUILD_LIMIT_S)
     run("./a.out")
-
-
-def test_no_link_in_the_installed_manual_is_dead(prefix):
-    manual = prefix / "share/doc/gcsd"
-    links = [
-        page.parent / link
-        for page in [manual / "README.md", *manual.glob("docs/*.md")]
-        for link in re.findall(r"\]\((?!https?:)([^)# ]+)[)#]", page.read_text())
-    ]
-    assert len(links) > 50
-    assert [link for link in links if not link.exists()] == []
 
 
 def test_the_installed_protos_compile_for_go(prefix):

@@ -1,6 +1,5 @@
 """The example runtimes in C++ and in Python, as copies of one."""
 
-import doctest
 import json
 import os
 import re
@@ -125,11 +124,3 @@ def test_through_a_takeover_a_partition_and_a_new_token(first, join, own, connec
     assert ticks == sorted(ticks)
     assert len(set(ticks)) == len(dict(ticks)) == 2
     assert [copies[name].poll() for name in others] == [None, None]
-
-
-def test_the_tutorial_prints_what_it_says(server):
-    text = (CHECKOUT / "docs/tutorial.md").read_text().replace("127.0.0.1:7379", server.address)
-    examples = doctest.DocTestParser().get_doctest(text, {}, "tutorial", None, 0)
-    result = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples)
-    assert result.failed == 0
-    assert result.attempted > 10

@@ -13,7 +13,7 @@ from harness.waiting import LIMIT_S, wait_until
 
 pytestmark = pytest.mark.gcsd_only
 
-MANUAL = Path(__file__).parents[2] / "docs/ray-telemetry.md"
+MANUAL = Path(__file__).parents[2] / "docs/reference/ray-telemetry.md"
 
 
 def measure(redis):

@@ -55,6 +55,7 @@ absl::Status ClusterTest::StartServer() {
   const auto failed = [this](absl::Status status) { server_failure_ = std::move(status); };
   GCS_ASSIGN_OR_RETURN(server_->core, Core::Load(loop_, server_->random, {loop_, loop_},
                                                  storage_.Open(), options_, {ready, failed}));
+  on_loaded_();
   GCS_RETURN_IF_ERROR(server_->core->Start());
   loop_.RunUntilIdle();
   return absl::OkStatus();

@@ -112,7 +112,8 @@ class ClusterTest : public testing::Test {
   TestNetwork network_{loop_};
   control::Options options_;
   absl::Status server_failure_;
-  // Called each time that a server is about to serve.
+  // Called each time that a server has loaded its store, and when it is about to serve.
+  std::function<void()> on_loaded_ = [] {};
   std::function<void()> on_ready_ = [] {};
   // Called just before one is destroyed.
   std::function<void()> on_crash_ = [] {};

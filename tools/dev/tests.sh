@@ -6,7 +6,7 @@ readonly RAY_RELEASES=(
   2.50.1 2.51.2 2.52.1 2.53.0 2.54.1 2.55.1 2.56.1 2.57.1 2.58.2 2.59.0 2.60.1 2.61.0
 )
 # Serve fails with protobuf 7 in the older releases, and without Jinja in 2.57 and 2.58.
-readonly TEST_PACKAGES=(pytest==9.2.0 "protobuf<7" jinja2==3.1.6)
+readonly TEST_PACKAGES=(pytest==9.2.0 "protobuf<7" jinja2==3.1.6 playwright==1.66.1)
 readonly CLOUD_PACKAGES=(
   pytest==9.2.0 "moto[s3]==5.2.7" flask==3.1.3 flask-cors==6.0.5 gcp-storage-emulator==2026.7.19
   google-auth==2.63.7
@@ -79,8 +79,8 @@ test_cloud() {
 }
 
 test_operating() {
-  need chromium cmake dpkg-dev fonts-dejavu-core git jq make openssl pkg-config protoc-gen-go \
-    redis-server shellcheck
+  need chromium cmake curl dpkg-dev fonts-dejavu-core git jq make openssl pkg-config \
+    protoc-gen-go redis-server shellcheck zstd
   # Debian 13 has promtool in a package of its own.
   # shellcheck disable=SC2046
   need_program prometheus $(apt-cache search --names-only '^promtool$' | cut -d' ' -f1)
@@ -158,7 +158,7 @@ need_ray() { need_python "$CACHE/ray/$1" "ray[default,serve]==$1" "${TEST_PACKAG
 # Ray gets the portable gcsd, as it does from the wheel.
 test_ray() {
   local environment=$CACHE/ray/$1 server=gcsd switch=enable
-  need openssl postgresql procps redis-server
+  need chromium fonts-dejavu-core openssl postgresql procps redis-server
   need_haproxy
   need_ray "$1"
   shift

@@ -29,3 +29,22 @@ class Admin(Accessor[Mode]):
         """Up to ten ids that start so."""
         request = v1.FindIdsRequest(table=table, prefix=prefix)
         return [*(await self._stub.send(request, v1.FindIdsReply)).ids]
+
+    @method
+    async def history(self) -> v1.GetHistoryReply:
+        """How far the history reaches, and its gaps. On a client from `at`, also the time and the
+        revision of that instant, and the gap that it lies in."""
+        request = v1.GetHistoryRequest(at=self._stub.at)
+        return await self._stub.send(request, v1.GetHistoryReply)
+
+    @method
+    async def timeline(
+        self,
+        where: v1.HistoryFilter | None = None,
+        *,
+        newest_first: bool = False,
+        limit: int | None = None,
+    ) -> list[v1.HistoryEvent]:
+        """What has happened, from the history."""
+        request = v1.ListHistoryEventsRequest(filter=where, reverse=newest_first)
+        return await self._stub.collect(request, v1.ListHistoryEventsReply, limit)

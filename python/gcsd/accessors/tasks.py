@@ -251,3 +251,9 @@ class Tasks(Accessor[Mode]):
     ) -> builtins.list[v1.TaskEvents]:
         request = v1.ListTaskEventsRequest(filter=where)
         return await self._stub.collect(request, v1.ListTaskEventsReply, limit)
+
+    @method
+    async def explain(self, task_id: Bytes, attempt: int = 0) -> builtins.list[v1.WaitReason]:
+        """Why an attempt of a Ray task has no node."""
+        request = v1.ExplainTaskRequest(task_id=to_bytes(task_id), attempt=attempt)
+        return [*(await self._stub.send(request, v1.ExplainTaskReply)).reasons]

@@ -36,6 +36,7 @@ class Call:
     runs_once: bool = False
     fence: v1.Fence | None = None
     needs_api_2: bool = False
+    at: v1.Instant | None = None
     # The library's own: it overtakes the others, and outlasts a refusal of the token.
     is_own: bool = False
     # A call that has one ends only with an error.
@@ -58,7 +59,7 @@ class _Flow:
 
     stream: Stream
     methods: dict[str, int]
-    has_api_2: bool
+    capabilities: set[str]
     unsent: deque[Call] = field(default_factory=deque)
     # What each call that awaits its reply counts for, and their sum.
     costs: dict[int, int] = field(default_factory=dict)
@@ -127,7 +128,7 @@ class Calls:
         self._revision = max(frame.revision, 1)
         methods = {name: number for number, name in enumerate(welcome.methods)}
         in_order = sorted(self._open.values(), key=lambda call: not call.is_own)
-        self._flow = _Flow(stream, methods, "api-2" in welcome.capabilities, deque(in_order))
+        self._flow = _Flow(stream, methods, set(welcome.capabilities), deque(in_order))
         self._flush_soon()
 
     def detach(self) -> None:
@@ -214,7 +215,11 @@ class Calls:
 
     def _encode(self, flow: _Flow, call: Call) -> v1.Call | None:
         """Without its request. None, with the call failed, if the server is too old for it."""
-        if call.method not in flow.methods or (call.needs_api_2 and not flow.has_api_2):
+        if (
+            call.method not in flow.methods
+            or (call.needs_api_2 and "api-2" not in flow.capabilities)
+            or (call.at is not None and "at" not in flow.capabilities)
+        ):
             self._give_up(
                 call, errors.Unimplemented(f"the server is too old for this {call.method}")
             )
@@ -224,6 +229,7 @@ class Calls:
             method=flow.methods[call.method],
             resent_since=call.first_sent_at,
             fence=call.fence,
+            at=call.at,
         )
         call.first_sent_at = call.first_sent_at or self._revision
         return sent

@@ -56,6 +56,8 @@ class Feed(Generic[M]):
         record: type[M],
         sink: Callable[[Change[M] | errors.Error], None],
     ) -> None:
+        if stub.at is not None:
+            raise errors.FailedPrecondition("the past cannot be watched")
         self._stub = stub
         self._request = request
         self._record = record

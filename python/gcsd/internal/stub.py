@@ -65,6 +65,7 @@ class Stub:
     is_blocking: bool
     timeout: float
     fence: v1.Fence | None = None
+    at: v1.Instant | None = None
 
     async def send(
         self, request: Message, reply: type[M], *, needs_api_2: bool = False, wait: float = 0
@@ -73,6 +74,7 @@ class Stub:
         call = call_for(request)
         call.fence = self.fence if call.runs_once else None
         call.needs_api_2 = needs_api_2 or call.fence is not None
+        call.at = self.at
         return reply.FromString(await self.connection.run(call, self.timeout + wait))
 
     async def collect(

@@ -4,6 +4,7 @@ cc_library(
     hdrs = glob(["*.h"]),
     visibility = [
         "//server/app:__pkg__",
+        "//server/history:__pkg__",
         "//server/checkpoints:__pkg__",
         "//server/http:__pkg__",
     ],

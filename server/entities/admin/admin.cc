@@ -114,6 +114,7 @@ v1::ServerStatus Admin::DescribeServer() const {
   DescribeSubscribers(stats, status);
   if (checkpoints != nullptr) *status.mutable_checkpoints() = checkpoints->status();
   if (describe_runtime) describe_runtime(status);
+  if (describe_history) describe_history(status);
   return status;
 }
 

@@ -23,6 +23,8 @@ struct Admin {
   Checkpoints* checkpoints = nullptr;
   // Adds what only a runtime's front knows. Null unless this server leads.
   std::function<void(v1::ServerStatus&)> describe_runtime = nullptr;
+  // Null unless this server writes or reads a history.
+  std::function<void(v1::ServerStatus&)> describe_history = nullptr;
 };
 
 void AddAdminRules(Rules& rules, const Admin& admin);

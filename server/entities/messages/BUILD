@@ -4,11 +4,13 @@ cc_library(
     hdrs = glob(["*.h"]),
     visibility = [
         "//server/app:__pkg__",
+        "//server/history:__pkg__",
         "//server/ray/pubsub:__pkg__",
         "//tests:__subpackages__",
     ],
     deps = [
         "//base",
+        "//base/async",
         "//proto:message",
         "//server/engine",
         "//server/entities/common",

@@ -5,9 +5,14 @@
 #include <memory>
 #include <string>
 
+#include "base/async/event.h"
 #include "base/limits.h"
 #include "base/random.h"
 #include "server/state/feed.h"
+
+namespace gcs::v1 {
+class JobError;
+}
 
 namespace gcs::control {
 
@@ -32,6 +37,9 @@ class MessageBus {
   std::unique_ptr<state::Feed> Watch(const std::string& topic, const v1::Cursor* resume_from);
 
   size_t bytes() const { return bytes_; }
+
+  // Each error that is published, for the server's own use.
+  Event<v1::JobError> errors;
 
  private:
   struct Topic;

@@ -55,8 +55,8 @@ FeedOrError WatchErrors(MessageBus& bus, Context& /*context*/,
 }  // namespace
 
 void PublishJobError(MessageBus& bus, const v1::JobError& error) {
+  bus.errors.Emit(error);
   const std::string encoded = error.SerializeAsString();
-
   if (error.job_id().empty()) {
     bus.Broadcast(kErrorTopics, encoded);
   } else {

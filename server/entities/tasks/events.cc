@@ -100,6 +100,27 @@ absl::Status List(const Stats& stats, Context& context, const v1::ListTaskEvents
 
 }  // namespace
 
+void RestoreAttempt(state::Transaction& soft, const state::Row& earlier) {
+  v1::TaskEvents attempt = kTaskEvents.Decode(earlier);
+  if (std::optional<v1::TaskEvents> news = soft.Get(kTaskEvents, earlier.key())) {
+    news->set_state(std::max(attempt.state(), news->state()));
+    if (attempt.runtime() == v1::NODE_RUNTIME_RAY) {
+      // Ray's payloads merge by being joined, and its attempts have one event for each state.
+      news->mutable_payload()->insert(0, attempt.payload());
+      for (v1::TaskEvent& event : *attempt.mutable_events()) {
+        if (event.state() < news->state()) event.clear_detail();
+        auto& later = *news->mutable_events();
+        const auto same = std::ranges::find(later, event.state(), &v1::TaskEvent::state);
+        if (same == later.end()) continue;
+        event.set_detail(same->detail());
+        later.erase(same);
+      }
+    }
+    attempt.MergeFrom(*news);
+  }
+  soft.Put(kTaskEvents, earlier.key(), attempt);
+}
+
 void AddTaskEventRules(Rules& rules, const Stats& stats) {
   rules.AddAll(Add);
   rules.AddAllWith(stats, List);

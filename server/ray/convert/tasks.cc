@@ -3,6 +3,7 @@
 #include "base/async/event.h"
 #include "base/bytes.h"
 #include "base/limits.h"
+#include "base/terminal_text.h"
 #include "server/ray/convert/records.h"
 
 namespace gcs::ray {
@@ -52,7 +53,8 @@ void SetDetail(const wire::TaskStateUpdate& update, v1::TaskEvents& attempt) {
   constexpr size_t kMaxDetailBytes = 500;
   for (v1::TaskEvent& event : *attempt.mutable_events()) {
     if (event.state() == v1::TASK_STATE_FAILED && update.has_error_info()) {
-      absl::string_view error = update.error_info().error_message();
+      const std::string plain = WithoutColours(update.error_info().error_message());
+      absl::string_view error = plain;
       error.remove_prefix(error.size() - std::min(error.size(), kMaxDetailBytes));
       while (!IsUtf8(error)) error.remove_prefix(1);
       event.set_detail(std::string(error));
@@ -218,6 +220,28 @@ wire::TaskStatus StatusOf(const wire::TaskEvents& events) {
   int status = wire::FAILED;
   while (status > wire::NIL && !events.state_updates().state_ts_ns().contains(status)) --status;
   return static_cast<wire::TaskStatus>(status);
+}
+
+std::optional<control::TaskDemand> DemandOf(const v1::TaskEvents& attempt) {
+  if (attempt.runtime() != v1::NODE_RUNTIME_RAY || !attempt.actor_id().empty()) return std::nullopt;
+  const auto events = Unpack<wire::TaskEvents>(attempt.payload());
+  if (!events.has_task_info() || StatusOf(events) != wire::PENDING_NODE_ASSIGNMENT)
+    return std::nullopt;
+  const wire::TaskInfoEntry& info = events.task_info();
+  control::TaskDemand demand{{}, ReadId(kGroupId, info.placement_group_id()).value_or("")};
+  *demand.needs.mutable_resources() = info.required_resources();
+  *demand.needs.mutable_label_selector() = info.label_selector();
+  return demand;
+}
+
+std::string PayloadWithoutSecrets(const v1::TaskEvents& attempt) {
+  auto events = Unpack<wire::TaskEvents>(attempt.payload());
+  if (events.task_info().has_runtime_env_info()) {
+    wire::RuntimeEnvInfo& environment = *events.mutable_task_info()->mutable_runtime_env_info();
+    environment.Clear();
+    environment.set_serialized_runtime_env("{}");
+  }
+  return events.SerializeAsString();
 }
 
 std::optional<wire::TaskEvents> ToTaskEvents(const wire::events::RayEvent& event) {

@@ -165,6 +165,26 @@ void TaskEventService::OnJobEnded(const v1::Job& job) {
   });
 }
 
+void TaskEventService::OnAttemptsRestored() {
+  shared_.runner.Apply([&](control::Context& context) {
+    const state::RowTree& index = context.soft.Peek(kTaskEvents).index;
+    const auto for_each_ended = [&](state::Index holders, const state::TableSpec& table,
+                                    auto visit) {
+      for (auto at = index.Seek(state::IndexPrefix(holders));
+           at.valid() && state::IndexOf(at.row().key()) == holders;) {
+        const absl::string_view key = at.row().key().substr(0, state::IndexKeySize(at.row().key()));
+        const state::Row& holder = shared_.durable.Find(table, state::IndexedValue(key));
+        if (holder && IsOfRay(holder) && !control::IsLive(holder)) visit(holder);
+        at = index.Seek(absl::StrCat(key, "\xff"));
+      }
+    };
+    for_each_ended(control::kByWorker, control::kWorkers,
+                   [this](const state::Row& worker) { OnWorkerEnded(worker); });
+    for_each_ended(control::kByOwnerJob, control::kJobs,
+                   [this](const state::Row& job) { OnJobEnded(control::kJobs.Decode(job)); });
+  });
+}
+
 void TaskEventService::FailUnfinished(const state::Selector& selector, int64_t time_ms,
                                       const std::string& why) {
   wire::TaskEvents failure;

@@ -30,6 +30,8 @@ class TaskEventService {
   // The first two fail, after a while, the attempts that were left unfinished.
   void OnWorkerEnded(const state::Row& row);
   void OnJobEnded(const v1::Job& job);
+  // As those, for the attempts that have come back from a history after their worker or job ended.
+  void OnAttemptsRestored();
   void OnJobDropped(const std::string& job_id) { by_job_.erase(job_id); }
   void OnAttemptAdded() { ++stored_; }
   void OnAttemptDropped(const state::Row& row);

@@ -69,10 +69,11 @@ class AnyCall {
   bool waits_for_ever = false;
   // If set, it runs before each of the call's writes, in the same transaction.
   std::function<absl::Status(control::Context&)> fence;
-  // These three are for the RuleRunner. The line gives the first back when the caller has gone.
+  // These four are for the RuleRunner. The line gives the first back when the caller has gone.
   control::RuleRunner::Charge charge;
   absl::Duration deadline = absl::InfiniteDuration();
   control::RuleRunner::Ticket ticket = 0;
+  std::shared_ptr<const state::Writer> writer;
 
  private:
   Line* Detach() {

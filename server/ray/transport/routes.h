@@ -55,8 +55,8 @@ class Routes {
         return status.ok() ? rule(context) : status;
       };
     }
-    call.ticket = runner_.Submit(
-        {kind, std::move(rule), std::move(done), std::move(call.charge), call.deadline});
+    call.ticket = runner_.Submit({kind, std::move(rule), std::move(done), std::move(call.charge),
+                                  call.deadline, call.writer});
   }
 
   // Runs a rule that fills in the call's reply, or sets `encoded`, and then finishes the call.

@@ -91,6 +91,10 @@ class UnaryCalls::Handler final : public rpc::ServerCall::Handler, private AnyCa
     call_->waits_for_ever = head && stream.TimeLeft() == absl::InfiniteDuration();
     call_->head = std::move(head);
     if (method.route->kind != kSoft) call_->deadline = start_ + stream.TimeLeft();
+    if (method.route->kind == kWrite) {
+      call_->writer =
+          std::make_shared<state::Writer>(stream.identity, control::kRayClientName, stream.peer());
+    }
     if (Take(owner.env_.runner.AdmitUnread(method.route->kind, kStreamWindowBytes))) stream.Read();
   }
   ~Handler() override {

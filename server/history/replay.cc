@@ -1,0 +1,68 @@
+#include "server/history/replay.h"
+
+#include <algorithm>
+
+#include "base/status.h"
+#include "proto/instant.h"
+
+namespace gcs::history {
+
+absl::Status NoHistoryAt(const std::string& location) {
+  return NotFound("there is no history at ", location);
+}
+
+absl::StatusOr<Route> Route::To(const v1::Instant& instant, const Catalog& catalog,
+                                const std::string& location) {
+  const std::vector<File>& all = catalog.files();
+  if (all.empty()) return NoHistoryAt(location);
+  Route route;
+  if (instant.has_time_ms()) route.target.time_ms = instant.time_ms();
+  if (instant.has_revision()) route.target.revision = instant.revision();
+  route.files = catalog.PathTo(route.target);
+  const auto refuse = [&](const char* how, int64_t time_ms, Revision revision) {
+    return Error(absl::StatusCode::kOutOfRange, Describe(instant), how, FormatTimeMs(time_ms),
+                 " (revision ", revision, ")");
+  };
+  if (route.files.empty()) {
+    return refuse(" is before the start of the history, which is ", all.front().first_ms,
+                  all.front().first_revision);
+  }
+  const File& last = route.files.back();
+  const bool falls_short = last.last_revision < route.target.revision;
+  if (instant.has_revision() && falls_short && &last == &all.back()) {
+    return refuse(" is after the end of the history, which is ", last.last_ms, last.last_revision);
+  }
+  for (const Gap& gap : catalog.gaps()) {
+    const bool stops_at_it = gap.lacks_changes() && gap.start_ms == last.last_ms &&
+                             &last != &all.back() && gap.number == (&last + 1)->number;
+    const bool is_past = instant.has_revision() ? falls_short : route.target.time_ms > last.last_ms;
+    if ((stops_at_it && is_past) || gap.Holds(route.target.time_ms)) route.gap = &gap;
+  }
+  return route;
+}
+
+bool Route::lacks_values() const { return std::ranges::any_of(files, &File::lacks_values); }
+
+absl::StatusOr<Reached> Replay(const Archive& archive, const Route& route,
+                               absl::FunctionRef<void(const Entry&)> visit) {
+  Reached reached{route.files.front().first_ms, route.files.front().first_revision};
+  bool has_arrived = false;
+  for (const File& file : route.files) {
+    const auto take = [&](const Entry& entry) {
+      if (!file.is_snapshot) {
+        has_arrived =
+            entry.time_ms > route.target.time_ms || entry.revision > route.target.revision;
+        if (has_arrived) return false;
+        reached = {entry.time_ms, entry.revision};
+      }
+      if (entry.is_row()) visit(entry);
+      return true;
+    };
+    GCS_RETURN_IF_ERROR(archive.Read(file, [&](const Frame& frame) {
+      return has_arrived ? absl::OkStatus() : frame.ForEach(take);
+    }));
+  }
+  return reached;
+}
+
+}  // namespace gcs::history
