@@ -25,6 +25,13 @@ absl::string_view ConsumeWhile(absl::string_view& text, bool (*fits)(unsigned ch
 
 bool IsInNumber(unsigned char letter) { return absl::ascii_isdigit(letter) || letter == '.'; }
 
+absl::string_view ShortUnit(absl::string_view unit) {
+  for (const absl::string_view word : {"sec", "second", "min", "minute", "hour", "day", "week"}) {
+    if (absl::StripSuffix(unit, "s") == word) return word.substr(0, 1);
+  }
+  return unit;
+}
+
 }  // namespace
 
 std::optional<uint64_t> ParseBytes(absl::string_view text) {
@@ -46,9 +53,9 @@ std::optional<absl::Duration> ParseSpan(absl::string_view text) {
   absl::Duration total;
   do {
     const absl::string_view number = ConsumeWhile(text, IsInNumber);
-    const absl::string_view unit = ConsumeWhile(text, absl::ascii_isalpha);
+    const absl::string_view unit = ShortUnit(ConsumeWhile(text, absl::ascii_isalpha));
     const int hours = unit == "d" ? 24 : unit == "w" ? 7 * 24 : 0;
-    const std::string known = hours != 0 ? "h" : unit == "min" ? "m" : std::string(unit);
+    const std::string known = hours != 0 ? "h" : std::string(unit);
     absl::Duration part;
     if (number.empty() || unit.empty() || !absl::ParseDuration(std::string(number) + known, &part))
       return std::nullopt;

@@ -119,7 +119,7 @@ absl::Status App::Connect(const Action& action) {
   if (has_server_ && past_.has_own_server()) return Invalid("give --server or --history, not both");
   // A large instant takes a while to load.
   if (past_.is_wanted()) client_options_.timeout = TimeoutOr(absl::Minutes(10));
-  Helper own_server;
+  Subprocess own_server;
   GCS_RETURN_IF_ERROR(past_.StartServer(own_server, client_options_));
   GCS_ASSIGN_OR_RETURN(std::unique_ptr<Accessors> client, GcsClient::Connect(client_options_));
   std::unique_ptr<Accessors> past;

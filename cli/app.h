@@ -139,7 +139,7 @@ class App {
   ClientOptions client_options_;
   bool has_timeout_ = false;
   bool has_server_ = false;
-  Past past_;
+  PastOptions past_;
   Output output_;
   Ids ids_;
   Selection selection_;

@@ -79,11 +79,4 @@ std::string ChoicesOf(const google::protobuf::EnumDescriptor* type) {
   return absl::AsciiStrToLower(choices);
 }
 
-Command::Parser IntoUrl(blob::Url& url) {
-  return [&url](const std::string& text) {
-    GCS_ASSIGN_OR_RETURN(url, blob::Url::Parse(text));
-    return absl::OkStatus();
-  };
-}
-
 }  // namespace gcs::cli

@@ -10,7 +10,6 @@
 #include "base/command_line.h"
 #include "base/status.h"
 #include "gcs/v1/common.pb.h"
-#include "storage/blob/url.h"
 
 // Parsers for gcsctl's arguments.
 namespace gcs::cli {
@@ -67,7 +66,5 @@ Command::Parser IntoMap(Map& map,
     return ParseValue(text.substr(equals + 1), map[name]);
   };
 }
-
-Command::Parser IntoUrl(blob::Url& url);
 
 }  // namespace gcs::cli

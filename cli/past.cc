@@ -7,6 +7,7 @@
 #include "accessors/await.h"
 #include "cli/arguments.h"
 #include "proto/instant.h"
+#include "storage/blob/url_flag.h"
 
 namespace gcs::cli {
 namespace {
@@ -43,14 +44,14 @@ Command::Parser IntoInstant(v1::Instant& instant) {
   };
 }
 
-void Past::AddOptions(Command& root) {
+void PastOptions::AddOptions(Command& root) {
   root.Optional("--at", absl::StrCat("Read the past: ", kInstantForms),
                 [this](const std::string& text) { return IntoInstant(at_.emplace())(text); })
       .Optional("--history", "Read the history at this URL, and no server",
-                [this](const std::string& text) { return IntoUrl(history_.emplace())(text); });
+                blob::IntoUrl(history_));
 }
 
-absl::Status Past::StartServer(Helper& server, ClientOptions& options) const {
+absl::Status PastOptions::StartServer(Subprocess& server, ClientOptions& options) const {
   if (!history_) return absl::OkStatus();
   const absl::StatusOr<std::string> gcsd = FindGcsd();
   GCS_RETURN_IF_ERROR(Within("--history needs the program gcsd", gcsd.status()));
@@ -63,7 +64,8 @@ absl::Status Past::StartServer(Helper& server, ClientOptions& options) const {
   return absl::InternalError(*gcsd + " could not open the history");
 }
 
-absl::StatusOr<std::unique_ptr<Accessors>> Past::Enter(Accessors& store, Output& output) const {
+absl::StatusOr<std::unique_ptr<Accessors>> PastOptions::Enter(Accessors& store,
+                                                              Output& output) const {
   v1::GetHistoryRequest request;
   if (at_) *request.mutable_at() = *at_;
   GCS_ASSIGN_OR_RETURN(const auto reply, Await<v1::GetHistoryReply>([&](auto done) {

@@ -13,7 +13,7 @@
 namespace gcs::cli {
 
 // --history and --at, with which any reading command shows the past.
-class Past {
+class PastOptions {
  public:
   void AddOptions(Command& root);
   bool is_wanted() const { return history_ || at_; }
@@ -21,7 +21,7 @@ class Past {
 
   // Only the server's program knows records' tables and rules. So for --history, this starts one
   // that serves the history to this process alone, and points `options` at it.
-  absl::Status StartServer(Helper& server, ClientOptions& options) const;
+  absl::Status StartServer(Subprocess& server, ClientOptions& options) const;
 
   // The store as of the instant. On standard error it says which that is, and what the history
   // lacks. It has the output count ages from then.

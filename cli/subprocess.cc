@@ -13,14 +13,14 @@
 
 namespace gcs::cli {
 
-Helper::~Helper() {
+Subprocess::~Subprocess() {
   if (id_ == 0) return;
   kill(id_, SIGKILL);
   waitpid(id_, nullptr, 0);
 }
 
-absl::StatusOr<std::string> Helper::Start(const std::string& program,
-                                          const std::vector<std::string>& arguments) {
+absl::StatusOr<std::string> Subprocess::Start(const std::string& program,
+                                              const std::vector<std::string>& arguments) {
   std::vector<char*> argv;
   argv.reserve(arguments.size() + 1);
   for (const std::string& argument : arguments) argv.push_back(const_cast<char*>(argument.c_str()));
@@ -43,7 +43,7 @@ absl::StatusOr<std::string> Helper::Start(const std::string& program,
 
 absl::StatusOr<std::string> OutputOf(const std::string& program,
                                      const std::vector<std::string>& arguments) {
-  Helper helper;
+  Subprocess helper;
   GCS_ASSIGN_OR_RETURN(std::string text, helper.Start(program, arguments));
   int status = 0;
   if (waitpid(std::exchange(helper.id_, 0), &status, 0) < 0) return FileError("wait for", program);

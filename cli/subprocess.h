@@ -16,12 +16,12 @@ absl::StatusOr<std::string> OutputOf(const std::string& program,
                                      const std::vector<std::string>& arguments);
 
 // A program that runs beside this one, and is killed when this is destroyed.
-class Helper {
+class Subprocess {
  public:
-  Helper() = default;
-  Helper(const Helper&) = delete;
-  Helper& operator=(const Helper&) = delete;
-  ~Helper();
+  Subprocess() = default;
+  Subprocess(const Subprocess&) = delete;
+  Subprocess& operator=(const Subprocess&) = delete;
+  ~Subprocess();
 
   // Returns its standard output, once it has closed that.
   absl::StatusOr<std::string> Start(const std::string& program,

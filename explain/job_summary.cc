@@ -47,8 +47,6 @@ Json WithTiming(Json json, const Timing& timing) {
   return json;
 }
 
-std::string NameOf(v1::TaskState state) { return ShortName(v1::TaskState_descriptor(), state); }
-
 }  // namespace
 
 Timing Timing::Of(const v1::Task& task, absl::Time now) {
@@ -173,7 +171,7 @@ Json JobSummary::ToJson() const {
                           {"dropped_attempts", dropped_},
                           {"states", Json::object()}},
                          all_.timing);
-  for (const auto& [state, count] : states_) json["states"][NameOf(state)] = count;
+  for (const auto& [state, count] : states_) json["states"][ShortName(state)] = count;
   json["by_name"] = Json::array();
   for (const Total& total : LargestTotals()) {
     json["by_name"].push_back(
@@ -185,7 +183,7 @@ Json JobSummary::ToJson() const {
       json[title].push_back(WithTiming({{"task_id", Printable(attempt.task_id)},
                                         {"attempt", attempt.number},
                                         {"name", attempt.name},
-                                        {"state", NameOf(attempt.state)},
+                                        {"state", ShortName(attempt.state)},
                                         {"error", attempt.error}},
                                        attempt.timing));
     }

@@ -1,26 +1,16 @@
 #pragma once
 
-#include <google/protobuf/generated_enum_reflection.h>
-
 #include <map>
 #include <string>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "base/terminal_text.h"
 #include "proto/enums.h"
 
 // Parts of sentences.
 namespace gcs::explain {
-
-// Such as "out of memory".
-template <typename Enum>
-std::string Words(Enum value) {
-  const std::string name = ShortName(google::protobuf::GetEnumDescriptor<Enum>(), value);
-  return absl::StrReplaceAll(absl::AsciiStrToLower(name), {{"_", " "}});
-}
 
 // Such as "3 alive, 1 dead".
 template <typename Enum>

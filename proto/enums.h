@@ -1,9 +1,12 @@
 #pragma once
 
 #include <google/protobuf/descriptor.h>
+#include <google/protobuf/generated_enum_reflection.h>
 
 #include <string>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 
 namespace gcs {
@@ -14,6 +17,17 @@ inline std::string ShortName(const google::protobuf::EnumDescriptor* type, int v
   const auto* named = type->FindValueByNumber(value);
   return named == nullptr ? std::to_string(value)
                           : std::string(absl::StripPrefix(named->name(), prefix));
+}
+
+template <typename Enum>
+std::string ShortName(Enum value) {
+  return ShortName(google::protobuf::GetEnumDescriptor<Enum>(), value);
+}
+
+// Such as "out of memory".
+template <typename Enum>
+std::string Words(Enum value) {
+  return absl::StrReplaceAll(absl::AsciiStrToLower(ShortName(value)), {{"_", " "}});
 }
 
 }  // namespace gcs

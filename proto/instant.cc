@@ -37,6 +37,7 @@ std::optional<absl::Time> ParseClock(absl::string_view text, absl::Time now, abs
 
 std::optional<absl::Time> ParseTime(absl::string_view text, absl::Time now, absl::TimeZone zone) {
   if (text == "now") return now;
+  if (absl::ConsumeSuffix(&text, " UTC")) zone = absl::UTCTimeZone();
   if (absl::ConsumeSuffix(&text, " ago") || absl::ConsumePrefix(&text, "-")) {
     const std::optional<absl::Duration> span = ParseSpan(text);
     return span ? std::optional(now - *span) : std::nullopt;

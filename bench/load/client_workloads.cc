@@ -28,10 +28,10 @@ Pipeline::Operation Putting(KeyValueAccessor& kv, const Arguments& a, const std:
 
 absl::Status Put(const Arguments& a) { return Measure(a, Putting(Connect(a).Kv(), a)); }
 
-// Goes round the first `records` keys.
+// Goes round the first `records` keys, in a scattered order.
 absl::Status Overwrite(const Arguments& a) {
   return Measure(a, [&a, &kv = Connect(a).Kv()](Pipeline::Done done) {
-    kv.AsyncPut(kNamespace, a.Key(done.number % a.records), a.Value(done.number),
+    kv.AsyncPut(kNamespace, a.Key(done.number * 2'654'435'761 % a.records), a.Value(done.number),
                 Checking(done, [](const PutResult& result) { return !result.created; }));
   });
 }

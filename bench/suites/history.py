@@ -1,5 +1,6 @@
 """What keeping a history costs, and how long an instant of it takes to open."""
 
+import itertools
 import json
 import os
 import subprocess
@@ -21,18 +22,22 @@ def _gcsctl(*arguments: str) -> str:
     return subprocess.check_output([os.environ["GCSCTL"], *arguments], text=True)
 
 
-def _rates(kind: str, count: int, *, has_history: bool) -> Figures:
+def _rates(kind: str, count: int, cores: set[int], *, has_history: bool) -> Figures:
     with tempfile.TemporaryDirectory() as folder:
         environment = {"GCS_HISTORY_TO": f"file://{folder}"} if has_history else {}
         with servers.gcsd(kind, **environment) as server:
+            for thread in map(int, os.listdir(f"/proc/{server.process.pid}/task")):
+                if thread != server.process.pid:
+                    os.sched_setaffinity(thread, cores)
             return {name: server.load(name, count=count)["per_second"] / 1000 for name in WRITES}
 
 
 def cost(report: Report) -> None:
-    report.heading_of_sides("Writes with a history in a folder", ("With", "Without", "Ratio"))
-    for kind in ("memory", "disk", "Redis"):
-        for count in (100_000, 1_000_000):
-            run = partial(_rates, kind, count)
+    for where, cores in (("its core", servers.SERVER_CORES), ("all cores", set(servers.CORES))):
+        title = f"Writes with a history, and the server's other threads on {where}"
+        report.heading_of_sides(title, ("With", "Without", "Ratio"))
+        for kind, count in itertools.product(("memory", "disk"), (100_000, 1_000_000)):
+            run = partial(_rates, kind, count, cores)
             kept, plain = report.interleave(
                 partial(run, has_history=True), partial(run, has_history=False)
             )

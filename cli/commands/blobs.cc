@@ -7,6 +7,7 @@
 #include "cli/output/progress_bar.h"
 #include "storage/blob/open.h"
 #include "storage/blob/transfer.h"
+#include "storage/blob/url_flag.h"
 
 namespace gcs::cli {
 namespace {
@@ -59,14 +60,14 @@ void AddBlobCommands(App& app) {
   add("upload", "Put a folder's contents under URL/, or a file at URL",
       [&a](auto& store, auto progress) { return blob::Upload(a.path, store, a.url, progress); })
       .Required("path", "", Into(a.path))
-      .Required("url", "", IntoUrl(a.url));
+      .Required("url", "", blob::IntoUrl(a.url));
   add("download", "Put what is under URL/ into a folder, or the object at URL into a file",
       [&a](auto& store, auto progress) { return blob::Download(store, a.url, a.path, progress); })
-      .Required("url", "", IntoUrl(a.url))
+      .Required("url", "", blob::IntoUrl(a.url))
       .Required("path", "", Into(a.path));
   app.AddLocal(blob, "list", "List what is under URL/, or the object at URL",
                [&app, &a] { return List(app.output(), a.url); })
-      .Required("url", "", IntoUrl(a.url));
+      .Required("url", "", blob::IntoUrl(a.url));
   add("delete", "Delete what is under URL/, or the object at URL",
       [&a](auto& store, auto progress) -> absl::StatusOr<blob::Amount> {
         if (a.url.key.empty() && a.url.scheme == blob::Url::Scheme::kFile) {
@@ -77,7 +78,7 @@ void AddBlobCommands(App& app) {
         }
         return blob::DeleteAll(store, a.url, progress);
       })
-      .Required("url", "", IntoUrl(a.url))
+      .Required("url", "", blob::IntoUrl(a.url))
       .Flag("-y,--yes", "Do not ask. Without a terminal, only a whole bucket needs this",
             [&a] { a.is_confirmed = true; });
 }

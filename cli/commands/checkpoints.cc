@@ -1,6 +1,7 @@
 #include "accessors/admin_accessor.h"
 #include "base/bytes.h"
 #include "cli/commands/commands.h"
+#include "storage/blob/url_flag.h"
 #include "storage/checkpoint/archive.h"
 
 namespace gcs::cli {
@@ -54,10 +55,10 @@ void AddCheckpointCommands(App& app) {
       });
   app.AddLocal(checkpoint, "list", "List those under a URL, newest first",
                [&] { return Survey(app.output(), url, &Archive::ReadManifest).status(); })
-      .Required("url", "", IntoUrl(url));
+      .Required("url", "", blob::IntoUrl(url));
   app.AddLocal(checkpoint, "verify", "Read all of those under a URL, or of one",
                [&] { return Verify(app.output(), url); })
-      .Required("url", "", IntoUrl(url));
+      .Required("url", "", blob::IntoUrl(url));
 }
 
 }  // namespace gcs::cli

@@ -9,11 +9,13 @@ from typing import Any, Generic, TypeVar
 from . import errors, v1
 from .accessors.actors import Actors, Groups
 from .accessors.admin import Admin
-from .accessors.jobs import Jobs, Objects, Workers
+from .accessors.jobs import Jobs
 from .accessors.keys import Keys
 from .accessors.messages import Channels, JobErrors
 from .accessors.nodes import Nodes, OwnNode
+from .accessors.objects import Objects
 from .accessors.tasks import Claims, Tasks
+from .accessors.workers import Workers
 from .internal.connection import Connection, ConnectionState, Login, StateCallback
 from .internal.stream import Tls
 from .internal.stub import Asyncio, Blocking, Mode, Owner, Stub

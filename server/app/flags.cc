@@ -14,6 +14,7 @@
 #include "net/token.h"
 #include "server/checkpoints/flags.h"
 #include "server/kubernetes/tokens.h"
+#include "storage/blob/url_flag.h"
 
 namespace gcs {
 namespace {
@@ -251,10 +252,7 @@ std::variant<ServerSettings, int> ParseServerFlags(int argc, const char* const* 
       .Optional("--wait-for-store", "How long to wait at the start for a store that is not there",
                 Into(settings.store_patience))
       .Optional("--history-from", "Serve the history at this URL, read-only, and no cluster",
-                [&](const std::string& text) {
-                  GCS_ASSIGN_OR_RETURN(settings.history.from, blob::Url::Parse(text));
-                  return absl::OkStatus();
-                })
+                blob::IntoUrl(settings.history.from))
       .Flag("--for-gcsctl", "What `gcsctl --history` runs: serve that to the parent process alone",
             [&] { settings.is_for_gcsctl = true; })
       .Flag("--only-join", "Wait for another server, such as a Ray head's, to found the cluster",

@@ -96,7 +96,8 @@ void ProcessPlatform::OnStoreUnavailable(const absl::Status& why) {
 void ProcessPlatform::OnLoaded(Core& core) {
   if (const std::string& id = core.tables().cluster_id; !id.empty())
     Log(Severity::kInfo, "the store holds the cluster 0x", absl::BytesToHexString(id));
-  if (const absl::Status status = OpenHistory(core); !status.ok()) return lifecycle_->Stop(status);
+  if (const absl::Status status = OpenHistoryArchive(core); !status.ok())
+    return lifecycle_->Stop(status);
   inspector_.Open(core, history_.get());
   port_->Attach(core.dispatcher());
 }
@@ -143,13 +144,13 @@ void ProcessPlatform::OnStopped() {
   });
 }
 
-absl::Status ProcessPlatform::OpenHistory(Core& core) {
+absl::Status ProcessPlatform::OpenHistoryArchive(Core& core) {
   const history::Settings& settings = settings_.history;
   if (!settings.to && !settings.from) return absl::OkStatus();
   const blob::Url& url = settings.to ? *settings.to : *settings.from;
-  std::function<Work()> flush;
+  history::Flusher flush;
   if (settings.to)
-    flush = std::bind_front(&history::Recorder::Flush, &recorder_.emplace(core, settings));
+    flush = std::bind_front(&history::Recorder::FlushNow, &recorder_.emplace(core, settings));
   GCS_ASSIGN_OR_RETURN(history_, history::Reader::Start(port_->loop(), url, std::move(flush)));
   core.dispatcher().history = history_.get();
   core.dispatcher().serves_only_history = settings.from.has_value();

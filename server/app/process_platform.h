@@ -42,7 +42,7 @@ class ProcessPlatform final : private ServerLifecycle::Platform {
   absl::Status OnServing(Core& core, ray::Front& front) override;
   void OnStopped() override;
 
-  absl::Status OpenHistory(Core& core);
+  absl::Status OpenHistoryArchive(Core& core);
   absl::Status AnnounceHistory() const;
   void WarnOfLeadersConfig() const;
   absl::StatusOr<bool> Import();

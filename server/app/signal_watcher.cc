@@ -16,6 +16,8 @@ namespace gcs {
 
 SignalWatcher::SignalWatcher() : ending_(eventfd(0, EFD_CLOEXEC)) {
   std::signal(SIGPIPE, SIG_IGN);
+  // A write past `ulimit -f` then fails like any other.
+  std::signal(SIGXFSZ, SIG_IGN);
   sigset_t watched;
   sigemptyset(&watched);
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2}) sigaddset(&watched, signal);

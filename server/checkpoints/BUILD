@@ -20,6 +20,7 @@ cc_library(
         "//server/state",
         "//storage/blob:store",
         "//storage/checkpoint",
+        "//storage/history",
         "//third_party:absl",
     ],
 )

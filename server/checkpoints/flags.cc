@@ -3,29 +3,20 @@
 #include "absl/time/clock.h"
 #include "base/status.h"
 #include "proto/instant.h"
+#include "storage/blob/url_flag.h"
 #include "storage/checkpoint/archive.h"
 
 namespace gcs::checkpoints {
-namespace {
-
-Command::Parser IntoUrl(std::optional<blob::Url>& url) {
-  return [&url](const std::string& text) {
-    GCS_ASSIGN_OR_RETURN(url, blob::Url::Parse(text));
-    return absl::OkStatus();
-  };
-}
-
-}  // namespace
 
 void AddFlags(Command& command, Settings& settings) {
   command
       .Optional("--checkpoint-to", "Write checkpoints under this gs://, s3:// or file:// URL",
-                IntoUrl(settings.to))
+                blob::IntoUrl(settings.to))
       .Optional("--checkpoint-every", "How often. Default: 5m", Into(settings.every))
       .Optional("--keep-checkpoints", "How many are kept. Default: 10", Into(settings.keep))
       .Optional("--restore-from",
                 "If the store is empty: the URL of a checkpoint, of checkpoints or of a history",
-                IntoUrl(settings.restore_from))
+                blob::IntoUrl(settings.restore_from))
       .Optional("--restore-at", absl::StrCat("An instant of that history: ", kInstantForms),
                 [&settings](const std::string& text) {
                   GCS_ASSIGN_OR_RETURN(settings.restore_at,
@@ -49,6 +40,8 @@ absl::Status Check(const Settings& settings) {
     return Invalid(
         "--restore-at needs --restore-from, and makes a new cluster without --keep-identity");
   }
+  if (settings.restore_at && settings.restore_at->time_ms() > absl::ToUnixMillis(absl::Now()))
+    return Invalid("--restore-at is in the future: ", Describe(*settings.restore_at));
   if (!settings.to) return absl::OkStatus();
   if (checkpoint::Archive::IsCheckpoint(*settings.to)) {
     return Invalid("--checkpoint-to names one checkpoint; use ", settings.to->Parent().ToString());

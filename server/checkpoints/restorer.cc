@@ -26,8 +26,9 @@ Restorer::~Restorer() {
 
 absl::Status Restorer::Run(bool is_unfinished) {
   const auto is_cancelled = [this] { return is_cancelled_.load(); };
-  GCS_ASSIGN_OR_RETURN(std::optional<Source> source, FindSource(settings_, env_.durable.tables(),
-                                                                {.is_cancelled = is_cancelled}));
+  GCS_ASSIGN_OR_RETURN(
+      std::optional<RestoreSource> source,
+      FindSource(settings_, env_.durable.tables(), {.is_cancelled = is_cancelled}));
   if (!source) {
     const std::string location = settings_.restore_from->ToString();
     if (is_unfinished)

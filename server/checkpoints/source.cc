@@ -9,8 +9,9 @@
 namespace gcs::checkpoints {
 namespace {
 
-absl::StatusOr<Source> LoadInstant(const history::Archive& archive, const history::Route& route,
-                                   absl::Span<const state::TableSpec* const> tables) {
+absl::StatusOr<RestoreSource> LoadInstant(const history::Archive& archive,
+                                          const history::Route& route,
+                                          absl::Span<const state::TableSpec* const> tables) {
   if (route.lacks_values())
     return Invalid("the history at ", archive.location(), " was written without values");
   state::Database database(tables);
@@ -32,17 +33,17 @@ absl::StatusOr<Source> LoadInstant(const history::Archive& archive, const histor
 
   checkpoint::Manifest manifest{.revision = reached.revision};
   for (const state::TableSpec* table : tables) manifest.records += database.size(*table).rows;
-  return Source{absl::StrCat(archive.location(), " as of ", FormatTimeMs(reached.time_ms)),
-                manifest,
-                [rows = state::Snapshot::OfDurable(database)](checkpoint::PageSink pages) mutable {
-                  for (storage::Batch page; (page = rows.NextPage()).size() > 0;)
-                    GCS_RETURN_IF_ERROR(pages(std::exchange(page, {})));
-                  return absl::OkStatus();
-                }};
+  return RestoreSource{
+      absl::StrCat(archive.location(), " as of ", FormatTimeMs(reached.time_ms)), manifest,
+      [rows = state::Snapshot::OfDurable(database)](checkpoint::PageSink pages) mutable {
+        for (storage::Batch page; (page = rows.NextPage()).size() > 0;)
+          GCS_RETURN_IF_ERROR(pages(std::exchange(page, {})));
+        return absl::OkStatus();
+      }};
 }
 
-absl::StatusOr<std::optional<Source>> FindCheckpoint(const Settings& settings,
-                                                     const blob::Options& options) {
+absl::StatusOr<std::optional<RestoreSource>> FindCheckpoint(const Settings& settings,
+                                                            const blob::Options& options) {
   GCS_ASSIGN_OR_RETURN(checkpoint::Archive archive,
                        checkpoint::Archive::Open(*settings.restore_from, options));
   GCS_ASSIGN_OR_RETURN(const std::optional<checkpoint::Manifest> found, archive.VerifyNewest());
@@ -53,18 +54,17 @@ absl::StatusOr<std::optional<Source>> FindCheckpoint(const Settings& settings,
                    " was not written as its server stopped, so the cluster has gone on since; ",
                    "restore it without --keep-identity");
   }
-  return Source{std::move(url), *found,
-                [archive = std::move(archive), manifest = *found](checkpoint::PageSink pages) {
-                  return archive.Read(manifest, pages);
-                }};
+  return RestoreSource{std::move(url), *found,
+                       [archive = std::move(archive), manifest = *found](
+                           checkpoint::PageSink pages) { return archive.Read(manifest, pages); }};
 }
 
 }  // namespace
 
-absl::StatusOr<std::optional<Source>> FindSource(const Settings& settings,
-                                                 absl::Span<const state::TableSpec* const> tables,
-                                                 const blob::Options& options) {
-  std::optional<Source> checkpoint;
+absl::StatusOr<std::optional<RestoreSource>> FindSource(
+    const Settings& settings, absl::Span<const state::TableSpec* const> tables,
+    const blob::Options& options) {
+  std::optional<RestoreSource> checkpoint;
   if (!settings.restore_at) {
     GCS_ASSIGN_OR_RETURN(checkpoint, FindCheckpoint(settings, options));
     if (checkpoint &&
@@ -85,7 +85,7 @@ absl::StatusOr<std::optional<Source>> FindSource(const Settings& settings,
                                                    route.files.back().last_ms)) {
       return checkpoint;
     }
-    absl::StatusOr<Source> instant = LoadInstant(archive, route, tables);
+    absl::StatusOr<RestoreSource> instant = LoadInstant(archive, route, tables);
     if (instant.ok()) return *std::move(instant);
     if (!history::IsWorthRelisting(instant.status(), tries)) return instant.status();
   }

@@ -10,7 +10,7 @@
 namespace gcs::checkpoints {
 
 // The records that a restore is to bring back: a checkpoint, or an instant of a history.
-struct Source {
+struct RestoreSource {
   // For the log.
   std::string name;
   // Only its revision and number of records are set for a history.
@@ -21,8 +21,8 @@ struct Source {
 
 // Reads all of what --restore-from names, so that damage shows before the store is touched. If the
 // URL has both checkpoints and a history, it takes the later. Nothing if it has neither. It blocks.
-absl::StatusOr<std::optional<Source>> FindSource(const Settings& settings,
-                                                 absl::Span<const state::TableSpec* const> tables,
-                                                 const blob::Options& options);
+absl::StatusOr<std::optional<RestoreSource>> FindSource(
+    const Settings& settings, absl::Span<const state::TableSpec* const> tables,
+    const blob::Options& options);
 
 }  // namespace gcs::checkpoints

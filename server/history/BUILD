@@ -3,7 +3,7 @@ REPLAY = [
     "replay.h",
 ]
 
-# What a restore needs. The rest builds on the core, which has the restore.
+# Apart, because the core depends on it for a restore, while the rest depends on the core.
 cc_library(
     name = "replay",
     srcs = ["replay.cc"],

@@ -98,7 +98,7 @@ Entry EntryOf(const state::Change& change) {
   entry.value = change.after.value();
   entry.type = !change.before                                    ? Entry::kAdded
                : StateOf(change.before) == StateOf(change.after) ? Entry::kChanged
-                                                                 : Entry::kMoved;
+                                                                 : Entry::kStateChanged;
   return entry;
 }
 

@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
 #include "base/terminal_text.h"
 #include "gcs/v1/message.pb.h"
@@ -65,17 +64,11 @@ Event::Kind KindOf(const Entry& entry) {
   }
 }
 
-template <typename Enum>
-std::string NameOf(Enum value) {
-  return ShortName(google::protobuf::GetEnumDescriptor<Enum>(), value);
-}
-
 // Such as "node died: it fell silent".
 template <typename Enum>
 std::string Cause(Enum reason, const std::string& message) {
   if (reason == 0) return message;
-  return absl::StrCat(absl::StrReplaceAll(absl::AsciiStrToLower(NameOf(reason)), {{"_", " "}}),
-                      message.empty() ? "" : ": ", message);
+  return absl::StrCat(Words(reason), message.empty() ? "" : ": ", message);
 }
 
 // Each adds what is particular to its kind of record.
@@ -162,7 +155,7 @@ void Decode(const Entry& entry, Described& out) {
   if constexpr (requires { record.task_id(); }) event.set_id(record.task_id());
   if constexpr (requires { record.state(); }) {
     out.is_routine = entry.type == Entry::kChanged;
-    if (!out.is_routine && record.state() != 0) event.set_change(NameOf(record.state()));
+    if (!out.is_routine && record.state() != 0) event.set_change(ShortName(record.state()));
   }
   Add(record, out);
   if (entry.type != Entry::kErased) return;

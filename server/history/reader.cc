@@ -2,18 +2,20 @@
 
 #include <sys/resource.h>
 
+#include "absl/time/clock.h"
 #include "base/status.h"
 #include "gcs/v1/actor.pb.h"
 #include "gcs/v1/kv.pb.h"
 #include "server/app/core.h"
 #include "server/history/timeline.h"
+#include "server/native/read_at_once.h"
 
 namespace gcs::history {
 namespace {
 
 using google::protobuf::Message;
 
-constexpr size_t kMostWaiting = 256;
+constexpr size_t kMostWaiting = 4096;
 // Each takes as much memory as the state did then.
 constexpr size_t kMostLoaded = 2;
 constexpr absl::Duration kKeepLoaded = absl::Minutes(1);
@@ -53,14 +55,14 @@ bool AsksForValue(const Message& request) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Reader>> Reader::Start(EventLoop& loop, const blob::Url& url,
-                                                      std::function<Work()> flush) {
+                                                      Flusher flush) {
   std::unique_ptr<Reader> reader(new Reader(loop, std::move(flush)));
   const auto is_cancelled = [&flag = reader->is_cancelled_] { return flag.load(); };
   GCS_ASSIGN_OR_RETURN(reader->archive_, Archive::Open(url, {.is_cancelled = is_cancelled}));
   return reader;
 }
 
-Reader::Reader(EventLoop& loop, std::function<Work()> flush)
+Reader::Reader(EventLoop& loop, Flusher flush)
     : loop_(loop), flush_(std::move(flush)), drop_unused_(loop, [this] { DropUnused(); }) {
   // On Linux, this concerns the one thread.
   if (flush_) thread_.Post([] { setpriority(PRIO_PROCESS, 0, kNiceness); });
@@ -89,10 +91,10 @@ void Reader::Post(const v1::Instant& until, absl::AnyInvocable<void(const absl::
   const absl::Duration max_age =
       is_listed ? kOldListing : (flush_ ? absl::ZeroDuration() : kFreshListing);
   thread_.Post([this, job = std::move(job), max_age,
-                await_archived = flush_ && !is_listed ? flush_() : Work()]() mutable {
+                flush = flush_ && !is_listed ? flush_() : std::nullopt]() mutable {
     --waiting_;
     if (is_cancelled_) return;
-    if (await_archived) await_archived();
+    if (flush) return job(CatchUp(*flush));
     job(MonotonicNow() - listed_at_ >= max_age ? Relist() : absl::OkStatus());
   });
   // A server that has nothing else to hold keeps them.
@@ -112,6 +114,17 @@ absl::Status Reader::Relist() {
   listed_at_ = MonotonicNow();
   listed_ms_ = catalog_.files().back().last_ms;
   listed_revision_ = catalog_.files().back().last_revision;
+  return absl::OkStatus();
+}
+
+absl::Status Reader::CatchUp(const Flush& flush) {
+  const bool is_whole = flush.await();
+  GCS_RETURN_IF_ERROR(Relist());
+  if (!is_whole) {
+    catalog_.EndWithGap(absl::ToUnixMillis(absl::Now()));
+  } else if (catalog_.last()->history_id != flush.history_id) {
+    return TakenOver(archive_.location());
+  }
   return absl::OkStatus();
 }
 

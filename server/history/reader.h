@@ -6,6 +6,7 @@
 #include "base/async/event_loop.h"
 #include "base/async/worker_thread.h"
 #include "gcs/v1/history.pb.h"
+#include "server/history/flush.h"
 #include "server/history/past.h"
 #include "server/native/history.h"
 
@@ -18,9 +19,9 @@ class Reader final : public rpc::History {
   // Runs on the thread.
   using Visitor = absl::AnyInvocable<void(const absl::StatusOr<Past*>&)>;
 
-  // `flush` is as Recorder::Flush. It is null unless this server may write the history.
+  // `flush` is null unless this server may write the history.
   static absl::StatusOr<std::unique_ptr<Reader>> Start(EventLoop& loop, const blob::Url& url,
-                                                       std::function<Work()> flush);
+                                                       Flusher flush);
   // Questions that are left get no answer.
   ~Reader() override;
 
@@ -34,7 +35,7 @@ class Reader final : public rpc::History {
     std::unique_ptr<Past> past;
   };
 
-  Reader(EventLoop& loop, std::function<Work()> flush);
+  Reader(EventLoop& loop, Flusher flush);
 
   // `job` runs on the thread, once the catalog reaches `until` if it can. It gets an error if not,
   // or else is run at once with one if too many are waiting.
@@ -43,6 +44,8 @@ class Reader final : public rpc::History {
 
   // The rest is for the thread.
   absl::Status Relist();
+  // Lists once the flush can be read, or else has the catalog end with a gap.
+  absl::Status CatchUp(const Flush& flush);
   // Runs `read` again if files have been merged or dropped under it.
   absl::Status WithCatalog(absl::FunctionRef<absl::Status()> read);
   absl::StatusOr<Past*> Open(const v1::Instant& at);
@@ -50,7 +53,7 @@ class Reader final : public rpc::History {
   absl::Status Describe(const v1::GetHistoryRequest& request, v1::GetHistoryReply& reply);
 
   EventLoop& loop_;
-  const std::function<Work()> flush_;
+  const Flusher flush_;
   Archive archive_;
   Timer drop_unused_;
   WeakCallbackGuard guard_;

@@ -183,10 +183,13 @@ bool Recorder::IsSnapshotDue() const {
                              std::min(kLeastWeightPerSnapshot, limits.bytes / kSnapshotsPerLimit));
 }
 
-Work Recorder::Flush() {
-  if (!uploader_) return [] {};
+std::optional<Flush> Recorder::FlushNow() {
+  if (!uploader_) return std::nullopt;
   if (!is_closed_) Cut();
-  return [&uploader = *uploader_] { uploader.AwaitArchived(); };
+  return Flush{core_.tables().log()->history_id(),
+               [&uploader = *uploader_, has_all = is_recording_ || is_closed_] {
+                 return uploader.AwaitArchived() && has_all;
+               }};
 }
 
 void Recorder::Close() {

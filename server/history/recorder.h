@@ -5,6 +5,7 @@
 #include "base/async/event.h"
 #include "base/async/sliced_task.h"
 #include "gcs/v1/admin.pb.h"
+#include "server/history/flush.h"
 #include "server/history/uploader.h"
 
 namespace gcs {
@@ -28,9 +29,8 @@ class Recorder {
 
   // Begins to archive. `on_restored` runs once the earlier leaders' task events are back.
   absl::Status Lead(const std::string& address, Work on_restored);
-  // Hands over all that there is. The result waits for that to be readable, on any thread, and must
-  // not outlive this.
-  Work Flush();
+  // Hands over all that there is, if the server leads. The result must not outlive this.
+  std::optional<Flush> FlushNow();
   // Archives the last changes, and marks that nothing is missing after them.
   void Close();
 

@@ -11,6 +11,11 @@ absl::Status NoHistoryAt(const std::string& location) {
   return NotFound("there is no history at ", location);
 }
 
+absl::Status TakenOver(const std::string& location) {
+  return FailedPrecondition("another cluster has taken over the history at ", location,
+                            "; give each its own --history-to, and restart this server");
+}
+
 absl::StatusOr<Route> Route::To(const v1::Instant& instant, const Catalog& catalog,
                                 const std::string& location) {
   const std::vector<File>& all = catalog.files();
@@ -33,8 +38,9 @@ absl::StatusOr<Route> Route::To(const v1::Instant& instant, const Catalog& catal
     return refuse(" is after the end of the history, which is ", last.last_ms, last.last_revision);
   }
   for (const Gap& gap : catalog.gaps()) {
-    const bool stops_at_it = gap.lacks_changes() && gap.start_ms == last.last_ms &&
-                             &last != &all.back() && gap.number == (&last + 1)->number;
+    const uint64_t next = &last == &all.back() ? last.next_number() : (&last + 1)->number;
+    const bool stops_at_it =
+        gap.lacks_changes() && gap.start_ms == last.last_ms && gap.number == next;
     const bool is_past = instant.has_revision() ? falls_short : route.target.time_ms > last.last_ms;
     if ((stops_at_it && is_past) || gap.Holds(route.target.time_ms)) route.gap = &gap;
   }
@@ -58,9 +64,17 @@ absl::StatusOr<Reached> Replay(const Archive& archive, const Route& route,
       if (entry.is_row()) visit(entry);
       return true;
     };
-    GCS_RETURN_IF_ERROR(archive.Read(file, [&](const Frame& frame) {
+    const absl::Status status = archive.Read(file, [&](const Frame& frame) {
       return has_arrived ? absl::OkStatus() : frame.ForEach(take);
-    }));
+    });
+    if (!absl::IsDataLoss(status) || file.is_snapshot) {
+      GCS_RETURN_IF_ERROR(status);
+    } else if (has_arrived || reached.revision == route.target.revision) {
+      break;
+    } else {
+      return DataLoss(status.message(), "; the last instant before the damage is revision ",
+                      reached.revision, ", at ", FormatTimeMs(reached.time_ms));
+    }
   }
   return reached;
 }

@@ -38,5 +38,6 @@ inline bool IsWorthRelisting(const absl::Status& status, int tries) {
 }
 
 absl::Status NoHistoryAt(const std::string& location);
+absl::Status TakenOver(const std::string& location);
 
 }  // namespace gcs::history

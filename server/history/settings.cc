@@ -1,16 +1,14 @@
 #include "server/history/settings.h"
 
 #include "base/status.h"
+#include "storage/blob/url_flag.h"
 
 namespace gcs::history {
 
 void AddFlags(Command& command, Settings& settings) {
   command
       .Optional("--history-to", "Archive every change under this gs://, s3:// or file:// URL",
-                [&settings](const std::string& text) {
-                  GCS_ASSIGN_OR_RETURN(settings.to, blob::Url::Parse(text));
-                  return absl::OkStatus();
-                })
+                blob::IntoUrl(settings.to))
       .Optional("--keep-history", "How far back it reaches. Default: 7d", Into(settings.limits.age))
       .Optional("--keep-history-bytes", "How large it may be. Default: 10GiB",
                 IntoBytes(settings.limits.bytes))

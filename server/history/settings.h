@@ -18,7 +18,7 @@ struct Settings {
   std::optional<blob::Url> from;
 };
 
-// Those of a server that writes a history.
+// Adds --history-to and its options.
 void AddFlags(Command& command, Settings& settings);
 // Finds at the start what is wrong with them, as far as that takes no request.
 absl::Status Check(const Settings& settings);

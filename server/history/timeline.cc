@@ -43,9 +43,12 @@ class PageReader {
   absl::Status Read(std::optional<Place> after, v1::ListHistoryEventsReply& reply) {
     after_ = after;
     const std::vector<File>& files = catalog_.files();
-    for (size_t i = 0; i < files.size(); ++i) {
-      const size_t index = is_reversed_ ? files.size() - 1 - i : i;
-      const File& file = files[index];
+    // It stands for the file that is to come, before which there may already be a gap.
+    const File coming{
+        .is_snapshot = true, .number = files.back().next_number(), .first_revision = UINT64_MAX};
+    for (size_t i = 0; i <= files.size(); ++i) {
+      const size_t index = is_reversed_ ? files.size() - i : i;
+      const File& file = index == files.size() ? coming : files[index];
       const bool is_first_of_number = index == 0 || files[index - 1].number != file.number;
       const Place first{file.number, is_first_of_number ? 0 : 1};
       const Place last = file.is_snapshot ? first : Place{file.last_number, UINT64_MAX};

@@ -5,6 +5,7 @@
 #include "base/async/event_loop.h"
 #include "base/log.h"
 #include "base/status.h"
+#include "proto/instant.h"
 #include "server/history/entries.h"
 #include "server/history/replay.h"
 #include "server/schema/schema.h"
@@ -86,12 +87,16 @@ Uploader::Backlog Uploader::backlog() const {
   return backlog;
 }
 
-void Uploader::AwaitArchived() {
+bool Uploader::AwaitArchived() {
   const Lock lock(mutex_);
-  WaitUntil(kPatience, [this,
-                        wanted = bytes_archived_ + bytes_]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    return (bytes_archived_ >= wanted && !needs_snapshot_) || problems_.contains(Job::kSegments);
+  const uint64_t wanted = bytes_archived_ + bytes_;
+  const auto is_archived = [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return bytes_archived_ >= wanted && !needs_snapshot_;
+  };
+  WaitUntil(kPatience, [&]() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return is_archived() || problems_.contains(Job::kSegments);
   });
+  return is_archived();
 }
 
 // The lease is checked after the listing. So whatever that shows is from an earlier leader, and a
@@ -103,7 +108,9 @@ absl::Status Uploader::FindPlace() {
     return Unavailable("the history waits until this server is sure that it leads");
   };
   GCS_ASSIGN_OR_RETURN(Catalog catalog, list());
-  const auto is_ours = [&] { return catalog.last() && catalog.last()->lineage == leader_.lineage; };
+  const auto is_ours = [&] {
+    return catalog.last() && catalog.last()->history_id == leader_.history_id;
+  };
   if (leader_.shares_store && is_ours() && !catalog.last()->is_final) {
     {
       const Lock lock(mutex_);
@@ -112,11 +119,16 @@ absl::Status Uploader::FindPlace() {
     catalog = list().value_or(catalog);
   }
 
-  Handover handover(catalog.last(), leader_.lineage, std::move(leader_.followed), leader_.revision);
+  Handover handover(catalog.last(), leader_.history_id, std::move(leader_.followed),
+                    leader_.revision);
   previous_ = catalog.last().value_or(File());
   first_start_ = handover.start;
   if (handover.start == Break::kCrash || handover.start == Break::kRollback)
     Log(Severity::kWarning, "the history has a gap: ", Gap{.cause = handover.start}.reason());
+  if (previous_.last_ms > leader_.time_ms + absl::ToInt64Milliseconds(kPatience)) {
+    Log(Severity::kWarning, "the history ends at ", FormatTimeMs(previous_.last_ms),
+        ", which is ahead of this server's clock; changes get that time until then");
+  }
   if (is_ours()) snapshots_.Post([this, catalog] { LoadEarlierAttempts(catalog); });
 
   const Lock lock(mutex_);
@@ -147,7 +159,7 @@ std::vector<Piece> Uploader::TakeSegment() {
 void Uploader::Number(Piece& piece) {
   File& file = piece.file;
   file.number = file.last_number = previous_.next_number();
-  file.lineage = leader_.lineage;
+  file.history_id = leader_.history_id;
   file.lacks_values = settings_.omits_values;
   // The clocks of two leaders differ, and a history's time never goes back.
   file.first_ms = std::max(file.first_ms, previous_.last_ms);
@@ -191,7 +203,7 @@ void Uploader::WriteSegments() {
 
 void Uploader::LoadEarlierAttempts(const Catalog& catalog) {
   const absl::StatusOr<Route> route = Route::To({}, catalog, archive_.location());
-  if (!route.ok() || route->files.front().lineage != leader_.lineage) return;
+  if (!route.ok() || route->files.front().history_id != leader_.history_id) return;
   state::RowTree attempts;
   const absl::Status status = Replay(archive_, *route, [&](const Entry& entry) {
                                 if (entry.table != control::kTaskEventsTable) return;
@@ -225,7 +237,8 @@ void Uploader::WriteSnapshots() {
     mutex_.Notify();
   }
   if (!std::exchange(has_written_snapshot_, true)) may_tidy_ = true;
-  Tidy(absl::FromUnixMillis(snapshot->file.first_ms));
+  // A history's time may be ahead of the clock.
+  Tidy(std::min(absl::FromUnixMillis(snapshot->file.first_ms), absl::Now()));
 }
 
 absl::Status Uploader::Write(Snapshot snapshot) const {
@@ -254,8 +267,7 @@ absl::Status Uploader::TidyNow(absl::Time now) const {
   GCS_ASSIGN_OR_RETURN(const Catalog catalog, archive_.List());
   if (!leader_.holds_lease()) return absl::OkStatus();
   if (const Lock lock(mutex_); catalog.last() && catalog.last()->term > term_) {
-    return AlreadyExists("another cluster has taken over the history at ", archive_.location(),
-                         "; give each its own --history-to");
+    return TakenOver(archive_.location());
   }
   return archive_.Tidy(catalog, settings_.limits, now);
 }

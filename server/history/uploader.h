@@ -5,7 +5,7 @@
 
 #include "base/async/worker_thread.h"
 #include "base/mutex.h"
-#include "server/history/piece.h"
+#include "server/history/handover.h"
 #include "server/history/settings.h"
 
 namespace gcs::history {
@@ -17,7 +17,7 @@ class Uploader {
  public:
   // The leader, as it is when it begins.
   struct Leader {
-    uint64_t lineage;
+    uint64_t history_id;
     int64_t time_ms;
     Revision revision;
     // As for Handover.
@@ -47,8 +47,9 @@ class Uploader {
   void Tidy(absl::Time now);
 
   Backlog backlog() const;
-  // Returns when all that has been added can be read, when writing fails, or after a few seconds.
-  void AwaitArchived();
+  // Returns true when all that has been added can be read, and false when writing fails or after a
+  // few seconds.
+  bool AwaitArchived();
 
  private:
   enum class Job : uint8_t { kSegments, kSnapshots, kTidying };
@@ -82,10 +83,10 @@ class Uploader {
   // Not before the first snapshot, since the earlier task events are read until then.
   std::atomic<bool> may_tidy_ = false;
 
-  // These belong to the thread of the segments.
+  // These belong to the segment thread.
   File previous_;
   std::optional<Break> first_start_;
-  // And these to that of the snapshots.
+  // These belong to the snapshot thread.
   bool has_written_snapshot_ = false;
   state::RowTree earlier_attempts_;
 

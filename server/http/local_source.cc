@@ -1,7 +1,7 @@
 #include "server/http/local_source.h"
 
 #include "server/app/core.h"
-#include "server/native/history.h"
+#include "server/native/read_at_once.h"
 
 namespace gcs::http {
 

@@ -47,7 +47,7 @@ class LoopInspector {
   When latest() const { return serves_only_history_ ? When(v1::Instant()) : std::nullopt; }
 
   // Runs `look`, and waits for it. Since the wait may end first, `look` must own what it uses.
-  // UNAVAILABLE while the window is closed, and DEADLINE_EXCEEDED if the loop hangs.
+  // UNAVAILABLE before Open and after Close, and DEADLINE_EXCEEDED if the loop hangs.
   template <typename Look, typename T = std::invoke_result_t<Look, const ServerView&>>
   absl::StatusOr<T> Through(Look look, const When& when = std::nullopt) {
     const auto promise = std::make_shared<std::promise<absl::StatusOr<T>>>();
@@ -63,13 +63,18 @@ class LoopInspector {
 
  private:
   using Visitor = absl::AnyInvocable<void(const absl::StatusOr<const ServerView*>&)>;
+  static constexpr std::chrono::milliseconds kStep{100};
   static constexpr std::chrono::seconds kPatience{5};
   static constexpr std::chrono::seconds kPatienceForThePast{60};
 
   template <typename Result>
-  static Result Await(std::promise<Result>& promise, std::chrono::seconds patience) {
+  Result Await(std::promise<Result>& promise, std::chrono::seconds patience) {
     std::future<Result> result = promise.get_future();
-    if (result.wait_for(patience) == std::future_status::ready) return result.get();
+    // A history's reader drops its questions when the server stops, which waits for this thread.
+    for (auto steps = patience / kStep; steps > 0; --steps) {
+      if (result.wait_for(kStep) == std::future_status::ready) return result.get();
+      if (const Lock lock(mutex_); loop_ == nullptr) return why_closed_;
+    }
     return Error(absl::StatusCode::kDeadlineExceeded,
                  patience == kPatience ? "the server's loop does not answer"
                                        : "the history has not been read in time");

@@ -8,7 +8,7 @@ namespace gcs::http {
 namespace {
 
 constexpr size_t kEventsPerPage = 50;
-// Most may be routine.
+// Far more than a page, because the filter hides routine changes.
 constexpr uint64_t kChangesLookedAt = 2000;
 
 absl::StatusOr<v1::HistoryFilter> FilterOf(const Query& query) {

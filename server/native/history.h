@@ -8,8 +8,6 @@
 
 namespace gcs::rpc {
 
-class Dispatcher;
-
 // What answers the calls that are about the past. The interface keeps the blob stores out of the
 // core.
 class History {
@@ -32,10 +30,5 @@ class History {
 void AddHistoryRules(control::Rules& rules);
 bool IsOfHistoryService(const control::Rule& rule);
 absl::Status NoHistory();
-
-// Runs the read that takes `request`, as RuleRunner::Look does. An identity's rights apply.
-absl::Status ReadAtOnce(Dispatcher& dispatcher, const google::protobuf::Message& request,
-                        google::protobuf::Message& reply,
-                        const access::Identity* identity = nullptr);
 
 }  // namespace gcs::rpc

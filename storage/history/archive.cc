@@ -11,10 +11,36 @@ namespace {
 constexpr uint64_t kMergedBytes = 4 * kMiB;
 constexpr size_t kFewestToMerge = 16;
 
-// How many files, from the oldest on, are past the limits. What remains begins with a snapshot.
-size_t CountExpired(const std::vector<File>& files, const Limits& limits, absl::Time now) {
+uint64_t SizeOf(const std::vector<File>& files) {
   uint64_t bytes = 0;
   for (const File& file : files) bytes += file.size;
+  return bytes;
+}
+
+// Takes out the snapshots that a few changes lead to from an earlier one. A server in a crash loop
+// writes one at each start, and those must not push out what came before.
+std::vector<File> TakeSpareSnapshots(std::vector<File>& files) {
+  std::vector<File> spare;
+  std::vector<File> kept = {files[0]};
+  uint64_t since_snapshot = 0;
+  bool is_reachable = true;
+  for (size_t i = 1; i < files.size(); ++i) {
+    const File& file = files[i];
+    is_reachable &= Continues(kept.back(), file);
+    const bool is_spare = file.is_snapshot && is_reachable && file.term != kept.back().term &&
+                          since_snapshot < file.size / 4 && i + 1 < files.size();
+    (is_spare ? spare : kept).push_back(file);
+    if (is_spare) continue;
+    is_reachable |= file.is_snapshot;
+    since_snapshot = file.is_snapshot ? 0 : since_snapshot + file.size;
+  }
+  files = std::move(kept);
+  return spare;
+}
+
+// How many files, from the oldest on, are past the limits. What remains begins with a snapshot.
+size_t CountExpired(const std::vector<File>& files, const Limits& limits, absl::Time now) {
+  uint64_t bytes = SizeOf(files);
   size_t expired = 0;
   bool is_too_large = bytes > limits.bytes;
   for (size_t i = 0; i < files.size(); bytes -= files[i++].size) {
@@ -115,8 +141,10 @@ absl::Status Archive::WriteSnapshot(const File& file, absl::FunctionRef<std::str
 absl::Status Archive::Tidy(const Catalog& catalog, const Limits& limits, absl::Time now) const {
   // Until the first snapshot is written, the changes that follow it look like leftovers.
   if (catalog.files().empty()) return absl::OkStatus();
-  const size_t expired = CountExpired(catalog.files(), limits, now);
-  absl::Span<const File> files = catalog.files();
+  std::vector<File> kept = catalog.files();
+  if (SizeOf(kept) > limits.bytes) GCS_RETURN_IF_ERROR(Delete(TakeSpareSnapshots(kept)));
+  const size_t expired = CountExpired(kept, limits, now);
+  absl::Span<const File> files = kept;
   GCS_RETURN_IF_ERROR(Delete(catalog.leftovers()));
   GCS_RETURN_IF_ERROR(Delete(files.first(expired)));
   for (files.remove_prefix(expired); !files.empty();) {

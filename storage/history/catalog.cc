@@ -74,6 +74,11 @@ void Catalog::FindGaps() {
   if (awaits_snapshot) gaps_.back().end_ms = files_.back().last_ms + 1;
 }
 
+void Catalog::EndWithGap(int64_t now_ms) {
+  const File& last = files_.back();
+  gaps_.push_back({Break::kOverflow, last.last_ms, now_ms, last.last_revision, last.next_number()});
+}
+
 absl::Span<const File> Catalog::PathTo(const Target& target) const {
   const auto has_begun = [&](const File& file) {
     return file.first_ms <= target.time_ms && file.first_revision <= target.revision;

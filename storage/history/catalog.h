@@ -45,6 +45,9 @@ class Catalog {
   const std::optional<File>& last() const { return last_; }
   const std::vector<Gap>& gaps() const { return gaps_; }
 
+  // Notes that the leader has not archived what has happened between the last file and `now_ms`.
+  void EndWithGap(int64_t now_ms);
+
   // A snapshot, and then the files that lead from it to the target, or to the gap that the target
   // lies in. Later snapshots are never among those. Empty if the history begins after the target.
   absl::Span<const File> PathTo(const Target& target) const;

@@ -21,7 +21,7 @@ constexpr absl::string_view kBreaks[] = {"", "takeover", "crash", "overflow", "r
 
 std::string File::Name() const {
   return absl::StrFormat("%s%012d-%d-%d-%d-%d-%d-%d-%d-%s%s%s%s%s%s", kFilePrefix, number,
-                         last_number, term, lineage, first_ms, last_ms, first_revision,
+                         last_number, term, history_id, first_ms, last_ms, first_revision,
                          last_revision, is_snapshot ? "snapshot" : "changes",
                          start == Break::kNone ? "" : "-", kBreaks[static_cast<int>(start)],
                          is_final ? "-final" : "", lacks_values ? "-novalues" : "", kSuffix);
@@ -38,7 +38,7 @@ absl::StatusOr<std::optional<File>> File::Parse(absl::string_view name) {
     return (absl::SimpleAtoi(parts[next++], &numbers) && ...);
   };
   if (parts.size() <= kNumbers || text.find_first_of(" /.") != text.npos ||
-      !read(file.number, file.last_number, file.term, file.lineage, file.first_ms, file.last_ms,
+      !read(file.number, file.last_number, file.term, file.history_id, file.first_ms, file.last_ms,
             file.first_revision, file.last_revision)) {
     return std::nullopt;
   }

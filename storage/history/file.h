@@ -15,7 +15,7 @@ enum class Break : uint8_t {
   kNone,
   // A leader crashed, and its successor had followed its last changes.
   kTakeover,
-  // From here on, changes are missing.
+  // This value and all later ones mean that changes are missing.
   kCrash,
   kOverflow,
   // The store had lost changes that the history has.
@@ -43,8 +43,8 @@ struct File {
   uint64_t last_number = 0;
   // Higher for each leader. It tells the late files of a replaced leader from its successor's.
   uint64_t term = 0;
-  // The same for all files of one cluster.
-  uint64_t lineage = 0;
+  // The cluster's, as in a cursor.
+  uint64_t history_id = 0;
   int64_t first_ms = 0;
   int64_t last_ms = 0;
   // The store's revision before the file and after it.

@@ -19,8 +19,7 @@ struct Entry {
   enum Type : uint8_t {
     kAdded = 1,
     kChanged = 2,
-    // Changed, and to another state.
-    kMoved = 3,
+    kStateChanged = 3,
     // The value, if there is one, is the last that the row had.
     kErased = 4,
     // The store has reached this revision. It stands for changes that are not kept.

@@ -24,7 +24,7 @@ uint64_t Setting(const char* name, uint64_t fallback) {
 }
 
 // Three servers on a store with replicas, and three nodes. All the while, clients work on keys and
-// create actors. GCS_HISTORY names a file for the history of the keys.
+// create actors. GCS_OPERATIONS_FILE names a file for the history of the keys.
 class FailoverTest : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
@@ -46,7 +46,7 @@ class FailoverTest : public testing::TestWithParam<std::string> {
   void TearDown() override {
     is_stopping_ = true;
     if (driver_.joinable()) driver_.join();
-    if (const auto path = GetEnvironment("GCS_HISTORY")) {
+    if (const auto path = GetEnvironment("GCS_OPERATIONS_FILE")) {
       std::ofstream file(*path);
       traffic_.history().WriteJsonLines(file);
     }

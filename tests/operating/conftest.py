@@ -5,7 +5,9 @@ import subprocess
 
 import pytest
 
-from harness.programs import CHECKOUT, Server, attempt, free_port, run, wait_until
+from harness.programs import CHECKOUT, run, wait_until
+
+pytest_plugins = ["harness.fixtures"]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -15,31 +17,6 @@ def prefix(tmp_path_factory):
         run(CHECKOUT / "packaging/install", part, prefix)
     os.environ["PATH"] = f"{prefix}/bin:{os.environ['PATH']}"
     return prefix
-
-
-@pytest.fixture(autouse=True)
-def _elsewhere(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture
-def start(tmp_path):
-    """Starts a server with these flags and variables, which lives until the test ends."""
-    started = []
-
-    def start(*flags, **env):
-        started.append(Server(tmp_path / f"gcsd-{len(started)}.log", flags, env))
-        return started[-1]
-
-    yield start
-    for server in started:
-        server.process.kill()
-        server.process.wait()
-
-
-@pytest.fixture
-def server(start):
-    return start()
 
 
 @pytest.fixture
@@ -61,14 +38,3 @@ def guarded(start, tmp_path):
     server = start("--token-file=full", "--read-token-file=read")
     server.token = "secret-full"
     return server
-
-
-@pytest.fixture
-def redis():
-    """The flag for a store in a Redis of its own."""
-    port = free_port()
-    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        wait_until(lambda: "PONG" in attempt("redis-cli", "-p", port, "ping").stdout)
-        yield f"--store=redis://127.0.0.1:{port}?grace=600ms"
-        process.kill()

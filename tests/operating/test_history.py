@@ -1,6 +1,8 @@
 """The history, as an operator uses it."""
 
 import json
+import resource
+import secrets
 import shutil
 import subprocess
 from pathlib import Path
@@ -170,6 +172,27 @@ def test_a_folder_that_is_away_fails_no_call_and_loses_nothing(server, url):
     assert server.json("history")["gaps"] == []
 
 
+def test_what_waits_to_be_archived_is_a_gap_and_not_the_old_state(server):
+    server.ctl("kv put key old")
+    server.ctl("history")
+    # Listings go on, but a file that may not grow cannot be written.
+    limits = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (5000, limits[1]))
+    server.ctl("kv put key", secrets.token_hex(20_000))
+    assert "that is in a gap" in server.attempt("kv get key --at now").stderr
+    for line in ("history", "timeline", "timeline --reverse", "kv history key"):
+        assert "could not be written" in server.ctl(line)
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, limits)
+    wait_until(lambda: server.json("history")["gaps"] == [])
+    assert len(server.ctl("kv get key --at now")) == 40_000
+
+
+def test_another_clusters_records_are_not_shown_as_this_ones_past(server, start, url):
+    server.ctl("history")
+    start(f"--history-to={url}").ctl("history")
+    assert "another cluster has taken over" in server.attempt("kv list --at now").stderr
+
+
 def test_every_reader_shows_a_gap(start, url):
     flags = ["--store=disk:store", f"--history-to={url}"]
     server = start(*flags)
@@ -201,7 +224,8 @@ def test_a_damaged_file_is_named_and_the_rest_is_read(server, url):
     last.write_bytes(last.read_bytes()[:-1])
     assert last.name in offline(url, "kv get key").stderr
     assert "GAP" in offline(url, "timeline").stdout
-    assert offline(url, f"kv get key --at {early - 1}").returncode == 3
+    assert "before the damage is revision " in offline(url, "kv get key").stderr
+    assert offline(url, f"kv get key --at {early}").stdout == "early"
 
 
 def test_a_cluster_that_is_gone_is_served_read_only(server, start, url):
@@ -232,6 +256,7 @@ def test_a_disaster_and_a_mistaken_delete_are_undone(server, start, url):
     )
     assert [one["key"] for one in restored.json("kv list")] == ["precious"]
     assert "later" in restored.ctl("timeline")
+    assert "future" in attempt("gcsd", f"--restore-from={url}", "--restore-at=2999-01-01").stderr
 
 
 def test_a_job_is_described_by_its_end_and_its_tasks(start):

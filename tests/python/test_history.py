@@ -1,113 +1,71 @@
-"""The checks of tests/faults, on what Python clients did and were told."""
+"""The history, through the Python client."""
 
-import itertools
-import json
-import os
 import random
 import signal
-import threading
-from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta, timezone
 
 import gcsd
-from gcsd import ChangeType, Condition
+import pytest
+from gcsd import v1
 
-from harness.programs import attempt, wait_until
-
-KEYS = "abcd"
-
-
-class Traffic:
-    def __init__(self):
-        self.operations = []
-        self.notifications = []
-        self.heard = {}
-        self.stop = threading.Event()
-        self._clock = itertools.count(1)
-
-    def work(self, name, kv):
-        chance, known = random.Random(name), {}
-        while not self.stop.is_set():
-            kind, key = chance.choice(["read", "write", "swap"]), chance.choice(KEYS)
-            called = next(self._clock)
-            line = {"type": kind, "client": name, "key": key, "outcome": "done", "revision": 0}
-            if kind == "read":
-                entry = kv.get("", key)
-                line["value"] = entry.value.decode() if entry else None
-            else:
-                line["value"], condition = f"v{called}", None
-                if kind == "swap":
-                    line["expected"] = expected = known.get(key)
-                    condition = Condition.value(expected) if expected else Condition.absent()
-                try:
-                    line["revision"] = kv.put("", key, line["value"], condition=condition).revision
-                except (gcsd.Aborted, gcsd.AlreadyExists):
-                    line["outcome"] = "refused"
-            known[key] = line["value"]
-            self.operations.append(line | {"called": called, "returned": next(self._clock)})
-
-    def follow(self, name, watch):
-        is_synced = False
-        for change in watch:
-            line = {"client": name, "key": change.record.key.decode(), "revision": change.revision}
-            if change.type in (ChangeType.GAP, ChangeType.SYNCED):
-                is_synced = change.type is ChangeType.SYNCED
-                line["type"] = change.type.name.lower()
-                line["revision"] = change.cursor.revision - 1 if is_synced else 0
-            else:
-                line["type"] = "change" if is_synced else "restated"
-                line["value"] = change.record.value.decode()
-            self.notifications.append(line | {"time": next(self._clock)})
-            if is_synced:
-                self.heard[name] = line["revision"]
+from harness.programs import wait_until
 
 
-def check(lines):
-    text = "".join(json.dumps(line) + "\n" for line in lines)
-    return attempt(f"{os.environ['GCS_BUILT']}/tests/faults/check_history", input=text)
+@pytest.fixture
+def archiving(tmp_path):
+    return f"--history-to=file://{tmp_path}/history"
 
 
-def test_the_history_is_linearizable_and_watches_miss_nothing(join, connect, proxy_to):
-    leader, address = join()
-    names = ["first", "second", "third"]
-    proxies = [proxy_to(address) for _ in names]
-    clients = [connect(proxy.address) for proxy in proxies]
-    watches = [client.kv.watch_prefix("") for client in clients]
-    traffic = Traffic()
+def test_a_client_reads_an_instant_and_can_neither_write_nor_watch_it(start, connect, archiving):
+    client = connect(start(archiving).address, name="deployer")
+    first = client.kv.put("app", "key", "old").revision
+    client.kv.put("app", "key", "new")
+    past = client.at(first)
+    assert past.kv.get("app", "key").value == b"old"
+    assert past.admin.history().revision == first
+    assert client.at(datetime.now()).kv.get("app", "key").value == b"new"
+    events = client.admin.timeline(v1.HistoryFilter(namespace="app", key=b"key"), newest_first=True)
+    assert [(one.value, one.client) for one in events] == [
+        (b"new", "deployer"),
+        (b"old", "deployer"),
+    ]
+    with pytest.raises(gcsd.FailedPrecondition):
+        past.kv.put("app", "key", "rewritten")
+    with pytest.raises(gcsd.FailedPrecondition):
+        past.kv.watch("app", "key")
+    with pytest.raises(gcsd.OutOfRange, match="before the start"):
+        client.at(datetime.now(timezone.utc) - timedelta(days=1)).kv.get("app", "key")
 
-    def go_on():
-        goal = len(traffic.operations) + 150
-        wait_until(lambda: len(traffic.operations) > goal or any(one.done() for one in workers))
 
-    with ThreadPoolExecutor(2 * len(names)) as pool:
-        workers = [pool.submit(traffic.work, n, c.kv) for n, c in zip(names, clients, strict=True)]
-        followers = [pool.submit(traffic.follow, *it) for it in zip(names, watches, strict=True)]
-        try:
-            for fault in (signal.SIGKILL, signal.SIGSTOP, signal.SIGTERM, signal.SIGKILL):
-                for proxy, direction in zip(proxies, ("replies", "requests"), strict=False):
-                    proxy.freeze(direction)
-                    go_on()
-                    proxy.cut()
-                standby, address = join()
-                for proxy in proxies:
-                    proxy.targets = [address]
-                leader.send_signal(fault)
-                go_on()
-                leader.kill()
-                leader = standby
-            traffic.stop.set()
-            for worker in workers:
-                worker.result()
-            last = max(line["revision"] for line in traffic.operations)
-            wait_until(lambda: all(traffic.heard.get(name, 0) >= last for name in names))
-        finally:
-            traffic.stop.set()
-            for watch in watches:
-                watch.close()
-    for follower in followers:
-        follower.result()
+def test_each_revision_is_as_it_was_through_crashes_freezes_and_hand_overs(
+    join, connect, archiving
+):
+    dice = random.Random(17)
+    servers = dict(reversed(join(archiving)) for _ in range(2))
+    keys, expected = {}, {}
+    for fault in (signal.SIGKILL, signal.SIGSTOP, signal.SIGTERM, signal.SIGKILL):
+        client = connect(",".join(servers))
+        wait_until(lambda client=client: client.admin.status().standbys)
+        client.admin.history()
+        for _ in range(40):
+            key, value = b"%d" % dice.randrange(8), dice.randbytes(4)
+            keys[key] = value
+            expected[client.kv.put("app", key, value).revision] = dict(keys)
+        leader = client.admin.status().leader
+        process = servers.pop(leader)
+        process.send_signal(fault)
+        successor = connect(",".join(servers))
+        wait_until(lambda one=successor, old=leader: one.admin.status().leader != old)
+        # A replaced leader that wakes up must not spoil its successor's files.
+        process.send_signal(signal.SIGCONT)
+        process.terminate()
+        process.wait()
+        servers |= dict([reversed(join(archiving))])
 
-    verdict = check(traffic.operations + traffic.notifications)
-    assert verdict.returncode == 0, verdict.stdout + verdict.stderr
-    # The checks do notice a change that went missing.
-    traffic.notifications.remove(next(it for it in traffic.notifications if it["type"] == "change"))
-    assert check(traffic.operations + traffic.notifications).returncode == 1
+    client = connect(",".join(servers))
+    assert [gap for gap in client.admin.history().history.gaps if gap.lacks_changes] == []
+    for revision, then in expected.items():
+        assert {one.key: one.value for one in client.at(revision).kv.list("app")} == then
+    kinds = [event.kind for event in client.admin.timeline()]
+    assert kinds.count(v1.HistoryEvent.KIND_KEY) == len(expected)
+    assert kinds.count(v1.HistoryEvent.KIND_LEADER) == 5

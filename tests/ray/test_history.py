@@ -161,8 +161,11 @@ def page(history):
             executable_path=shutil.which("chromium"), args=arguments
         )
         page = browser.new_page(viewport={"width": 1280, "height": 900})
+        errors = []
+        page.on("pageerror", lambda error: errors.append(error))
         page.goto(f"http://{address}")
         yield page
+        assert errors == []
 
 
 def row(page, text):

@@ -4,7 +4,10 @@ package(default_testonly = True)
 
 cc_library(
     name = "opened",
-    hdrs = ["opened.h"],
+    hdrs = [
+        "faults.h",
+        "opened.h",
+    ],
     visibility = ["//tests:__subpackages__"],
     deps = [
         "//base",

@@ -82,7 +82,10 @@ field.oninput = () => field.setCustomValidity("");
 // "10m ago" goes into the address as a time, which means the same tomorrow.
 byId("time").onsubmit = async (event) => {
   event.preventDefault();
-  const at = field.value.trim();
+  const typed = field.value.trim();
+  // The server knows only today's offset of this time zone.
+  const local = /^\d{4}-\d\d-\d\d[ T][\d:.]+$/.test(typed) && new Date(typed.replace(" ", "T")).toJSON();
+  const at = local || typed;
   try {
     const reply = at && (await ask("history", { at }));
     location.assign(/^\d*$/.test(at) ? movedTo(at) : addressAt(reply.time_ms));

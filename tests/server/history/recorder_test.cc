@@ -47,7 +47,7 @@ class RecorderTest : public ClusterTest {
   Archive archive() const { return Must(Archive::Open(*settings_.to)); }
 
   Catalog Archived() {
-    recorder_->Flush()();
+    recorder_->FlushNow()->await();
     return Must(archive().List());
   }
 

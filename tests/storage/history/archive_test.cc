@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/files.h"
+#include "base/random.h"
 #include "tests/support/matchers.h"
 #include "tools/process/process.h"
 
@@ -147,6 +148,20 @@ TEST_F(ArchiveTest, TheLimitsDropWholeStretchesButNeverTheLast) {
   EXPECT_EQ(Tidied({.bytes = bytes}, 8), "S2 2 3 S4 4 5 S6 6 7");
   EXPECT_EQ(Tidied({.bytes = bytes - 1}, 8), "S4 4 5 S6 6 7");
   EXPECT_EQ(Tidied({absl::Seconds(1), 1}, 1000), "S6 6 7");
+}
+
+TEST_F(ArchiveTest, ACrashLoopDoesNotPushOutWhatLedToIt) {
+  Random random(1);
+  for (uint64_t i = 0; i < 6; ++i) {
+    EntryWriter rows;
+    rows.Add({.type = Entry::kAdded, .value = random.Bytes(10'000)});
+    const Break start = i == 4 ? Break::kCrash : Break::kTakeover;
+    Must(archive_.WriteSnapshot(Snapshot(i, i + 1, start), [&] { return rows.Take(); }, 0));
+    Write(Segment(i, i + 1, start));
+  }
+  EXPECT_EQ(Tidied({.bytes = 35'000}, 6), "S0 0 1 2 3 S4 4 5");
+  EXPECT_EQ(Outline(Must(archive_.List()).PathTo({.revision = 4})), "S4 4");
+  EXPECT_EQ(Outline(Must(archive_.List()).PathTo({.time_ms = 3000})), "S0 0 1 2 3");
 }
 
 TEST_F(ArchiveTest, AFileOfANewerFormatIsNotPassedOver) {

@@ -1,38 +1,19 @@
+#include "tests/storage/faults.h"
+
 #include <postgresql/libpq-fe.h>
 
-#include "tests/storage/opened.h"
 #include "tests/support/proxy.h"
 #include "tools/process/postgres.h"
 
 namespace gcs::storage {
 namespace {
 
-class PostgresFaultsTest : public StorageTest {
+class PostgresFaultsTest : public FaultsTest {
  protected:
   void SetUp() override { Must(primary_.Start()); }
 
-  void Lead(const std::string& url) {
-    url_ = url;
-    leader_.emplace(loop_, Must(TryOpen(url)));
-    Must(leader_->Commit(Puts(1, {{"a", "1"}, {"b", "1"}, {"c", "1"}})));
-  }
   std::string UrlOfBoth() const {
     return PostgresProcess::UrlOf(replica_.address() + "," + primary_.address());
-  }
-
-  // A write is held for as long as the server has this problem, and is stored after the `cure`.
-  void ExpectWaitedOut(absl::string_view problem, absl::FunctionRef<void()> cure) {
-    const auto write = leader_->Send(Puts(leader_->revision + 1, {{"a", std::string(problem)}}));
-    leader_->AwaitProblem(problem);
-    EXPECT_FALSE(*write);
-    cure();
-    EXPECT_OK(leader_->Await(write));
-    ExpectStoreIsWhole();
-  }
-
-  void ExpectStoreIsWhole() {
-    leader_->RunUntil([&] { return leader_->backend->health().problem.ok(); });
-    EXPECT_EQ(Must(TryLoad(url_)), leader_->records);
   }
 
   // The replica lacks the second batch, and is then the only server.
@@ -49,8 +30,6 @@ class PostgresFaultsTest : public StorageTest {
 
   PostgresProcess primary_;
   PostgresProcess replica_;
-  std::string url_;
-  std::optional<Opened> leader_;
 };
 
 TEST_F(PostgresFaultsTest, ACrashAndAReadOnlySpellAreWaitedOut) {

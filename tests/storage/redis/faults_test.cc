@@ -1,4 +1,5 @@
-#include "tests/storage/opened.h"
+#include "tests/storage/faults.h"
+
 #include "tests/support/proxy.h"
 #include "tools/process/servers.h"
 
@@ -8,27 +9,12 @@ namespace {
 constexpr char kRecords[] = "RAYdefault@{RAYdefault@KV}:records";
 
 // A leader that has stored one batch, and reaches Redis through a proxy.
-class RedisFaultsTest : public StorageTest {
+class RedisFaultsTest : public FaultsTest {
  protected:
   void SetUp() override {
     Must(redis_.Start());
-    leader_.emplace(loop_, Must(TryOpen("redis://" + proxy_.address() + "?grace=600ms")));
-    Must(leader_->Commit(Puts(1, {{"a", "1"}, {"b", "1"}, {"c", "1"}})));
-  }
-
-  // A write is held for as long as the server has this problem, and is stored after the `cure`.
-  void ExpectWaitedOut(absl::string_view problem, absl::FunctionRef<void()> cure) {
-    const auto write = leader_->Send(Puts(2, {{"a", "2"}}));
-    leader_->AwaitProblem(problem);
-    EXPECT_FALSE(*write);
-    cure();
-    EXPECT_OK(leader_->Await(write));
-    ExpectStoreIsWhole();
-  }
-
-  void ExpectStoreIsWhole() {
-    leader_->RunUntil([&] { return leader_->backend->health().problem.ok(); });
-    EXPECT_EQ(Must(TryLoad(redis_.url())), leader_->records);
+    Lead("redis://" + proxy_.address() + "?grace=600ms");
+    url_ = redis_.url();
   }
 
   // Redis will come back without this second batch.
@@ -41,7 +27,6 @@ class RedisFaultsTest : public StorageTest {
 
   RedisProcess redis_;
   Proxy proxy_{redis_.port()};
-  std::optional<Opened> leader_;
 };
 
 TEST_F(RedisFaultsTest, AClosedConnectionIsOpenedAgain) {

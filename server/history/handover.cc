@@ -1,4 +1,4 @@
-#include "server/history/piece.h"
+#include "server/history/handover.h"
 
 #include "storage/history/frame.h"
 
@@ -24,9 +24,9 @@ bool DropUpTo(Revision revision, Piece& piece) {
 
 }  // namespace
 
-Handover::Handover(const std::optional<File>& last, uint64_t lineage, std::deque<Piece> followed,
+Handover::Handover(const std::optional<File>& last, uint64_t history_id, std::deque<Piece> followed,
                    Revision revision) {
-  if (!last || last->lineage != lineage) return;
+  if (!last || last->history_id != history_id) return;
   const Revision archived = last->last_revision;
   while (!followed.empty() && followed.front().file.last_revision <= archived) followed.pop_front();
   if (archived < revision &&
