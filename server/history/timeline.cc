@@ -104,7 +104,7 @@ class PageReader {
   absl::Status FindEvents(const File& file) {
     if (!Overlaps(file.first_ms, file.last_ms, file.first_revision, file.last_revision))
       return absl::OkStatus();
-    const absl::Status status = archive_.Read(file, [&](const Frame& frame) {
+    absl::Status status = archive_.Read(file, [&](const Frame& frame) {
       looked_at_ += frame.entries.size();
       Place place{frame.number, 0};
       return frame.ForEach([&](const Entry& entry) {

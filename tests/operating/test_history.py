@@ -159,19 +159,6 @@ def test_values_can_be_left_out(start, url):
     assert "without values" in refusal.stderr
 
 
-def test_a_folder_that_is_away_fails_no_call_and_loses_nothing(server, url):
-    server.ctl("history")
-    Path("history").rename("away")
-    Path("history").touch()
-    server.ctl("kv put key meanwhile")
-    wait_until(lambda: "gcs_history_failing 1" in server.get("/metrics")[1])
-    assert "cannot write" in server.ctl("status")
-    Path("history").unlink()
-    Path("away").rename("history")
-    wait_until(lambda: offline(url, "kv get key").stdout == "meanwhile")
-    assert server.json("history")["gaps"] == []
-
-
 def test_what_waits_to_be_archived_is_a_gap_and_not_the_old_state(server):
     server.ctl("kv put key old")
     server.ctl("history")
@@ -180,6 +167,8 @@ def test_what_waits_to_be_archived_is_a_gap_and_not_the_old_state(server):
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (5000, limits[1]))
     server.ctl("kv put key", secrets.token_hex(20_000))
     assert "that is in a gap" in server.attempt("kv get key --at now").stderr
+    wait_until(lambda: "gcs_history_failing 1" in server.get("/metrics")[1])
+    assert "cannot write" in server.ctl("status")
     for line in ("history", "timeline", "timeline --reverse", "kv history key"):
         assert "could not be written" in server.ctl(line)
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, limits)

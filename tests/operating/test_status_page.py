@@ -163,6 +163,7 @@ def test_the_view_survives_a_reload_and_back(server, page):
     server.ctl("actors kill apple")
     page.goto(server.url)
     link(page, "Actors").click()
+    expect(rows(page)).to_have_count(3)
     page.get_by_label("Search").fill("ap")
     expect(rows(page)).to_have_count(2)
     link(page, "dead").click()

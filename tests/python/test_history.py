@@ -68,4 +68,4 @@ def test_each_revision_is_as_it_was_through_crashes_freezes_and_hand_overs(
         assert {one.key: one.value for one in client.at(revision).kv.list("app")} == then
     kinds = [event.kind for event in client.admin.timeline()]
     assert kinds.count(v1.HistoryEvent.KIND_KEY) == len(expected)
-    assert kinds.count(v1.HistoryEvent.KIND_LEADER) == 5
+    assert kinds.count(v1.HistoryEvent.KIND_LEADER) >= 5

@@ -67,9 +67,10 @@ def run_job(directory, address, server, doomed, take_over):
 
     wait_until(lambda: state_of("train") == "RUNNING" and state_of("parse") == "FAILED")
     # The actor has to have been there a second before the death.
-    wait_until(lambda: "ALIVE" in actor_a_second_ago(address), retry_on=AssertionError)
+    wait_until(lambda: "ALIVE" in trainer_at(address, "1s ago"), retry_on=AssertionError)
     doomed.kill()
     wait_until(lambda: state_of("train") == "FAILED" and len(server.live_nodes()) == 1)
+    wait_until(lambda: "DEAD" in trainer_at(address, "now"))
     # This waits until all so far is archived.
     gcsctl(address, "history")
     take_over()
@@ -78,8 +79,8 @@ def run_job(directory, address, server, doomed, take_over):
     return kept
 
 
-def actor_a_second_ago(address):
-    return gcsctl(address, "--at=1s ago", "actors", "list", "--where=name=Trainer-137").decode()
+def trainer_at(address, instant):
+    return gcsctl(address, f"--at={instant}", "actors", "list", "--where=name=Trainer-137").decode()
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +88,8 @@ def history(tmp_path_factory):
     directory = tmp_path_factory.mktemp("incident")
     url = f"file://{directory}/history"
     with Redis(directory) as redis, pytest.MonkeyPatch.context() as patch:
-        store = f"redis://{redis.address}"
+        # A busy machine must not bring the takeover forward.
+        store = f"redis://{redis.address}?lease=3s"
         patch.setenv("GCS_STORE", store)
         patch.setenv("GCS_HISTORY_TO", url)
         with (
@@ -186,6 +188,7 @@ def test_the_status_page_tells_the_story(page):
     expect(page.get_by_role("link", name="What followed")).to_be_visible()
     expect(page.get_by_label("Instant", exact=True)).not_to_be_empty()
     page.get_by_role("link", name="\N{MINUS SIGN}1 s").click()
+    expect(row(page, "ALIVE")).to_have_count(2)
     page.locator("#tables").get_by_role("link", name="Actors").click()
     expect(row(page, "Trainer-137")).to_contain_text("ALIVE")
     expect(row(page, "hungry")).to_contain_text("GPU")
@@ -198,6 +201,7 @@ def test_the_status_page_tells_the_story(page):
     expect(row(page, "gang")).to_contain_text("GPU")
 
     page.get_by_role("link", name="The end").click()
+    expect(page.get_by_role("link", name="Newest first")).to_be_visible()
     page.locator("#tables").get_by_role("link", name="Jobs").click()
     page.locator("#content").get_by_role("link", name="0x01000000").click()
     expect(page.locator("#explanation")).to_contain_text("when its driver exited")

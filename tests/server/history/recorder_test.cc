@@ -1,5 +1,6 @@
 #include "server/history/recorder.h"
 
+#include <filesystem>
 #include <map>
 
 #include "absl/strings/escaping.h"
@@ -8,6 +9,7 @@
 #include "accessors/key_value_accessor.h"
 #include "accessors/node_info_accessor.h"
 #include "accessors/task_info_accessor.h"
+#include "base/files.h"
 #include "server/app/core.h"
 #include "server/history/past.h"
 #include "server/schema/bookkeeping.h"
@@ -47,7 +49,7 @@ class RecorderTest : public ClusterTest {
   Archive archive() const { return Must(Archive::Open(*settings_.to)); }
 
   Catalog Archived() {
-    recorder_->FlushNow()->await();
+    EXPECT_TRUE(WaitUntil(recorder_->FlushNow()->await));
     return Must(archive().List());
   }
 
@@ -90,17 +92,24 @@ TEST_F(RecorderTest, AStopLeavesNoGapAndACrashLeavesOne) {
 }
 
 TEST_F(RecorderTest, AFullBufferFailsNoCallAndIsAGap) {
+  // Nothing can be written under a file.
+  const std::string obstacle = folder_.Path("obstacle");
+  Must(WriteFileSynced(obstacle, ""));
+  settings_.to = Must(blob::Url::Parse("file://" + obstacle));
   settings_.buffer_bytes = 10'000;
-  recorder_->Close();
   RestartServer();
-  Archived();
-  for (int i = 0; i < 3; ++i) Put("large", std::string(3 * kMiB, static_cast<char>('a' + i)));
-  const Revision last = Put("small");
+  Put("waits", std::string(20'000, 'w'));
+  loop_.Advance(absl::Seconds(1));
+  const Revision last = Put("left out");
   v1::HistoryStatus status;
   recorder_->Describe(status);
   EXPECT_EQ(status.gaps(), 1);
-  Archived();
-  loop_.Advance(absl::Seconds(1));
+  EXPECT_FALSE(recorder_->FlushNow()->await());
+  std::filesystem::remove(obstacle);
+  ASSERT_TRUE(WaitUntil([&] {
+    loop_.Advance(absl::Seconds(1));
+    return recorder_->FlushNow()->await();
+  }));
   const Catalog catalog = Archived();
   ASSERT_EQ(catalog.gaps().size(), 1);
   EXPECT_EQ(catalog.gaps()[0].cause, Break::kOverflow);

@@ -80,7 +80,7 @@ class ArchiveTest : public testing::Test {
 
   absl::StatusOr<std::vector<std::string>> Read(const File& file) const {
     std::vector<std::string> read;
-    const absl::Status status = archive_.Read(file, [&](const Frame& frame) {
+    absl::Status status = archive_.Read(file, [&](const Frame& frame) {
       return frame.ForEach([&](const Entry& entry) {
         read.push_back(absl::StrCat(entry.key, "=", entry.value, " by ", entry.writer, " at ",
                                     entry.time_ms, "/", entry.revision));
