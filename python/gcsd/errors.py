@@ -67,6 +67,12 @@ class Aborted(Error):
     code = 10
 
 
+class OutOfRange(Error):
+    """The history does not reach the instant."""
+
+    code = 11
+
+
 class Unimplemented(Error):
     """The server is older than the call."""
 
