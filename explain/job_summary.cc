@@ -41,13 +41,13 @@ std::string Describe(const Timing& timing) {
   return StrCat("waited ", FormatSpan(timing.waited), " and ran ", FormatSpan(timing.ran));
 }
 
+}  // namespace
+
 Json WithTiming(Json json, const Timing& timing) {
   json["waited_ms"] = absl::ToInt64Milliseconds(timing.waited);
   json["ran_ms"] = absl::ToInt64Milliseconds(timing.ran);
   return json;
 }
-
-}  // namespace
 
 Timing Timing::Of(const v1::Task& task, absl::Time now) {
   const bool has_started = task.start_time_ms() != 0 && task.state() != v1::TASK_STATE_PENDING;

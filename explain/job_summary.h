@@ -17,6 +17,9 @@ struct Timing {
   absl::Duration ran;
 };
 
+// Adds `waited_ms` and `ran_ms` to an object.
+Json WithTiming(Json json, const Timing& timing);
+
 // Where a job's time went, by its durable tasks and by the events of its others.
 class JobSummary {
  public:

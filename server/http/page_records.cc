@@ -71,9 +71,7 @@ Json Show(const Message& record, const state::Row& row, const Seen& seen) {
   }
   const auto add_timing = [&](const auto* task) {
     if (task == nullptr) return;
-    const explain::Timing timing = explain::Timing::Of(*task, seen.now);
-    json["waited_ms"] = absl::ToInt64Milliseconds(timing.waited);
-    json["ran_ms"] = absl::ToInt64Milliseconds(timing.ran);
+    json = explain::WithTiming(std::move(json), explain::Timing::Of(*task, seen.now));
   };
   add_timing(dynamic_cast<const v1::Task*>(&record));
   add_timing(dynamic_cast<const v1::TaskEvents*>(&record));
